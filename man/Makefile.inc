@@ -1,0 +1,1 @@
+# Each page is listed beside the code that it describes.

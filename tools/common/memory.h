@@ -1,0 +1,15 @@
+/* Allocation for the commands: running out of memory ends the program with a message. */
+#ifndef FUW_COMMON_MEMORY_H
+#define FUW_COMMON_MEMORY_H
+
+#include <stddef.h>
+
+/* Zeroed. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Gives the array, perhaps moved, with room for at least `needed` items. It doubles, and leaves new room unset. */
+void *reserve(void *array, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+
+char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+#endif

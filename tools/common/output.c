@@ -1,0 +1,106 @@
+#include "common/output.h"
+
+#include "common/memory.h"
+#include "common/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail(struct output *output)
+{
+	message("cannot write %s: %s; %s", output->path, strerror(errno),
+		errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? "make room, or choose another place"
+								     : "choose a place that you can write to");
+	output_abandon(output);
+	return false;
+}
+
+static FILE *open_temporary(struct output *output)
+{
+	static atomic_uint serial;
+
+	/* Through a symbolic link, replace the file and keep the link. */
+	output->target = realpath(output->path, NULL);
+	if (!output->target)
+		output->target = format_string("%s", output->path);
+
+	const char *slash = strrchr(output->target, '/');
+	const int folder_length = slash ? (int)(slash - output->target) + 1 : 0;
+
+	for (;;) {
+		char *name =
+			format_string("%.*s.fastunwind-%d-%u.tmp", folder_length, output->target, getpid(), serial++);
+		FILE *stream = fopen(name, "wxe");
+
+		if (stream) {
+			output->temporary = name;
+			return stream;
+		}
+		free(name);
+		if (errno != EEXIST)
+			return NULL;
+	}
+}
+
+bool output_open(struct output *output, const char *path)
+{
+	struct stat status;
+
+	*output = (struct output){.path = path};
+	output->stream =
+		stat(path, &status) == 0 && !S_ISREG(status.st_mode) ? fopen(path, "we") : open_temporary(output);
+	return output->stream || fail(output);
+}
+
+bool output_commit(struct output *output)
+{
+	const bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+
+	if (!written)
+		return fail(output);
+
+	const bool closed = fclose(output->stream) == 0;
+
+	output->stream = NULL;
+	if (!closed || (output->temporary && rename(output->temporary, output->target) != 0))
+		return fail(output);
+	free(output->temporary);
+	free(output->target);
+	output->temporary = output->target = NULL;
+	return true;
+}
+
+void output_abandon(struct output *output)
+{
+	if (output->stream)
+		fclose(output->stream);
+	if (output->temporary)
+		unlink(output->temporary);
+	free(output->temporary);
+	free(output->target);
+	*output = (struct output){.path = output->path};
+}
+
+bool make_folders(const char *path)
+{
+	char *partial = format_string("%s/", path);
+	struct stat status;
+	int error = ENOTDIR;
+
+	for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+			error = errno;
+		*slash = '/';
+	}
+	free(partial);
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return true;
+	message("cannot make the folder %s: %s; choose another place", path, strerror(error));
+	return false;
+}

@@ -1,0 +1,24 @@
+/* A file that replaces its old contents whole or not at all. Failures are reported with message(). */
+#ifndef FUW_COMMON_OUTPUT_H
+#define FUW_COMMON_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct output {
+	FILE *stream;
+	const char *path;
+	char *target, *temporary; /* NULL when the path is a device or a pipe, which is written directly */
+};
+
+bool output_open(struct output *output, const char *path);
+
+/* Closes the stream and, if every write succeeded, renames the temporary file. */
+bool output_commit(struct output *output);
+
+void output_abandon(struct output *output);
+
+/* Like mkdir -p. */
+bool make_folders(const char *path);
+
+#endif
