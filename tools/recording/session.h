@@ -1,0 +1,38 @@
+/* Runs a command with a preloaded library, and makes one recording of it and of all the processes that it starts. */
+#ifndef FUW_RECORDING_SESSION_H
+#define FUW_RECORDING_SESSION_H
+
+#include "recording/recording.h"
+
+/* One program in one process, as it called live_open(). */
+struct traced {
+	pid_t pid;
+	uint32_t process; /* for recorded_entry */
+	bool running;	  /* then the area is still changing */
+	const void *area; /* the program can write anything here: check what is used as a position or a length */
+	size_t area_size;
+};
+
+struct session {
+	enum recording_kind kind;
+	uint64_t period_ns;
+	char **argv;	     /* the command */
+	const char *library; /* the file name of the library to preload. Pass it settings with setenv(). */
+	const char *output;  /* NULL: fastunwind-KIND-PID.rec in the current folder */
+	const struct suppressions *suppressions; /* may be NULL */
+	/* Adds the entries and notes of one process. Runs on another thread, one call at a time. */
+	void (*collect)(void *arg, struct recording *recording, struct traced *traced);
+	void *arg;
+	struct totals totals; /* result, after suppression */
+};
+
+/* For collect: the recording's stack for an id from live_stack(). An id that makes no sense gives 0. */
+uint32_t traced_stack(struct traced *traced, struct recording *recording, uint32_t id);
+
+/*
+ * Runs the command, resolves names, writes the recording, and prints the summary and the next command to type.
+ * Meanwhile SIGUSR1 to this process writes the recording so far. Gives the status to exit with.
+ */
+int session_run(struct session *session);
+
+#endif
