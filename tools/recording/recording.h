@@ -15,11 +15,15 @@ enum value {
 	VALUE_PEAK_BYTES,
 	VALUE_LEAKED_BLOCKS, /* live at the end, and nothing reachable points to them */
 	VALUE_LEAKED_BYTES,
+	VALUE_INDIRECT_BLOCKS, /* those of the leaked that another leaked block points to */
+	VALUE_INDIRECT_BYTES,
+	VALUE_POSSIBLE_BLOCKS, /* reached only through a pointer into their middle */
+	VALUE_POSSIBLE_BYTES,
 	VALUE_REACHABLE_BLOCKS,
 	VALUE_REACHABLE_BYTES,
 	VALUE_UNSCANNED_BLOCKS, /* live at the end of a process whose memory was not searched */
 	VALUE_UNSCANNED_BYTES,
-	VALUE_SUPPRESSED_BLOCKS, /* leaked or unscanned, and named in a suppression file */
+	VALUE_SUPPRESSED_BLOCKS, /* leaked, possible or unscanned, and named in a suppression file */
 	VALUE_SUPPRESSED_BYTES,
 	VALUE_KINDS
 };

@@ -16,11 +16,12 @@ struct traced {
 struct session {
 	enum recording_kind kind;
 	uint64_t period_ns;
-	char **argv;	     /* the command */
-	const char *library; /* the file name of the library to preload. Pass it settings with setenv(). */
-	const char *output;  /* NULL: fastunwind-KIND-PID.rec in the current folder */
+	char **argv;				 /* the command */
+	const char *library;			 /* as launch_preload() takes it. Pass it settings with setenv(). */
+	const char *output;			 /* NULL: fastunwind-KIND-PID.rec in the current folder */
 	const struct suppressions *suppressions; /* may be NULL */
-	/* Adds the entries and notes of one process. Runs on another thread, one call at a time. */
+	/* Adds the entries and notes of one process. It may run for one process several times, for several recordings.
+	 */
 	void (*collect)(void *arg, struct recording *recording, struct traced *traced);
 	void *arg;
 	struct totals totals; /* result, after suppression */
@@ -31,8 +32,11 @@ uint32_t traced_stack(struct traced *traced, struct recording *recording, uint32
 
 /*
  * Runs the command, resolves names, writes the recording, and prints the summary and the next command to type.
- * Meanwhile SIGUSR1 to this process writes the recording so far. Gives the status to exit with.
+ * Gives the status to exit with, unless a signal ended the command: that ends this process too.
  */
 int session_run(struct session *session);
+
+/* Has the session that traces this process, or that is this process, write its recording so far. Gives a status. */
+int session_ask(pid_t pid);
 
 #endif
