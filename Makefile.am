@@ -9,6 +9,9 @@ tabledir = $(pkglibdir)/tables
 # For libraries that captures run in: no lazy binding, and never unloaded.
 RESIDENT_LDFLAGS = -Wl,-z,now -Wl,-z,nodelete
 
+# Static libraries hold position-independent code too, so libtool need not compile each file twice.
+%.lo: AM_LIBTOOLFLAGS = --tag=disable-static
+
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_PROGRAMS =
