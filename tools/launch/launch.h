@@ -43,14 +43,18 @@ struct launch {
 	char **settings;
 	size_t setting_count, setting_capacity;
 	int failure, signal_fd;
+	sigset_t mask;
 };
 
 /*
  * False for a command that cannot be found or run, and for one that a helper cannot be loaded into: static,
  * set-uid, set-gid, with file capabilities, 32-bit, or for another machine or C library, also behind #!. The message
- * for the second kind ends with `loss`, and the command may still be started.
+ * for the second kind includes `loss`, and the command may still be started.
  */
 bool launch_can_preload(struct launch *launch, const char *loss);
+
+/* Reports the errno value that exec gave or would give, and chooses between 126 and 127. */
+void launch_cannot_run(struct launch *launch, int error);
 
 /* Whether launch_can_preload() failed because the command cannot be run at all. */
 bool launch_is_hopeless(const struct launch *launch);
@@ -65,8 +69,8 @@ bool launch_preload(struct launch *launch, const char *helper);
 void launch_setenv(struct launch *launch, const char *name, const char *value);
 
 /*
- * True once the command has been executed. From here on this process blocks the signals that it passes on, SIGPIPE
- * and SIGCHLD, so start threads only afterwards.
+ * True once the command has been executed. From here on this process blocks all signals, to pass them on, so start
+ * threads only afterwards.
  */
 bool launch_start(struct launch *launch);
 
