@@ -48,9 +48,15 @@ enum cfi_how {
 	CFI_IS_EXPRESSION
 };
 
+enum {
+	CFI_NO_REGISTER = 0xff, /* as cfa_register: none was given, or not an integer register */
+	CFI_REMEMBERED_MAX = 64 /* how deeply remember_state may nest */
+};
+
 /* The state of the CFI program at one address. An expression is named by its length field's offset in frames. */
 struct cfi_row {
-	int64_t cfa_offset; /* or the expression */
+	int64_t cfa_offset;
+	int32_t cfa_expression;
 	int32_t operand[REGISTER_COUNT];
 	uint8_t how[REGISTER_COUNT]; /* enum cfi_how */
 	uint8_t cfa_register, return_column;
@@ -73,18 +79,35 @@ struct cfi_function {
 /* Sets the index from an .eh_frame_hdr, if that has a usable one, and gives the address of .eh_frame, or 0. */
 uint64_t fuw_cfi_read_header(struct cfi *cfi, struct section header);
 
-/* Gives the number of FDEs. When they all fit in entries, fills and sorts those and makes them the index. */
+/*
+ * Gives the number of FDEs. When they all fit in entries, fills and sorts those and makes them the index, unless some
+ * code lies 2 GiB or more from frames.address.
+ */
 size_t fuw_cfi_build_index(struct cfi *cfi, struct cfi_index_entry *entries, size_t capacity);
 
 enum cfi_status fuw_cfi_function_at(const struct cfi *cfi, uint64_t address, struct cfi_function *function);
 enum cfi_status fuw_cfi_row_at(const struct cfi *cfi, uint64_t address, struct cfi_row *row);
+
+/* For a position below index_count. The function may be empty. */
+enum cfi_status fuw_cfi_function_in_index(const struct cfi *cfi, size_t position, struct cfi_function *function);
+
+struct cfi_visitor {
+	void (*visit)(void *context, uint64_t start, uint64_t end, const struct cfi_row *row);
+	void *context;
+	struct cfi_row *remembered; /* room for CFI_REMEMBERED_MAX */
+};
+
+/* Visits a function's rows in order, in linear time. None is empty, and after CFI_OK they have covered it all. */
+enum cfi_status fuw_cfi_visit_rows(const struct cfi *cfi, const struct cfi_function *function,
+				   const struct cfi_visitor *visitor);
 
 /* Gives RULE_CFI for a row that no other kind expresses exactly. */
 struct rule fuw_cfi_rule_for(const struct cfi *cfi, const struct cfi_row *row);
 
 /*
  * Turns a frame's registers into its caller's; after a failure they are unchanged. The new pc keeps its signature.
- * A register that cannot be recovered, other than sp and the return address, just becomes unknown.
+ * A register that cannot be recovered, other than sp and the return address, just becomes unknown. So does the
+ * link register, which the call overwrote. One that the row does not mention keeps its value.
  */
 enum cfi_status fuw_cfi_unwind(const struct cfi *cfi, const struct cfi_row *row, const struct memory *memory,
 			       struct registers *registers);

@@ -17,9 +17,14 @@ enum table_status { TABLE_OK, TABLE_NOT_A_TABLE, TABLE_NEWER, TABLE_CUT_SHORT, T
 /* A view of bytes that someone else keeps. */
 struct table {
 	const uint8_t *data;
-	size_t size;
+	size_t size; /* without the slack */
 	uint16_t elf_machine;
+	/* Checked copies of the header's fields, so that a lookup neither touches nor trusts it. */
+	uint8_t page_shift, unit_shift;
+	uint32_t rule_count, span, pages_offset;
+	uint64_t base;
 };
+_Static_assert(sizeof(struct table) <= 64, "a lookup reads one cache line of it");
 
 /*
  * Checks the header in constant time. After TABLE_OK, lookups stay inside the bytes whatever those hold. data is

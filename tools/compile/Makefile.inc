@@ -1,0 +1,1 @@
+tools_libtools_la_SOURCES += tools/compile/compile.h
