@@ -16,6 +16,7 @@ AC_PROG_CXX
 AM_PROG_AS
 AM_PROG_AR
 AC_PROG_AWK
+AC_PROG_LN_S
 LT_INIT([pic-only])
 PKG_PROG_PKG_CONFIG
 
@@ -60,5 +61,9 @@ fuw_folders=$(
 	eval "eval echo \"$bindir $libdir $libexecdir\"")
 AC_DEFINE_UNQUOTED([FUW_CONFIGURED_FOLDERS], ["$fuw_folders"], [Changes with the prefix, so that all is rebuilt.])
 
-AC_CONFIG_FILES([Makefile])
+# Programs built with pkg-config's flags run at once, also when the loader does not search the prefix.
+AS_CASE([$prefix], [/usr | / | ''], [], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${libdir}'])])
+AS_IF([test "$enable_tools" != no], [AC_SUBST([PC_PROGRAM], ['${bindir}/fastunwind'])])
+
+AC_CONFIG_FILES([Makefile package/fastunwind.pc package/fastunwind-symbols.pc])
 AC_OUTPUT
