@@ -142,6 +142,13 @@ static struct rule register_rule(const struct machine *machine, const struct cfi
 	return machine->has_link_register ? with_link_register(machine, row, rule) : rule;
 }
 
+static bool sp_is_cfa(const struct machine *machine, const struct cfi_row *row)
+{
+	const enum cfi_how how = row->how[machine->sp];
+
+	return how == CFI_SAME || how == CFI_UNDEFINED || (how == CFI_IS_OFFSET && !row->operand[machine->sp]);
+}
+
 struct rule fuw_cfi_rule_for(const struct cfi *cfi, const struct cfi_row *row)
 {
 	const struct machine *machine = machine_for(cfi->elf_machine);
@@ -156,8 +163,7 @@ struct rule fuw_cfi_rule_for(const struct cfi *cfi, const struct cfi_row *row)
 
 		return is_standard ? (struct rule){.kind = RULE_SIGNAL} : ask_cfi;
 	}
-	if (row->how[machine->sp] > CFI_UNDEFINED ||
-	    (!machine->has_link_register && !is_saved_at(row, machine->ra, -8)))
+	if (!sp_is_cfa(machine, row) || (!machine->has_link_register && !is_saved_at(row, machine->ra, -8)))
 		return ask_cfi;
 	if (row->cfa_is_expression)
 		return machine->has_link_register ? ask_cfi : x86_64_expression_rule(cfi, row);

@@ -1,1 +1,7 @@
-tools_libtools_la_SOURCES += tools/compile/compile.h
+tools_libtools_la_SOURCES += tools/compile/batch.c tools/compile/batch.h tools/compile/collect.c \
+	tools/compile/collect.h tools/compile/compile.c tools/compile/compile.h tools/compile/dependencies.c \
+	tools/compile/encode.c tools/compile/encode.h tools/compile/functions.c tools/compile/gather.c \
+	tools/compile/loader_folders.c tools/compile/loader_folders.h tools/compile/paths.c tools/compile/paths.h \
+	tools/compile/rows.c tools/compile/rows.h tools/compile/source.c tools/compile/source.h \
+	tools/compile/stored.c tools/compile/stored.h
+tools_fastunwind_SOURCES += tools/cli/compile.c

@@ -2,9 +2,8 @@
 #ifndef FUW_COMPILE_COMPILE_H
 #define FUW_COMPILE_COMPILE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "compile/paths.h"
+#include "table/table.h"
 
 enum compile_result {
 	COMPILE_DONE,
@@ -16,6 +15,7 @@ enum compile_result {
 struct compile_options {
 	const char *sysroot; /* where debug files are looked for; NULL for / */
 	bool force;	     /* rebuild a table that is up to date */
+	bool needs_cfi;	     /* skip a file without .eh_frame and .debug_frame, though rules might be derived */
 	bool quiet_skips;    /* no message() for COMPILE_SKIPPED */
 	bool quiet_errors;   /* no message() for an input that gives COMPILE_FAILED */
 };
@@ -30,20 +30,21 @@ struct compiled_table {
 /* Compiles an ELF file in memory. options may be NULL, here and below. table->data is set only by COMPILE_DONE. */
 enum compile_result compile_file(const char *path, const struct compile_options *options, struct compiled_table *table);
 
+/* Makes the table fit a build that differs only in that all of its code lies `shift` bytes higher. The size stays. */
+void compiled_table_move(struct compiled_table *table, const struct identity *identity, int64_t shift);
+
 /* Writes FOLDER/IDENTITY.fuw unless that is up to date. The folder must exist: see make_folders(). */
 enum compile_result compile_into_folder(const char *path, const char *folder, const struct compile_options *options);
 
-struct path_list {
-	char **paths;
-	size_t count, capacity;
-};
+/* As that, or to `file` when folder is NULL. Gives the table's path, for free(), and its figures without its data. */
+enum compile_result compile_and_write(const char *path, const char *folder, const char *file,
+				      const struct compile_options *options, char **table_path,
+				      struct compiled_table *figures);
 
 /*
  * Appends the loader and every library that it would load for this file, without running anything. Gives false if
  * one was not found, which it reports unless quiet; the others are still listed. sysroot may be NULL.
  */
 bool list_dependencies(const char *path, const char *sysroot, bool quiet, struct path_list *list);
-
-void path_list_free(struct path_list *list);
 
 #endif
