@@ -2,6 +2,7 @@
 #ifndef FUW_RECORDING_RECORDING_H
 #define FUW_RECORDING_RECORDING_H
 
+#include "common/memory.h"
 #include "fastunwind.h"
 #include "recording/index.h"
 
@@ -73,6 +74,10 @@ struct recorded_entry {
 		size_t count, capacity; \
 	}
 
+#define APPEND(list, ...)  \
+	((list).at = reserve((list).at, &(list).capacity, (list).count + 1, sizeof(__typeof__(*(list).at))), \
+	 (list).at[(list).count++] = (__VA_ARGS__))
+
 struct recording {
 	enum recording_kind kind;
 	uint32_t command;			 /* a string */
@@ -114,5 +119,17 @@ struct totals {
 };
 
 struct totals recording_totals(const struct recording *recording);
+
+/* How many of an entry's values this kind of recording uses. */
+static inline size_t recording_value_count(const struct recording *recording)
+{
+	return recording->kind == RECORDING_HEAP ? VALUE_KINDS : 1;
+}
+
+/* "heap", "cpu" or "wall". */
+const char *recording_kind_name(enum recording_kind kind);
+
+/* The name that JSON and --value use, such as "leaked_bytes". */
+const char *recording_value_name(const struct recording *recording, enum value value);
 
 #endif

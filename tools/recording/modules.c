@@ -1,0 +1,192 @@
+#include "recording/modules.h"
+
+#include "base/hash.h"
+#include "common/output.h"
+#include "compile/compile.h"
+#include "fastunwind-symbols.h"
+#include "recording/protocol.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Descriptors are needed for processes too. */
+enum { MAX_HELD_FILES = 512 };
+
+struct module_file {
+	uint32_t path; /* a string */
+	int fd;	       /* or -1 */
+	bool compiled;
+};
+
+static char *cache_folder(void)
+{
+	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+
+	if (cache && *cache == '/')
+		return format_string("%s/fastunwind/tables", cache);
+	return home && *home == '/' ? format_string("%s/.cache/fastunwind/tables", home) : NULL;
+}
+
+char *module_files_open_cache(struct module_files *files, struct recording *recording)
+{
+	const char *others = getenv("FASTUNWIND_PATH");
+	char *folder = cache_folder();
+
+	if (folder && !strchr(folder, ':') && make_folders(folder)) {
+		files->cache = folder;
+		return others && *others ? format_string("%s:%s", others, folder) : format_string("%s", folder);
+	}
+	free(folder);
+	recording_note(recording, "no tables were compiled, so captures were slower and stop in code without unwind data; "
+				  "set XDG_CACHE_HOME to a writable folder with no colon in its path");
+	return NULL;
+}
+
+void module_files_add(struct module_files *files, struct recording *recording, const char *path, bool needs_table)
+{
+	static const struct compile_options quiet = {.quiet_skips = true, .quiet_errors = true};
+	const uint32_t string = recording_string(recording, path);
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return;
+
+	const uint64_t version[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
+				    (uint64_t)status.st_ctim.tv_nsec};
+	const uint32_t at = index_intern(&files->index, fuw_hash(version, sizeof version, 0), string, files->files.count);
+
+	if (at == files->files.count)
+		APPEND(files->files, (struct module_file){.path = string,
+							  .fd = at < MAX_HELD_FILES ? open(path, O_RDONLY | O_CLOEXEC) : -1});
+	if (!needs_table || !files->cache || files->files.at[at].compiled)
+		return;
+	files->files.at[at].compiled = true;
+	if (compile_into_folder(path, files->cache, &quiet) == COMPILE_FAILED)
+		recording_note(recording, "%s got no table, so its .eh_frame was used; `fastunwind compile` says why", path);
+}
+
+void module_files_free(struct module_files *files)
+{
+	for (size_t i = 0; i < files->files.count; i++)
+		if (files->files.at[i].fd >= 0)
+			close(files->files.at[i].fd);
+	free(files->files.at);
+	free(files->cache);
+	index_free(&files->index);
+	*files = (struct module_files){0};
+}
+
+/* Where one module's names come from. */
+struct source {
+	bool looked_for, found;
+	struct fuw_location location;
+	uint8_t build_id[FUW_BUILD_ID_MAX];
+	char held_path[32];
+};
+
+/* The symbolizer's warnings would be about places that were only tried. Modules without names get a note instead. */
+static void ignore_warning(void *arg, const char *text)
+{
+	(void)arg;
+	(void)text;
+}
+
+static int try_source(struct fuw_symbolizer *symbolizer, struct source *source)
+{
+	struct fuw_symbol *symbol;
+	const int result = fuw_symbolize_location(symbolizer, &source->location, FUW_FRAME_INTERRUPTED, &symbol);
+
+	fuw_symbol_free(symbol);
+	source->found = result == 0;
+	return result;
+}
+
+static void locate(struct source *source, const char *path, const char *build_id)
+{
+	const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	size_t size = 0;
+
+	for (; size < sizeof source->build_id && build_id[0] && build_id[1]; build_id += 2)
+		source->build_id[size++] = (uint8_t)strtoul((char[]){build_id[0], build_id[1], '\0'}, NULL, 16);
+	source->location = (struct fuw_location){.size = sizeof source->location,
+						 .module = path,
+						 .build_id = size ? source->build_id : NULL,
+						 .build_id_size = size};
+	if (vdso && strcmp(path, VDSO_PATH) == 0) {
+		source->location.image = vdso;
+		source->location.image_size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
+	}
+}
+
+static void find_source(const struct module_files *files, struct recording *recording,
+			struct fuw_symbolizer *symbolizer, uint32_t module, struct source *source)
+{
+	const struct recorded_module names = recording->modules.at[module];
+	const char *path = recording->strings.at[names.path];
+
+	source->looked_for = true;
+	locate(source, path, recording->strings.at[names.build_id]);
+	if (*path != '/' && !source->location.image)
+		return;
+
+	const int result = try_source(symbolizer, source);
+
+	for (size_t i = 0; !source->found && i < files->files.count; i++)
+		if (files->files.at[i].path == names.path && files->files.at[i].fd >= 0) {
+			snprintf(source->held_path, sizeof source->held_path, "/proc/self/fd/%d", files->files.at[i].fd);
+			source->location.module = source->held_path;
+			try_source(symbolizer, source);
+		}
+	if (!source->found)
+		recording_note(recording, "frames in %s have no names: %s", path,
+			       result == -ESTALE ? "it was overwritten by another build" : strerror(-result));
+}
+
+static void add_lines(struct recording *recording, uint32_t frame, const struct fuw_symbol *symbol)
+{
+	for (size_t count = 1; symbol && (symbol->function || symbol->file || symbol->inlined_into || count > 1);
+	     symbol = symbol->inlined_into, count++)
+		if (count < RECORDING_MAX_INLINED || !symbol->inlined_into)
+			recording_add_line(recording, frame, symbol->function ? symbol->function : "",
+					   symbol->file ? symbol->file : "", symbol->line);
+		else
+			recording_note(recording, "inlined calls more than 256 deep were left out");
+}
+
+void module_files_name_frames(const struct module_files *files, struct recording *recording)
+{
+	const struct fuw_symbolizer_config config = {.size = sizeof config, .warn = ignore_warning};
+	struct fuw_symbolizer *symbolizer;
+	const int error = -fuw_symbolizer_create(&config, &symbolizer);
+
+	if (error) {
+		recording_note(recording, "no frame has a name: %s", strerror(error));
+		return;
+	}
+
+	struct source *sources = allocate(recording->modules.count, sizeof *sources);
+
+	for (uint32_t i = 0; i < recording->frames.count; i++) {
+		const struct recorded_frame *frame = &recording->frames.at[i];
+		const char *path = recording->strings.at[recording->modules.at[frame->module].path];
+		struct source *source = &sources[frame->module];
+		struct fuw_symbol *symbol = NULL;
+
+		if (!source->looked_for)
+			find_source(files, recording, symbolizer, frame->module, source);
+		source->location.offset = frame->address;
+		if (source->found)
+			fuw_symbolize_location(symbolizer, &source->location, FUW_FRAME_INTERRUPTED, &symbol);
+		else if (*path && *path != '/') /* registered code, which has only the one name */
+			recording_add_line(recording, i, path, "", 0);
+		add_lines(recording, i, symbol);
+		fuw_symbol_free(symbol);
+	}
+	free(sources);
+	fuw_symbolizer_destroy(symbolizer);
+}
