@@ -10,4 +10,4 @@ tools_libtools_la_SOURCES += tools/recording/ask.c tools/recording/bytes.h tools
 noinst_LTLIBRARIES += tools/recording/liblive.la
 tools_recording_liblive_la_SOURCES = tools/recording/live.h tools/recording/live_open.c \
 	tools/recording/live_private.h tools/recording/live_stack.c tools/recording/live_tables.c
-tools_recording_liblive_la_LIBADD = lib/depot/depot.lo -ldl
+tools_recording_liblive_la_LIBADD = -ldl

@@ -73,7 +73,8 @@ int session_ask(pid_t pid)
 		if (kill(pid, 0) != 0 && errno == ESRCH)
 			message("there is no process %d; name one that is being recorded", pid);
 		else
-			message("process %d is not being recorded; start it with `fastunwind heap` or `fastunwind profile`", pid);
+			message("process %d is not being recorded; start it with `fastunwind heap` or `fastunwind profile`",
+				pid);
 		return STATUS_FAILED;
 	}
 
@@ -83,6 +84,7 @@ int session_ask(pid_t pid)
 	close(connection);
 	if (answered)
 		return show(path);
-	message("no recording of process %d was written; ask as the user who started it, and read its standard error", pid);
+	message("no recording of process %d was written; ask as the user who started it, and read its standard error",
+		pid);
 	return STATUS_FAILED;
 }

@@ -112,10 +112,12 @@ static void read_frame(struct decoder *decoder)
 
 	expect_new(decoder, recording_frame(recording, module, take_number(decoder)), frame);
 
+	const uint32_t offset = take_32_bits(decoder);
 	const uint32_t count = take_below(decoder, RECORDING_MAX_INLINED + 1, "a frame has more than 256 functions");
 
 	if (decoder->fault)
 		return;
+	recording->frames.at[frame].offset = offset;
 	recording->frames.at[frame].first_line = (uint32_t)recording->lines.count;
 	recording->frames.at[frame].line_count = count;
 	for (uint32_t i = 0; i < count; i++) {
@@ -211,7 +213,8 @@ const char *recording_decode(struct recording *recording, const uint8_t *body, s
 	read_list(&decoder, read_process);
 	read_list(&decoder, read_entry);
 	expect(&decoder, decoder.at == decoder.end, "bytes follow its last record");
-	expect(&decoder, (recording->kind == RECORDING_HEAP) == !recording->period_ns, "its period does not suit its kind");
+	expect(&decoder, (recording->kind == RECORDING_HEAP) == !recording->period_ns,
+	       "its period does not suit its kind");
 	check_depths(&decoder);
 	check_sums(&decoder);
 	return decoder.fault;

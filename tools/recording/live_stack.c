@@ -132,7 +132,8 @@ static void remember(const struct fuw_module *module, uint32_t number, uint32_t 
 	const uint32_t count = placement_count();
 
 	for (struct placement *old = placements; old < placements + count; old++)
-		if (old->generation && old->module == number && old->start == module->start && old->end == module->end) {
+		if (old->generation && old->module == number && old->start == module->start &&
+		    old->end == module->end) {
 			old->generation = generation;
 			return;
 		}
@@ -192,7 +193,7 @@ uint32_t live_stack(void *const *pcs, const uint8_t *flags, size_t count, uint32
 
 		id = hint && depot->nodes[hint].pc == word && depot_caller(depot, hint) == id
 			     ? hint
-			     : fuw_depot_extend(depot, id, word);
+			     : fuw_private_depot_extend(depot, id, word);
 		if (hints)
 			hints[depth] = id;
 	}

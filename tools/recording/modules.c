@@ -42,8 +42,9 @@ char *module_files_open_cache(struct module_files *files, struct recording *reco
 		return others && *others ? format_string("%s:%s", others, folder) : format_string("%s", folder);
 	}
 	free(folder);
-	recording_note(recording, "no tables were compiled, so captures were slower and stop in code without unwind data; "
-				  "set XDG_CACHE_HOME to a writable folder with no colon in its path");
+	recording_note(recording,
+		       "no tables were compiled, so captures were slower and stop in code without unwind data; "
+		       "set XDG_CACHE_HOME to a writable folder with no colon in its path");
 	return NULL;
 }
 
@@ -58,16 +59,19 @@ void module_files_add(struct module_files *files, struct recording *recording, c
 
 	const uint64_t version[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
 				    (uint64_t)status.st_ctim.tv_nsec};
-	const uint32_t at = index_intern(&files->index, fuw_hash(version, sizeof version, 0), string, files->files.count);
+	const uint32_t at =
+		index_intern(&files->index, fuw_hash(version, sizeof version, 0), string, files->files.count);
 
 	if (at == files->files.count)
-		APPEND(files->files, (struct module_file){.path = string,
-							  .fd = at < MAX_HELD_FILES ? open(path, O_RDONLY | O_CLOEXEC) : -1});
+		APPEND(files->files,
+		       (struct module_file){.path = string,
+					    .fd = at < MAX_HELD_FILES ? open(path, O_RDONLY | O_CLOEXEC) : -1});
 	if (!needs_table || !files->cache || files->files.at[at].compiled)
 		return;
 	files->files.at[at].compiled = true;
 	if (compile_into_folder(path, files->cache, &quiet) == COMPILE_FAILED)
-		recording_note(recording, "%s got no table, so its .eh_frame was used; `fastunwind compile` says why", path);
+		recording_note(recording, "%s got no table, so its .eh_frame was used; `fastunwind compile` says why",
+			       path);
 }
 
 void module_files_free(struct module_files *files)
@@ -138,7 +142,8 @@ static void find_source(const struct module_files *files, struct recording *reco
 
 	for (size_t i = 0; !source->found && i < files->files.count; i++)
 		if (files->files.at[i].path == names.path && files->files.at[i].fd >= 0) {
-			snprintf(source->held_path, sizeof source->held_path, "/proc/self/fd/%d", files->files.at[i].fd);
+			snprintf(source->held_path, sizeof source->held_path, "/proc/self/fd/%d",
+				 files->files.at[i].fd);
 			source->location.module = source->held_path;
 			try_source(symbolizer, source);
 		}

@@ -48,6 +48,7 @@ struct recorded_line {
 struct recorded_frame {
 	uint64_t address; /* link-time, and inside the instruction: a return address less one */
 	uint32_t module;
+	uint32_t offset; /* of a frame with no name: from the start of its function, or 0 when that is unknown */
 	uint32_t first_line, line_count; /* innermost inlined call first; none when the name is unknown */
 };
 
@@ -74,7 +75,7 @@ struct recorded_entry {
 		size_t count, capacity; \
 	}
 
-#define APPEND(list, ...)  \
+#define APPEND(list, ...)                                                                                    \
 	((list).at = reserve((list).at, &(list).capacity, (list).count + 1, sizeof(__typeof__(*(list).at))), \
 	 (list).at[(list).count++] = (__VA_ARGS__))
 

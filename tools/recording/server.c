@@ -3,6 +3,8 @@
 #include "common/message.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -15,9 +17,10 @@ void server_name(struct session_key *key, pid_t pid)
 	/* Containers may share their sockets' names, but not their process ids. */
 	stat("/proc/self/ns/pid", &pid_namespace);
 
-	const uint64_t name[NAME_DIGITS / 16] = {pid_namespace.st_ino, (uint64_t)pid};
+	char name[NAME_DIGITS + 1];
 
-	write_hex(key->name, (const uint8_t *)name, sizeof name);
+	snprintf(name, sizeof name, "%016" PRIx64 "%016x", (uint64_t)pid_namespace.st_ino, (unsigned)pid);
+	memcpy(key->name, name, NAME_DIGITS);
 }
 
 bool server_open(struct server *server)

@@ -192,8 +192,9 @@ static bool start(struct run *run)
 	/* Each live process takes descriptors of ours. The command keeps the limit that it was given. */
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-	run->path = session->output ? format_string("%s", session->output)
-				    : format_string("fastunwind-%s-%d.rec", is_heap ? "heap" : "profile", run->launch.pid);
+	run->path = session->output
+			    ? format_string("%s", session->output)
+			    : format_string("fastunwind-%s-%d.rec", is_heap ? "heap" : "profile", run->launch.pid);
 	return true;
 }
 

@@ -29,7 +29,7 @@ struct session {
 	void (*complete)(void *arg, struct recording *recording);
 	void *arg;
 	_Atomic pid_t held_thread; /* the thread that is waiting for us to compile its tables, or 0 */
-	struct totals totals; /* result, after suppression */
+	struct totals totals;	   /* result, after suppression */
 };
 
 /* For collect: the recording's stack for an id from live_stack(). An id that makes no sense gives 0. */

@@ -96,8 +96,8 @@ static void print_profile(FILE *stream, const char *prefix, const struct recordi
 		figure_number((uint64_t)(1e9 / period + 0.5)).text, (double)samples * period / 1e9);
 	fprintf(stream, "%s%.3f s elapsed", prefix, (double)recording->elapsed_ns / 1e9);
 	if (recording->user_ns || recording->kernel_ns)
-		fprintf(stream, "; CPU time: %.3f s in user mode, %.3f s in the kernel", (double)recording->user_ns / 1e9,
-			(double)recording->kernel_ns / 1e9);
+		fprintf(stream, "; CPU time: %.3f s in user mode, %.3f s in the kernel",
+			(double)recording->user_ns / 1e9, (double)recording->kernel_ns / 1e9);
 	fputc('\n', stream);
 }
 
@@ -111,7 +111,8 @@ static void print_stops(FILE *stream, const char *prefix, const struct totals *t
 		figure_number(all).text, figure_share(complete, all).text);
 	for (uint32_t stop = FUW_STOP_COMPLETE + 1; stop < STOP_KINDS; stop++)
 		if (totals->stops[stop])
-			fprintf(stream, "; %s stopped at %s", figure_number(totals->stops[stop]).text, stop_phrase(stop));
+			fprintf(stream, "; %s stopped at %s", figure_number(totals->stops[stop]).text,
+				stop_phrase(stop));
 	fputc('\n', stream);
 }
 

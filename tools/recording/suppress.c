@@ -150,7 +150,8 @@ void suppressions_apply(const struct suppressions *suppressions, struct recordin
 	for (size_t i = 1; i < recording->stacks.count; i++) {
 		const struct recorded_stack *stack = &recording->stacks.at[i];
 
-		stacks[i] = stacks[stack->caller] || frame_matches(recording, strings, &recording->frames.at[stack->frame]);
+		stacks[i] =
+			stacks[stack->caller] || frame_matches(recording, strings, &recording->frames.at[stack->frame]);
 	}
 	for (size_t i = 0; i < recording->entries.count; i++)
 		if (stacks[recording->entries.at[i].stack])

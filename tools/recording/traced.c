@@ -7,13 +7,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+struct known_stack {
+	uint32_t stack, depth;
+};
+
 struct family {
 	uint64_t id;
 	int fd;
 	const struct store *store;
 	size_t members;
 	bool deserted; /* at the last sweep, nobody had the store mapped */
-	RECORDED(struct known_stack { uint32_t stack, depth; }) known; /* by id; zero until translated */
+	RECORDED(struct known_stack) known; /* by id; zero until translated */
 	struct index module_index;
 	RECORDED(uint32_t) modules;
 };
@@ -74,8 +78,9 @@ void tracees_add(struct tracees *tracees, pid_t pid, const struct request *reque
 	if (traced.family)
 		traced.area = map_sealed(area_fd, &traced.area_size);
 	if (!traced.area) {
-		recording_note(tracees->recording, "process %d (%.60s) was not traced: %s; raise its limits (ulimit -a)",
-			       pid, request->text,
+		recording_note(tracees->recording,
+			       "process %d (%.60s) was not traced: %s; raise its limits (ulimit -a)", pid,
+			       request->text,
 			       strerror(request->error ? request->error
 					: area_fd < 0  ? EMFILE
 						       : errno));

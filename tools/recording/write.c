@@ -14,7 +14,7 @@ static void put_pair(struct bytes *body, uint64_t first, uint64_t second)
 static void put_frame(struct bytes *body, const struct recording *recording, const struct recorded_frame *frame)
 {
 	put_pair(body, frame->module, frame->address);
-	put_number(body, frame->line_count);
+	put_pair(body, frame->offset, frame->line_count);
 	for (uint32_t i = 0; i < frame->line_count; i++) {
 		const struct recorded_line *line = &recording->lines.at[frame->first_line + i];
 
