@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "common/message.h"
+#include "common/number.h"
 #include "common/output.h"
 #include "recording/file.h"
 #include "recording/suppress.h"
@@ -31,8 +32,11 @@ static void report_text(FILE *stream, const struct recording *recording, const s
 }
 
 static const struct format formats[] = {
-	{"text", "", report_text},	     {"folded", ".folded ", report_folded}, {"json", ".json ", report_json},
-	{"pprof", ".pprof .pb .gz ", report_pprof}, {"html", ".html .htm ", report_html},
+	{"text", "", report_text},
+	{"folded", ".folded ", report_folded},
+	{"json", ".json ", report_json},
+	{"pprof", ".pprof .pb .gz ", report_pprof},
+	{"html", ".html .htm ", report_html},
 };
 enum { FORMAT_COUNT = sizeof formats / sizeof *formats, DEFAULT_TOP = 10, GO_ON = -1 };
 
@@ -64,8 +68,9 @@ static int take_option(struct arguments *arguments, int option, char **argv)
 	switch (option) {
 	case 'f':
 		arguments->format = format_named(optarg);
-		return arguments->format ? GO_ON
-					 : usage_error(&report_command, "%s is not text, folded, json, pprof or html", optarg);
+		return arguments->format
+			       ? GO_ON
+			       : usage_error(&report_command, "%s is not text, folded, json, pprof or html", optarg);
 	case 'o':
 		arguments->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
 		return GO_ON;
@@ -95,9 +100,12 @@ static bool is_same_file(const char *first, const char *second)
 static int parse(struct arguments *arguments, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{"format", required_argument, NULL, 'f'},	{"output", required_argument, NULL, 'o'},
-		{"suppressions", required_argument, NULL, 's'}, {"top", required_argument, NULL, 't'},
-		{"value", required_argument, NULL, 'v'},	{"help", no_argument, NULL, 'h'},
+		{"format", required_argument, NULL, 'f'},
+		{"output", required_argument, NULL, 'o'},
+		{"suppressions", required_argument, NULL, 's'},
+		{"top", required_argument, NULL, 't'},
+		{"value", required_argument, NULL, 'v'},
+		{"help", no_argument, NULL, 'h'},
 		{0},
 	};
 

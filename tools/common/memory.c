@@ -3,6 +3,7 @@
 #include "common/message.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,4 +43,16 @@ char *format_string(const char *format, ...)
 
 	va_end(arguments);
 	return or_exit(length < 0 ? NULL : text);
+}
+
+FILE *text_buffer_open(struct text_buffer *buffer)
+{
+	return buffer->stream = or_exit(open_memstream(&buffer->text, &buffer->size));
+}
+
+char *text_buffer_close(struct text_buffer *buffer)
+{
+	const bool complete = !ferror(buffer->stream);
+
+	return or_exit(fclose(buffer->stream) == 0 && complete ? buffer->text : NULL);
 }

@@ -1,5 +1,5 @@
 tools_libtools_la_SOURCES += tools/recording/ask.c tools/recording/bytes.h tools/recording/clock.h \
-	tools/recording/decode.c tools/recording/file.h tools/recording/index.c tools/recording/index.h \
+	tools/recording/decode.c tools/recording/file.h \
 	tools/recording/modules.c tools/recording/modules.h tools/recording/protocol.h tools/recording/read.c \
 	tools/recording/recording.c tools/recording/recording.h tools/recording/server.c tools/recording/server.h \
 	tools/recording/session.c tools/recording/session.h tools/recording/summary.c tools/recording/summary.h \

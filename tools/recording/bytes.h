@@ -7,12 +7,12 @@
 #include <stdint.h>
 #include <string.h>
 
-struct bytes {
+struct byte_buffer {
 	uint8_t *at;
 	size_t count, capacity;
 };
 
-static inline void put_number(struct bytes *bytes, uint64_t number)
+static inline void put_number(struct byte_buffer *bytes, uint64_t number)
 {
 	bytes->at = reserve(bytes->at, &bytes->capacity, bytes->count + 10, 1);
 	for (; number >= 0x80; number >>= 7)
@@ -20,7 +20,7 @@ static inline void put_number(struct bytes *bytes, uint64_t number)
 	bytes->at[bytes->count++] = (uint8_t)number;
 }
 
-static inline void put_counted(struct bytes *bytes, const void *data, size_t size)
+static inline void put_counted(struct byte_buffer *bytes, const void *data, size_t size)
 {
 	put_number(bytes, size);
 	bytes->at = reserve(bytes->at, &bytes->capacity, bytes->count + size, 1);

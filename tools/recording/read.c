@@ -50,7 +50,7 @@ static bool read_header(struct recording_header *header, FILE *stream, const cha
 }
 
 /* Reads at most one byte more than was promised, and takes memory only for what really comes. */
-static void read_body(struct bytes *body, FILE *stream, size_t promised)
+static void read_body(struct byte_buffer *body, FILE *stream, size_t promised)
 {
 	enum { CHUNK = 1 << 16 };
 
@@ -62,7 +62,7 @@ static void read_body(struct bytes *body, FILE *stream, size_t promised)
 	}
 }
 
-static const char *fault_of(const struct recording_header *header, const struct bytes *body,
+static const char *fault_of(const struct recording_header *header, const struct byte_buffer *body,
 			    struct recording *recording)
 {
 	if (body->count != header->size)
@@ -75,7 +75,7 @@ static const char *fault_of(const struct recording_header *header, const struct 
 static bool read_stream(struct recording *recording, FILE *stream, const char *name)
 {
 	struct recording_header header;
-	struct bytes body = {0};
+	struct byte_buffer body = {0};
 
 	if (!read_header(&header, stream, name))
 		return false;

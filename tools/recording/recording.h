@@ -2,9 +2,9 @@
 #ifndef FUW_RECORDING_RECORDING_H
 #define FUW_RECORDING_RECORDING_H
 
+#include "common/index.h"
 #include "common/memory.h"
 #include "fastunwind.h"
-#include "recording/index.h"
 
 enum recording_kind { RECORDING_HEAP = 1, RECORDING_CPU = 2, RECORDING_WALL = 3 };
 

@@ -36,18 +36,16 @@ struct run {
 
 static uint32_t command_string(struct recording *recording, char *const *argv)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
+	struct text_buffer buffer;
+	FILE *stream = text_buffer_open(&buffer);
 
-	if (!stream)
-		return 0;
 	for (char *const *word = argv; *word; word++) {
 		fputs(word == argv ? "" : " ", stream);
 		print_shell_word(stream, *word);
 	}
 
-	const uint32_t string = fclose(stream) == 0 ? recording_string(recording, text) : 0;
+	char *text = text_buffer_close(&buffer);
+	const uint32_t string = recording_string(recording, text);
 
 	free(text);
 	return string;

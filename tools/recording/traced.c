@@ -16,7 +16,7 @@ struct family {
 	int fd;
 	const struct store *store;
 	size_t members;
-	bool deserted; /* at the last sweep, nobody had the store mapped */
+	bool deserted;			    /* at the last sweep, nobody had the store mapped */
 	RECORDED(struct known_stack) known; /* by id; zero until translated */
 	struct index module_index;
 	RECORDED(uint32_t) modules;

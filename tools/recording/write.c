@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-static void put_pair(struct bytes *body, uint64_t first, uint64_t second)
+static void put_pair(struct byte_buffer *body, uint64_t first, uint64_t second)
 {
 	put_number(body, first);
 	put_number(body, second);
 }
 
-static void put_frame(struct bytes *body, const struct recording *recording, const struct recorded_frame *frame)
+static void put_frame(struct byte_buffer *body, const struct recording *recording, const struct recorded_frame *frame)
 {
 	put_pair(body, frame->module, frame->address);
 	put_pair(body, frame->offset, frame->line_count);
@@ -23,7 +23,7 @@ static void put_frame(struct bytes *body, const struct recording *recording, con
 	}
 }
 
-static void put_entry(struct bytes *body, const struct recorded_entry *entry)
+static void put_entry(struct byte_buffer *body, const struct recorded_entry *entry)
 {
 	uint64_t present = 0;
 
@@ -36,7 +36,7 @@ static void put_entry(struct bytes *body, const struct recorded_entry *entry)
 			put_number(body, entry->values[value]);
 }
 
-static void put_body(struct bytes *body, const struct recording *recording)
+static void put_body(struct byte_buffer *body, const struct recording *recording)
 {
 	put_number(body, recording->strings.count - 1);
 	for (size_t i = 1; i < recording->strings.count; i++)
@@ -66,7 +66,7 @@ static void put_body(struct bytes *body, const struct recording *recording)
 
 bool recording_write(const struct recording *recording, FILE *stream)
 {
-	struct bytes body = {0};
+	struct byte_buffer body = {0};
 
 	put_body(&body, recording);
 

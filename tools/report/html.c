@@ -57,7 +57,8 @@ void report_html(FILE *stream, const struct recording *recording, const struct r
 	fprintf(stream, "%s<script id=\"data\" type=\"application/json\">{", (const char *)flame_html);
 	print_texts(stream, &tree.labels);
 	for (size_t node = 0; node < tree.nodes.count; node++)
-		fprintf(stream, node ? ",%u,%u" : ",\n\"nodes\":[%u,%u", tree.nodes.at[node].parent, tree.nodes.at[node].label);
+		fprintf(stream, node ? ",%u,%u" : ",\n\"nodes\":[%u,%u", tree.nodes.at[node].parent,
+			tree.nodes.at[node].label);
 	fputs("],\n\"weights\":{", stream);
 	print_weights(stream, &tree, options->value);
 	for (enum value value = 0; value < recording_value_count(recording); value++)

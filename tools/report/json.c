@@ -92,7 +92,8 @@ void report_json(FILE *stream, const struct recording *recording, const struct r
 	const struct totals totals = recording_totals(recording);
 
 	(void)options;
-	fprintf(stream, "{\n  \"version\": %d,\n  \"kind\": \"%s\"", JSON_VERSION, recording_kind_name(recording->kind));
+	fprintf(stream, "{\n  \"version\": %d,\n  \"kind\": \"%s\"", JSON_VERSION,
+		recording_kind_name(recording->kind));
 	print_member(stream, ",\n  \"command\": ", recording, recording->command);
 	fprintf(stream, ",\n  \"period_ns\": %" PRIu64 ",\n  \"elapsed_ns\": %" PRIu64, recording->period_ns,
 		recording->elapsed_ns);

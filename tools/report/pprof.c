@@ -35,10 +35,10 @@ struct writer {
 	const struct recording *recording;
 	struct labels labels; /* also the string table */
 	struct index functions;
-	struct bytes profile, message, part;
+	struct byte_buffer profile, message, part;
 };
 
-static void put_field(struct bytes *bytes, unsigned field, uint64_t number)
+static void put_field(struct byte_buffer *bytes, unsigned field, uint64_t number)
 {
 	if (!number)
 		return;
@@ -47,14 +47,14 @@ static void put_field(struct bytes *bytes, unsigned field, uint64_t number)
 }
 
 /* Empties `inner`. */
-static void put_inner(struct bytes *bytes, enum field field, struct bytes *inner)
+static void put_inner(struct byte_buffer *bytes, enum field field, struct byte_buffer *inner)
 {
 	put_number(bytes, field << 3 | WIRE_COUNTED);
 	put_counted(bytes, inner->at, inner->count);
 	inner->count = 0;
 }
 
-static void put_numbers(struct writer *writer, struct bytes *bytes, enum field field, const uint64_t *numbers,
+static void put_numbers(struct writer *writer, struct byte_buffer *bytes, enum field field, const uint64_t *numbers,
 			size_t size)
 {
 	for (unsigned i = 0; i < size / sizeof *numbers; i++)
@@ -83,7 +83,8 @@ static void put_types(struct writer *writer, enum value first)
 	const bool is_heap = recording->kind == RECORDING_HEAP;
 
 	for (enum value value = 0; value < recording_value_count(recording); value++)
-		put_type(writer, PROFILE_SAMPLE_TYPE, recording_value_name(recording, value), value % 2 ? "bytes" : "count");
+		put_type(writer, PROFILE_SAMPLE_TYPE, recording_value_name(recording, value),
+			 value % 2 ? "bytes" : "count");
 	if (!is_heap) {
 		put_type(writer, PROFILE_SAMPLE_TYPE, kind, "nanoseconds");
 		put_type(writer, PROFILE_PERIOD_TYPE, kind, "nanoseconds");
@@ -132,8 +133,9 @@ static void put_location(struct writer *writer, size_t at)
 	put_field(&writer->message, LOCATION_MAPPING, frame->module);
 	put_field(&writer->message, LOCATION_ADDRESS, frame->address);
 	for (uint32_t level = 0; level < frame_levels(frame); level++) {
-		const struct recorded_line line =
-			frame->line_count ? writer->recording->lines.at[frame->first_line + level] : (struct recorded_line){0};
+		const struct recorded_line line = frame->line_count
+							  ? writer->recording->lines.at[frame->first_line + level]
+							  : (struct recorded_line){0};
 		const uint32_t name = label_for_frame(&writer->labels, frame, level);
 
 		put_line(writer, name, label_for_string(&writer->labels, line.file), line.line);
@@ -180,7 +182,7 @@ static void *allocate_for_zlib(void *arg, uInt count, uInt size)
 	return allocate(count, size);
 }
 
-static void write_gzipped(FILE *stream, const struct bytes *bytes)
+static void write_gzipped(FILE *stream, const struct byte_buffer *bytes)
 {
 	enum { CHUNK = 1 << 16, WITH_GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
 	z_stream zipper = {.next_in = bytes->at, .zalloc = allocate_for_zlib};

@@ -1,4 +1,4 @@
-#include "recording/index.h"
+#include "common/index.h"
 
 #include "base/hash.h"
 #include "common/memory.h"

@@ -1,6 +1,6 @@
 /* A hash map from a pair of numbers to a position in some array. A zeroed one is empty. */
-#ifndef FUW_RECORDING_INDEX_H
-#define FUW_RECORDING_INDEX_H
+#ifndef FUW_COMMON_INDEX_H
+#define FUW_COMMON_INDEX_H
 
 #include <stddef.h>
 #include <stdint.h>
