@@ -1,6 +1,6 @@
 # All of libfastunwind. The tools and the unit tests link this, to reach its hidden functions.
 noinst_LTLIBRARIES += lib/libcore.la
-lib_libcore_la_SOURCES = lib/base/hash.c lib/base/hash.h
+lib_libcore_la_SOURCES = lib/base/compiler.h lib/base/sized.h lib/base/hash.c lib/base/hash.h
 
 lib_LTLIBRARIES += lib/libfastunwind.la
 include_HEADERS += lib/include/fastunwind.h

@@ -65,6 +65,21 @@ bool fuw_image_is_code(const struct image *image, uint64_t address)
 	return segment_at(image, address, PF_X) != NULL;
 }
 
+struct section fuw_image_code_around(const struct image *image, uint64_t address)
+{
+	const Elf64_Phdr *segment = segment_at(image, address, PF_X);
+
+	return segment ? fuw_image_bytes_at(image, segment->p_vaddr) : (struct section){0};
+}
+
+struct section fuw_image_first_code(const struct image *image)
+{
+	for (size_t i = 0; i < image->segment_count; i++)
+		if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_flags & PF_X)
+			return fuw_image_bytes_at(image, image->segments[i].p_vaddr);
+	return (struct section){0};
+}
+
 void fuw_image_span(const struct image *image, uint64_t *start, uint64_t *end)
 {
 	*start = UINT64_MAX;

@@ -34,6 +34,10 @@ struct section fuw_image_bytes_at(const struct image *image, uint64_t address);
 
 bool fuw_image_is_code(const struct image *image, uint64_t address);
 
+/* The whole of an executable segment: the one that holds a link-time address, or the first. Empty if unreadable. */
+struct section fuw_image_code_around(const struct image *image, uint64_t address);
+struct section fuw_image_first_code(const struct image *image);
+
 /* The link-time addresses that its segments span. */
 void fuw_image_span(const struct image *image, uint64_t *start, uint64_t *end);
 

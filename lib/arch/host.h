@@ -1,0 +1,24 @@
+/*
+ * The machine that this code runs on. Each one's host.h gives:
+ *
+ *	host_machine()			its struct machine
+ *	host_thread_pointer()
+ *	host_pc_mask()			the bits of a return address that are not a signature
+ *	host_vector_granules()		for struct registers
+ *	host_is_valgrind()
+ *	host_entry_registers(entry, r)	fills in the callee-saved registers other than fp
+ *	HOST_*				how a cache word holds an address and a frame; see local/word.h
+ */
+#ifndef FUW_ARCH_HOST_H
+#define FUW_ARCH_HOST_H
+
+#include "arch/entry.h"
+#include "arch/machine.h"
+
+#if defined(__x86_64__)
+#include "arch/x86_64/host.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/host.h"
+#endif
+
+#endif

@@ -1,0 +1,63 @@
+/*
+ * Plugins: modules that can be unloaded. Nothing is remembered of one by its address. Each build that has a build id
+ * gets a number for good, and its cache words are keyed by that number. Signal-safe.
+ */
+#ifndef FUW_LOCAL_PLUGIN_H
+#define FUW_LOCAL_PLUGIN_H
+
+#include "local/module.h"
+#include "local/word.h"
+
+/* A plugin that this capture has seen loaded: the key of an address in it is that address plus delta. */
+struct plugin {
+	uint64_t start, size, delta;
+};
+
+enum { PLUGINS_KEPT = 8 };
+
+struct plugins {
+	uint32_t count; /* may pass PLUGINS_KEPT: then the oldest are forgotten */
+	struct plugin seen[PLUGINS_KEPT];
+};
+
+static inline const struct plugin *plugins_find(const struct plugins *plugins, uint64_t address)
+{
+	for (uint32_t i = 0; i < plugins->count && i < PLUGINS_KEPT; i++)
+		if (address - plugins->seen[i].start < plugins->seen[i].size)
+			return &plugins->seen[i];
+	return NULL;
+}
+
+static inline const struct plugin *plugins_add(struct plugins *plugins, struct plugin plugin)
+{
+	struct plugin *const place = &plugins->seen[plugins->count++ % PLUGINS_KEPT];
+
+	*place = plugin;
+	return place;
+}
+
+/* Whether the build of that number is loaded at the address now. */
+bool fuw_plugin_confirm(uint32_t number, uint64_t address, struct prober *prober, struct plugin *plugin);
+
+/* Describes the library that holds the address. */
+bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module *module);
+
+/* The number of a module's build; 0 when it has no build id, or all numbers are taken. */
+uint32_t fuw_plugin_number(const struct module *module);
+
+static inline struct plugin plugin_for(uint32_t number, uint64_t start, uint64_t end)
+{
+	return (struct plugin){start, end - start, key_of_build(number) - start};
+}
+
+/* NULL for 0, and for a build that lib/setup has not seen. */
+const struct module_files *fuw_plugin_files(uint32_t number);
+
+/* For lib/setup. */
+void fuw_plugin_set_files(uint32_t number, const struct module_files *files);
+bool fuw_loader_finds_objects(void);
+
+/* The loader's r_debug.r_state, or NULL. Set by lib/setup. */
+extern HIDDEN const volatile int *_Atomic fuw_loader_state;
+
+#endif

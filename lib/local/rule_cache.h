@@ -1,0 +1,68 @@
+/* Level 2: from a key to its cache word, for the whole process. Signal-safe and lock-free. */
+#ifndef FUW_LOCAL_RULE_CACHE_H
+#define FUW_LOCAL_RULE_CACHE_H
+
+#include "base/compiler.h"
+#include "local/word.h"
+
+#include <stdatomic.h>
+
+enum { RULE_CACHE_BITS = 15 };
+
+/* A key has two places, next to each other. */
+struct rule_cache {
+	_Alignas(64) _Atomic cache_word words[1 << RULE_CACHE_BITS];
+};
+
+/* Samples land on any instruction, so they get a cache of their own and evict no return address. */
+extern HIDDEN struct rule_cache fuw_return_rules, fuw_interrupted_rules;
+
+/* The rules that do not fit a word. An entry is set once. */
+extern HIDDEN _Atomic uint64_t fuw_rule_dictionary[WORD_NUMBERS];
+
+static inline uint32_t rule_cache_place(uint64_t key)
+{
+	return ((uint32_t)key * 0x9e3779b1u) >> (32 - RULE_CACHE_BITS);
+}
+
+/* Gives 0 for a miss. */
+static inline cache_word rule_cache_get(struct rule_cache *cache, uint64_t key)
+{
+	const uint32_t place = rule_cache_place(key);
+	cache_word word = atomic_load_explicit(&cache->words[place], memory_order_relaxed);
+
+	if (LIKELY(word_key(word) == key))
+		return word;
+	word = atomic_load_explicit(&cache->words[place ^ 1], memory_order_relaxed);
+	return word_key(word) == key ? word : 0;
+}
+
+void fuw_rule_cache_put(struct rule_cache *cache, cache_word word);
+
+/* Gives 0 when the dictionary is full. */
+cache_word fuw_word_for(uint64_t key, struct rule rule);
+
+/* RULE_NONE for a word that holds no rule, and for an entry whose store this processor cannot see yet. */
+static inline struct rule word_rule(cache_word word)
+{
+	union {
+		uint64_t bits;
+		struct rule rule;
+	} listed = {0};
+
+	if (word_has_size(word)) {
+		const bool saves_fp = word_slot(word) != 0;
+
+		return (struct rule){(int32_t)-word_drop(word), (int16_t)(saves_fp ? slot_offset(word_slot(word)) : 0),
+				     RULE_SP, saves_fp ? RULE_SAVES_FP : 0};
+	}
+	if (word_is(word, WORD_FRAME_RECORD))
+		return frame_record_rule;
+	if (word_is(word, WORD_END))
+		return (struct rule){.kind = RULE_END};
+	if (word_is(word, WORD_LISTED))
+		listed.bits = atomic_load_explicit(&fuw_rule_dictionary[word_number(word)], memory_order_relaxed);
+	return listed.rule;
+}
+
+#endif

@@ -1,0 +1,209 @@
+#include "local/space.h"
+
+#include "local/counters.h"
+#include "local/rule_cache.h"
+#include "local/run.h"
+
+_Atomic bool fuw_code_overlays_modules;
+
+static struct local_walk *local_of(struct walk *walk)
+{
+	return (struct local_walk *)walk;
+}
+
+static bool page_is_readable(struct local_walk *local, uint64_t page)
+{
+	for (uint32_t i = 0; i < local->probed_count && i < PROBED_PAGES; i++)
+		if (local->probed[i] == page)
+			return true;
+	if (!fuw_page_is_readable(&local->prober, page))
+		return false;
+	local->probed[local->probed_count++ % PROBED_PAGES] = page;
+	return true;
+}
+
+static bool is_thread_stack(struct walk *walk, uint64_t address)
+{
+	return span_holds(local_of(walk)->thread_stack, address);
+}
+
+/* The stack that holds an address, if it is one that needs no probe. */
+static bool find_trusted_stack(struct local_walk *local, uint64_t address, struct span *stack)
+{
+	const uint64_t sp = local->walk.registers.value[host_machine()->sp];
+	struct range_view view;
+
+	if (!span_holds(local->thread_stack, address)) {
+		if (on_registered_stack(local->self, address, &view)) {
+			*stack = (struct span){view.start, view.end};
+			return true;
+		}
+		if (!span_holds(local->thread_stack, sp))
+			local->thread_stack = fuw_thread_prove_stack(local->self, &local->prober, sp);
+	}
+	*stack = local->thread_stack;
+	return span_holds(*stack, address);
+}
+
+static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose)
+{
+	struct local_walk *const local = local_of(walk);
+	const uint64_t last = address + sizeof *word - 1;
+	struct span readable;
+
+	if (last < address)
+		return false;
+	if (purpose == READ_CODE || !find_trusted_stack(local, address, &readable) || last >= readable.high) {
+		readable = (struct span){page_of(address), page_of(last) + PROBE_PAGE};
+		if (!page_is_readable(local, page_of(address)) || !page_is_readable(local, page_of(last)))
+			return false;
+	}
+	if (purpose == READ_STACK)
+		walk->window = (struct window){readable.low, readable.high - readable.low, 0};
+	*word = load_word(address);
+	return true;
+}
+
+static bool find_registered_code(uint64_t address, struct code *code)
+{
+	struct range_view view;
+
+	if (!fuw_ranges_find(&fuw_code_ranges, address, &view))
+		return false;
+
+	const struct cfi cfi = ((const struct code_range *)view.range)->cfi;
+
+	if (!range_is_current(&view))
+		return false;
+	code->cfi = cfi;
+	code->keeps_frame_pointer = !cfi.frames.size;
+	code->version = &view.range->version;
+	code->seen_version = view.version;
+	return true;
+}
+
+static struct rule_cache *cache_for(const struct walk *walk)
+{
+	return walk_is_interrupted(walk) ? &fuw_interrupted_rules : &fuw_return_rules;
+}
+
+static uint64_t key_in_plugin(struct local_walk *local, const struct module *module, uint64_t pc)
+{
+	const struct plugin *plugin = plugins_find(&local->plugins, pc);
+
+	if (plugin)
+		return pc + plugin->delta;
+
+	/* Until the constructor has run, libc itself looks like a plugin. */
+	const uint32_t number =
+		atomic_load_explicit(&fuw_module_list, memory_order_relaxed) ? fuw_plugin_number(module) : 0;
+
+	if (!number)
+		return 0;
+	fuw_rule_cache_put(cache_for(&local->walk), pc << WORD_KEY_SHIFT | WORD_IN_PLUGIN | number);
+	return pc + plugins_add(&local->plugins, plugin_for(number, module->start, module->end))->delta;
+}
+
+static bool find_code(struct walk *walk, uint64_t address, struct code *code)
+{
+	struct local_walk *const local = local_of(walk);
+	const uint64_t pc = walk->registers.pc;
+	struct module scratch;
+
+	local->key = 0;
+	if (atomic_load_explicit(&fuw_code_overlays_modules, memory_order_relaxed) &&
+	    find_registered_code(address, code))
+		return true;
+
+	const struct module *const module = fuw_module_at(address, &local->prober, &scratch);
+
+	if (!module || !fuw_module_code(module, address, code))
+		return find_registered_code(address, code);
+	if (address == walk_lookup_address(walk) && address_is_key(pc))
+		local->key = module->is_permanent ? pc : key_in_plugin(local, module, pc);
+	COUNT(module->table.data ? COUNT_TABLE : COUNT_CFI);
+	return true;
+}
+
+static cache_word cached_word(struct local_walk *local, uint64_t pc)
+{
+	struct rule_cache *const cache = cache_for(&local->walk);
+	const struct plugin *plugin = plugins_find(&local->plugins, pc);
+	struct plugin confirmed;
+
+	if (!plugin) {
+		const cache_word word = address_is_key(pc) ? rule_cache_get(cache, pc) : 0;
+
+		if (!word_is(word, WORD_IN_PLUGIN) ||
+		    !fuw_plugin_confirm(word_number(word), pc, &local->prober, &confirmed))
+			return word;
+		plugin = plugins_add(&local->plugins, confirmed);
+	}
+	return rule_cache_get(cache, pc + plugin->delta);
+}
+
+static struct rule rule_for(struct walk *walk)
+{
+	struct local_walk *const local = local_of(walk);
+	struct rule rule = word_rule(cached_word(local, walk->registers.pc));
+
+	COUNT(COUNT_WALKER_STEPS);
+	if (rule.kind != RULE_NONE)
+		return rule;
+	rule = fuw_walk_find_rule(walk);
+
+	/* A table that is loaded later, or a registration, may bring a rule where there is none. */
+	const bool lasts = local->key && rule.kind != RULE_NONE && rule.kind != RULE_NOT_A_FRAME;
+	const cache_word word = lasts ? fuw_word_for(local->key, rule) : 0;
+
+	if (word)
+		fuw_rule_cache_put(cache_for(walk), word);
+	return rule;
+}
+
+static bool run_ahead(struct walk *walk)
+{
+	struct local_walk *const local = local_of(walk);
+	const struct machine *const machine = host_machine();
+	struct registers *const registers = &walk->registers;
+	const size_t count = walk->count;
+	const uint64_t sp = registers->value[machine->sp];
+
+	if (!(registers->known >> machine->fp & 1) || !window_holds(&walk->window, sp, 0) || count == walk->max)
+		return false;
+
+	struct run run = {.pc = registers->pc,
+			  .sp = sp,
+			  .fp = registers->value[machine->fp],
+			  .next = walk->pcs + count,
+			  .room = walk->max - count,
+			  .top = walk->window.start + walk->window.size};
+	const bool is_complete = fuw_run(&run, local->self, &local->plugins);
+
+	walk->count = (size_t)(run.next - walk->pcs);
+	if (walk->count == count)
+		return false;
+	registers->pc = run.pc;
+	registers->value[machine->sp] = run.sp;
+	registers->value[machine->fp] = run.fp;
+	registers->known = 1u << machine->sp | 1u << machine->fp;
+	return is_complete;
+}
+
+void fuw_local_begin(struct local_walk *local, bool runs_ahead)
+{
+	static const struct space stepping = {read_word, find_code, rule_for, is_thread_stack, NULL};
+	static const struct space running = {read_word, find_code, rule_for, is_thread_stack, run_ahead};
+
+	walk_init(&local->walk, host_machine(), runs_ahead ? &running : &stepping);
+	local->walk.pc_mask = host_pc_mask();
+	local->walk.registers.vector_granules = host_vector_granules();
+	local->self = thread_self();
+	local->thread_stack = thread_stack(local->self);
+	if (local->thread_stack.high)
+		local->walk.window = (struct window){local->thread_stack.low,
+						     local->thread_stack.high - local->thread_stack.low, 0};
+	local->prober = (struct prober){0};
+	local->probed_count = 0;
+	local->plugins.count = 0;
+}
