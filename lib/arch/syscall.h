@@ -2,6 +2,7 @@
 #ifndef FUW_ARCH_SYSCALL_H
 #define FUW_ARCH_SYSCALL_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>

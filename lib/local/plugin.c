@@ -87,8 +87,8 @@ static bool describe_without_headers(const struct found_object *found, struct mo
 	if (header < found->start || header >= found->end)
 		return true;
 
-	const uint64_t frames =
-		fuw_cfi_read_header(&module->cfi, (struct section){(const uint8_t *)header, found->end - header, header});
+	const uint64_t frames = fuw_cfi_read_header(
+		&module->cfi, (struct section){(const uint8_t *)header, found->end - header, header});
 
 	if (frames >= found->start && frames < found->end)
 		module->cfi.frames = (struct section){(const uint8_t *)frames, found->end - frames, frames};
@@ -113,8 +113,8 @@ uint32_t fuw_plugin_number(const struct module *module)
 	if (id.size < 8 || module->end - module->start > UINT32_MAX)
 		return 0;
 
-	const uint64_t hash = (load_word(id.address) ^ load_word(id.address + id.size - 8) * 3) *
-			      UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	const uint64_t hash =
+		(load_word(id.address) ^ load_word(id.address + id.size - 8) * 3) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
 
 	for (uint32_t probe = 0; probe < BUILD_PROBES; probe++) {
 		const uint32_t number = 1 + (uint32_t)((hash + probe) % (WORD_NUMBERS - 1));

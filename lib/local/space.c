@@ -201,8 +201,8 @@ void fuw_local_begin(struct local_walk *local, bool runs_ahead)
 	local->self = thread_self();
 	local->thread_stack = thread_stack(local->self);
 	if (local->thread_stack.high)
-		local->walk.window = (struct window){local->thread_stack.low,
-						     local->thread_stack.high - local->thread_stack.low, 0};
+		local->walk.window =
+			(struct window){local->thread_stack.low, local->thread_stack.high - local->thread_stack.low, 0};
 	local->prober = (struct prober){0};
 	local->probed_count = 0;
 	local->plugins.count = 0;

@@ -61,9 +61,10 @@ void fuw_mark_permanent(struct loaded *list, size_t count, bool has_executable)
 
 	for (size_t i = 0; i < initial && initial < count; i++)
 		for (const Elf64_Dyn *entry = list[i].dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-			const size_t needed = entry->d_tag == DT_NEEDED
-						      ? find_needed(list, count, dynamic_string(&list[i], entry->d_un.d_val))
-						      : 0;
+			const size_t needed =
+				entry->d_tag == DT_NEEDED
+					? find_needed(list, count, dynamic_string(&list[i], entry->d_un.d_val))
+					: 0;
 
 			if (needed >= initial)
 				initial = needed + 1;

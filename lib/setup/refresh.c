@@ -93,8 +93,10 @@ static const char *executable_path(char *buffer, const struct loaded *executable
 
 static bool same_outcome(const struct module_files *old, const struct module_files *new)
 {
-	return old && old->table_state == new->table_state && old->cfi.frames.size == new->cfi.frames.size &&
-	       strcmp(old->table_path ? old->table_path : "", new->table_path ? new->table_path : "") == 0;
+	return old && old->table_state == new->table_state &&
+	       old->cfi.frames.size ==
+		       new->cfi.frames.size &&strcmp(old->table_path ? old->table_path : "",
+						     new->table_path ? new->table_path : "") == 0;
 }
 
 /* Gives the old files, if there is nothing new. */

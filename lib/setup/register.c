@@ -53,7 +53,8 @@ int fuw_stack_unregister(const void *start)
 {
 	fuw_setup_lock();
 
-	struct stack_record *const record = (struct stack_record *)fuw_ranges_remove(&fuw_stack_ranges, (uintptr_t)start);
+	struct stack_record *const record =
+		(struct stack_record *)fuw_ranges_remove(&fuw_stack_ranges, (uintptr_t)start);
 
 	if (record) {
 		record->next_free = free_stacks;

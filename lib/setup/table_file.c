@@ -129,7 +129,8 @@ void fuw_load_table(const struct table_folders *folders, const struct module *mo
 		name_table(path, folders, i, &identity);
 
 		/* Without O_NONBLOCK, a FIFO of that name would hang the host. */
-		const int64_t fd = RAW_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		const int64_t fd =
+			RAW_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 		struct table table;
 
 		if (fd == -ENOENT || fd == -ENOTDIR)

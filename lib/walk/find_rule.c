@@ -32,8 +32,8 @@ uint64_t fuw_read_code(struct walk *walk, const struct code *code, uint64_t addr
 	if (!shift || text_holds(code, address, 8))
 		return read_text(walk, code, address);
 	/* An aligned word lies in one page. */
-	return read_text(walk, code, address & ~UINT64_C(7)) >> shift |
-	       read_text(walk, code, (address | 7) + 1) << (64 - shift);
+	return read_text(walk, code, address & ~UINT64_C(7)) >> shift | read_text(walk, code, (address | 7) + 1)
+										<< (64 - shift);
 }
 
 static NEVER_INLINE struct rule rule_from_cfi(const struct cfi *cfi, uint64_t address)

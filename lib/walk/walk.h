@@ -22,10 +22,10 @@ enum {
 
 /* What is known of the code around an address. */
 struct code {
-	struct cfi cfi;		   /* frames.size is 0 when there is none */
-	struct table table;	   /* data is NULL when there is none */
-	uint64_t bias;		   /* for the table */
-	struct section text;	   /* the code itself; where this ends, the space is read */
+	struct cfi cfi;	     /* frames.size is 0 when there is none */
+	struct table table;  /* data is NULL when there is none */
+	uint64_t bias;	     /* for the table */
+	struct section text; /* the code itself; where this ends, the space is read */
 	bool keeps_frame_pointer;
 	/* Where the CFI's memory can be used anew, a result holds only if *version still equals seen_version. */
 	const _Atomic uint32_t *version;

@@ -39,7 +39,7 @@ static inline enum frame_phase aarch64_frame_phase(uint64_t after)
 	const uint32_t instruction = (uint32_t)after;
 
 	if (instruction == 0xd65f03c0 || (instruction & 0xffc07fff) == 0xa9807bfd)
-		return PHASE_NO_FRAME; /* ret; stp x29, x30, [sp, #-n]! */
+		return PHASE_NO_FRAME;					 /* ret; stp x29, x30, [sp, #-n]! */
 	return instruction == 0x910003fd ? PHASE_PUSHED : PHASE_UNKNOWN; /* mov x29, sp */
 }
 
