@@ -10,7 +10,8 @@ enum { RAW_TRACE_VERSION = 1 };
 struct raw_writer {
 	int fd;
 	uint32_t tid, serial;
-	int error; /* the first failure, as a negative errno value; nothing is written after it */
+	uint32_t patience_ms; /* how long to wait for room in fd; 0 is for ever */
+	int error;	      /* the first failure, as a negative errno value; nothing is written after it */
 	size_t length;
 	char *spill; /* a mapping that holds a line too long for `line` */
 	char line[384];
