@@ -121,20 +121,30 @@ int fuw_private_crash_sigaction(int signo, const struct sigaction *action, struc
 	return 0;
 }
 
-static int install(void)
+static int take_signals(void)
 {
-	const int saved_errno = errno;
-	int result = fuw_crash_install_thread();
-
 	for (size_t i = 0; i < FATAL_SIGNAL_COUNT; i++) {
 		const int signo = fatal_signals[i].number;
 		struct sigaction current;
 
-		if (real_sigaction(signo, NULL, &current) != 0 || set_action(signo, &current, NULL) != 0)
-			result = -errno;
+		if (real_sigaction(signo, NULL, &current) != 0)
+			return -errno;
+		/* A handler that replaced on_handled_signal() may chain to it. To call it from there would loop. */
+		if (host_actions[i].handler && current.sa_handler != SIG_DFL)
+			continue;
+		if (set_action(signo, &current, NULL) != 0)
+			return -errno;
 	}
+	return 0;
+}
+
+static int install(void)
+{
+	const int saved_errno = errno;
+	const int error = take_signals();
+
 	errno = saved_errno;
-	return result;
+	return error ? error : fuw_crash_install_thread();
 }
 
 int fuw_private_crash_install(const struct crash_reader *reader, sigaction_call *real)

@@ -1,7 +1,6 @@
 #include "report/trace.h"
 
 #include "arch/syscall.h"
-#include "local/private.h"
 #include "report/mapped_path.h"
 
 #include <errno.h>
@@ -38,21 +37,11 @@ static void complete_path(struct local_writer *writer)
 		module->path = writer->full_path;
 }
 
-static bool is_trampoline(const void *pc)
-{
-	struct cfi_function function;
-
-	return fuw_private_function_at((uintptr_t)pc - 1, &function) && function.is_signal_frame;
-}
-
-/* A trace that was taken without flags still shows where signals arrived. */
 static uint8_t flags_of(const struct fuw_trace *trace, size_t i)
 {
 	if (trace->flags)
 		return trace->flags[i];
-	if (i ? is_trampoline(trace->pcs[i - 1]) : trace->context && !trace->skip)
-		return FUW_FRAME_INTERRUPTED;
-	return is_trampoline(trace->pcs[i]) ? FUW_FRAME_SIGNAL : 0;
+	return i == 0 && trace->context && !trace->skip ? FUW_FRAME_INTERRUPTED : 0;
 }
 
 void fuw_local_writer_frames(struct local_writer *writer, const struct fuw_trace *trace, size_t first, size_t end)
