@@ -1,5 +1,7 @@
 #include "report/trace.h"
 
+#include "arch/code.h"
+#include "arch/host.h"
 #include "arch/syscall.h"
 #include "report/mapped_path.h"
 
@@ -37,11 +39,24 @@ static void complete_path(struct local_writer *writer)
 		module->path = writer->full_path;
 }
 
+__attribute__((no_sanitize_address)) static bool is_trampoline(const void *pc)
+{
+	uint64_t code;
+
+	if (!fuw_readable(pc, sizeof code))
+		return false;
+	__builtin_memcpy(&code, pc, sizeof code);
+	return code_is_sigreturn(host_machine(), 0, code);
+}
+
+/* A trace that was taken without flags still shows where signals arrived. */
 static uint8_t flags_of(const struct fuw_trace *trace, size_t i)
 {
 	if (trace->flags)
 		return trace->flags[i];
-	return i == 0 && trace->context && !trace->skip ? FUW_FRAME_INTERRUPTED : 0;
+	if (i ? is_trampoline(trace->pcs[i - 1]) : trace->context && !trace->skip)
+		return FUW_FRAME_INTERRUPTED;
+	return is_trampoline(trace->pcs[i]) ? FUW_FRAME_SIGNAL : 0;
 }
 
 void fuw_local_writer_frames(struct local_writer *writer, const struct fuw_trace *trace, size_t first, size_t end)
