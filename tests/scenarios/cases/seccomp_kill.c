@@ -1,0 +1,53 @@
+/* A filter that allows only the system calls that the manual lists never fires. A warm capture makes none at all. */
+// needs: native plain
+#include "scenarios/harness/filter.h"
+
+enum { SIZE = 64 * KIB };
+
+static const long listed[] = {SYS_mmap,	  SYS_munmap, SYS_rt_sigprocmask, SYS_process_vm_readv,
+			      SYS_getpid, SYS_gettid, SYS_tgkill};
+
+static FRAME void fiber_main(void)
+{
+	ENTER();
+	check_below(3, "fiber");
+	LEAVE();
+}
+
+static FRAME void *under_filter(void *arg)
+{
+	char *stack = guarded(SIZE);
+	shim *generated = emit(&framed_snippet, guarded(PAGE));
+
+	ENTER();
+	allow_only_calls(listed, COUNT(listed));
+	check_below(100, "first capture");
+	TRAP();
+	on_stack(fiber_main, stack + SIZE);
+	generated(checking_callee, NULL);
+	shim_stops = STOP(UNREADABLE) | STOP(BAD_STACK);
+	with_frame_pointer(checking_callee, stack + SIZE);
+	return (void *)syscall(SYS_exit, arg);
+}
+
+static FRAME void *warm_under_filter(void *arg)
+{
+	ENTER();
+	check_below(100, "first capture");
+	allow_only_calls(NULL, 0);
+	check_below(50, "warm capture");
+	TRAP();
+	return (void *)syscall(SYS_exit, arg);
+}
+
+FRAME void test(void)
+{
+	ENTER();
+	on_signal(SIGTRAP, checking_handler, 0);
+	in_child(under_filter, NULL);
+	in_child(warm_under_filter, NULL);
+	for (int i = 0; i < 3; i++)
+		in_thread(under_filter, NULL);
+	in_thread(warm_under_filter, NULL);
+	LEAVE();
+}

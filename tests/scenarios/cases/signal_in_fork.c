@@ -1,0 +1,24 @@
+/* A signal at every instruction of fork(), in the parent and in the child, which inherits the trap flag. */
+// needs: step glibc
+#include "scenarios/harness/step.h"
+
+static pid_t child;
+
+static FRAME void call_fork(void)
+{
+	child = fork();
+}
+
+FRAME void test(void)
+{
+	int status;
+
+	ENTER();
+	in_thread(checking_thread, "first thread"); /* locks are real from now on */
+	step_through(call_fork, (struct stepping){0});
+	check_below(3, child ? "parent" : "child");
+	if (!child)
+		_exit(0);
+	EXPECT(waitpid(child, &status, 0) == child && status == 0);
+	LEAVE();
+}

@@ -1,0 +1,104 @@
+/* No kind of capture takes more than 3 KiB of stack, on any path: the stack is painted first, and looked at after. */
+// needs: api plain
+// plugin: hop hop.c -Wl,--build-id
+#include <stdio.h>
+
+#include "scenarios/harness/harness.h"
+
+enum { LIMIT = 3 * KIB, PAINTED = 16 * KIB, PAINT = 0xa5 };
+enum kind { PLAIN, FULL_FORM, WITH_SPS, KINDS };
+
+static enum kind kind;
+static const void *context;
+static shim *plugin_hop;
+static ptrdiff_t most;
+
+static FRAME void measure(void *unused)
+{
+	static void *pcs[MAX_FRAMES];
+	static uintptr_t sps[MAX_FRAMES];
+	static uint8_t flags[MAX_FRAMES];
+	static struct fuw_trace trace;
+
+	(void)unused;
+	trace = (struct fuw_trace){sizeof trace, pcs,	  kind == WITH_SPS ? sps : NULL, flags, MAX_FRAMES,
+				   1,		 context, .options = FUW_OPTION_HASH};
+	for (int round = 0; round < ROUNDS; round++) {
+		volatile uint8_t *top = (uint8_t *)STACK_POINTER(), *lowest = top - PAINTED;
+
+		for (volatile uint8_t *byte = lowest; byte < top; byte++)
+			*byte = PAINT;
+		if (kind != PLAIN)
+			fuw_capture(&trace);
+		else if (context)
+			fuw_backtrace_context(context, pcs, MAX_FRAMES);
+		else
+			fuw_backtrace(pcs, MAX_FRAMES);
+		while (*lowest == PAINT)
+			lowest++;
+		most = top - lowest > most ? top - lowest : most;
+	}
+}
+
+static void measure_here(void)
+{
+	measure(NULL);
+}
+
+static void on_fault(int signo, siginfo_t *info, void *uc)
+{
+	(void)signo, (void)info;
+	measure(NULL);
+	context = uc;
+	measure(NULL);
+	context = NULL;
+	CONTEXT_PC(uc) = (intptr_t)call_pointer_return;
+	CONTEXT_SP(uc) += CALL_PUSHES;
+}
+
+static void report(const char *path)
+{
+	dprintf(STDOUT_FILENO, "kind %d, %s: %td bytes\n", kind, path, most);
+	EXPECT(most > 0 && most <= LIMIT);
+	most = 0;
+}
+
+static void *measure_paths(void *arg)
+{
+	char *page = guarded(PAGE);
+
+	measure(NULL);
+	report("first capture");
+	with_expression(measure);
+	report("expression");
+	plugin_hop(measure, NULL);
+	report("plugin");
+	call_pointer(NULL);
+	report("signal frame and NULL call");
+	with_frame_pointer(measure, guarded(PAGE) - 64);
+	report("damage");
+	emit(&framed_snippet, page)(measure, NULL);
+	report("fallback");
+	EXPECT(register_with_rules(&small_snippet, page, NULL) == 0);
+	emit(&small_snippet, page)(measure, NULL);
+	report("registered code");
+	on_stack(measure_here, guarded(64 * KIB) + 64 * KIB);
+	report("fiber");
+	return arg;
+}
+
+static void *measure_in_thread(void *arg)
+{
+	in_thread(measure_paths, arg);
+	return arg;
+}
+
+void test(void)
+{
+	plugin_hop = (shim *)load("./hop.so", "hop", NULL);
+	on_signal(SIGSEGV, on_fault, 0);
+	for (kind = PLAIN; kind < KINDS; kind++) {
+		in_child(measure_paths, NULL);
+		in_child(measure_in_thread, NULL);
+	}
+}

@@ -1,0 +1,15 @@
+/* seccomp filters for the calling thread and the threads that it starts. */
+#ifndef SCENARIOS_FILTER_H
+#define SCENARIOS_FILTER_H
+
+#include <sys/syscall.h>
+
+#include "scenarios/harness/harness.h"
+
+/* These system calls give that errno, without running. 0 makes them seem to succeed. */
+void refuse_calls(const long *numbers, size_t count, int error);
+
+/* Any other system call fails the case, except those that report a verdict or end the thread. */
+void allow_only_calls(const long *numbers, size_t count);
+
+#endif

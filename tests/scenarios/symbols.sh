@@ -1,0 +1,43 @@
+#!/bin/bash
+# What signal-safe code may call. A lock, the heap, stdio or dynamic TLS would show here as an undefined symbol.
+# shellcheck source=tests/support/tap.sh
+. "${top_srcdir:?}/tests/support/tap.sh"
+
+signal_safe=(arch base cfi depot image local table walk)
+allowed=(memchr memcmp bcmp memcpy memmove memset strcmp strlen strnlen getauxval _dl_find_object
+	__stack_chk_fail __stack_chk_guard __memcpy_chk __memset_chk _GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start)
+
+# names NM-OPTION: in the objects of those folders.
+names() {
+	(cd "${top_builddir:?}/lib" && find "${signal_safe[@]}" -name '*.o' -print0 2>/dev/null | xargs -0 nm -P "$1") |
+		awk 'NF > 1 { print $1 }' | sort -u
+}
+
+calls_only_what_is_allowed() {
+	names --defined-only >defined && grep -qx fuw_backtrace defined || return
+	! names -u | grep -vxFf defined | grep -vxFf <(printf '%s\n' "${allowed[@]}")
+}
+
+binds_at_start_up() {
+	readelf -d "$built_libs/libfastunwind.so" | grep -E 'FLAGS.*NOW'
+}
+
+needs_only_libc() {
+	! readelf -d "$built_libs/libfastunwind.so" | grep NEEDED | grep -vE '\[(libc|ld-linux)[.-]'
+}
+
+has_little_tls() {
+	local size
+	size=$(readelf -lW "$built_libs/libfastunwind.so" | awk '$1 == "TLS" { print $6 }')
+	((${size:-0} <= 64))
+}
+
+if sanitized; then
+	skip "undefined symbols" "a sanitizer adds its own"
+	finish
+fi
+check "signal-safe objects call only each other and a short list" calls_only_what_is_allowed
+check "nothing is bound lazily" binds_at_start_up
+check "the library needs only libc" needs_only_libc
+check "static TLS is at most 64 bytes" has_little_tls
+finish
