@@ -67,8 +67,8 @@ static inline __attribute__((always_inline)) size_t capture_with(enum unwinder u
 }
 
 /* Leaves out a capture during which the thread must have lost its core. */
-static inline __attribute__((always_inline)) size_t tally_capture(struct tally *tally, enum unwinder unwinder, void **pcs,
-								  size_t max)
+static inline __attribute__((always_inline)) size_t tally_capture(struct tally *tally, enum unwinder unwinder,
+								  void **pcs, size_t max)
 {
 	const uint64_t preempted = 2000000, start = ticks();
 	size_t count = capture_with(unwinder, pcs, max);

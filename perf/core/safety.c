@@ -43,7 +43,7 @@ static void time_captures(void)
 {
 	frames = capture_with(unwinder, pcs, COUNT(pcs));
 
-	size_t calls = 1 + FRAMES_PER_ROUND / frames;
+	size_t calls = 1 + FRAMES_PER_ROUND / (frames + 1);
 
 	for (int round = 0; round < (unwinder == FASTUNWIND ? ROUNDS : 2); round++) {
 		double start = clock_ns();

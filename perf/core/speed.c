@@ -17,7 +17,7 @@ struct pattern {
 };
 
 static const struct pattern patterns[] = {
-	{"first10", 32, 4, 10},		  {"same32", 32, 0, MAX_FRAMES},     {"same128", 128, 0, MAX_FRAMES},
+	{"first10", 32, 4, 10},		 {"same32", 32, 0, MAX_FRAMES},	    {"same128", 128, 0, MAX_FRAMES},
 	{"top4of32", 32, 4, MAX_FRAMES}, {"top4of128", 128, 4, MAX_FRAMES}, {"new32", 32, 32, MAX_FRAMES},
 };
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # What signal-safe code may call. A lock, the heap, stdio or dynamic TLS would show here as an undefined symbol.
+# shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 

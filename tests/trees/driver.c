@@ -122,7 +122,8 @@ static inline __attribute__((always_inline)) void check_levels(const void *ucont
 		check_full_form(&truth, ucontext, cached_sps, 0, MAX_FRAMES);
 	if (is_tested(EH_FRAME)) {
 		static ucontext_t here;
-		struct fuw_trace trace = {.size = sizeof trace, .pcs = pcs, .sps = slow_sps, .max = MAX_FRAMES, .skip = own};
+		struct fuw_trace trace = {
+			.size = sizeof trace, .pcs = pcs, .sps = slow_sps, .max = MAX_FRAMES, .skip = own};
 
 		getcontext(&here);
 
@@ -185,7 +186,8 @@ int main(int argc, char **argv)
 	int status = 0;
 
 	seed = argc > 1 ? strtoull(argv[1], NULL, 0) : 1;
-	if (getenv("FASTUNWIND_PATH") && (fuw_module_find((void *)main, &program) || program.table_state != FUW_TABLE_FILE))
+	if (getenv("FASTUNWIND_PATH") &&
+	    (fuw_module_find((void *)main, &program) || program.table_state != FUW_TABLE_FILE))
 		fail("the program's table is not in use");
 	for (level = TRACE_CACHE; level <= ALL_LEVELS && !status; level++, seed += 1000) {
 		if (!fork()) {

@@ -33,16 +33,16 @@ static FRAME int leaf(int depth)
 	return depth & 1;
 }
 
-#define WITH_ARRAY(name, alignment, size, allocated)                     \
-	static FRAME int name(int depth)                                 \
-	{                                                                \
-		char array[size] __attribute__((aligned(alignment)));    \
-                                                                         \
-		KEEP(array);                                             \
-		KEEP(allocated);                                         \
-		depth = visit(depth);                                    \
-		KEEP(array);                                             \
-		return depth;                                            \
+#define WITH_ARRAY(name, alignment, size, allocated)                  \
+	static FRAME int name(int depth)                              \
+	{                                                             \
+		char array[size] __attribute__((aligned(alignment))); \
+                                                                      \
+		KEEP(array);                                          \
+		KEEP(allocated);                                      \
+		depth = visit(depth);                                 \
+		KEEP(array);                                          \
+		return depth;                                         \
 	}
 #define ALLOCATED __builtin_alloca(1 + draw(6) * 48)
 #define PLAIN(name) WITH_ARRAY(name, 8, 1 + PICK(300), 0)
@@ -52,32 +52,32 @@ static FRAME int leaf(int depth)
 #define REALIGNED_ALLOCA(name) WITH_ARRAY(name, 32 << PICK(4), 1 + PICK(300), ALLOCATED)
 
 /* Keeps values in every callee-saved register, the frame pointer's too, and saves them only after an early exit. */
-#define MANY_REGISTERS(name)                                                           \
-	static FRAME int name(int depth)                                               \
-	{                                                                              \
-		if (depth == (int)PICK(8))                                             \
-			return 0;                                                      \
-                                                                                       \
-		int a = sink, b = sink, c = sink, d = sink, e = sink, f = sink;        \
-		int sum = visit(depth);                                                \
-                                                                                       \
-		sink = a, sink = b, sink = c, sink = d, sink = e, sink = f;            \
-		return sum;                                                            \
+#define MANY_REGISTERS(name)                                                    \
+	static FRAME int name(int depth)                                        \
+	{                                                                       \
+		if (depth == (int)PICK(8))                                      \
+			return 0;                                               \
+                                                                                \
+		int a = sink, b = sink, c = sink, d = sink, e = sink, f = sink; \
+		int sum = visit(depth);                                         \
+                                                                                \
+		sink = a, sink = b, sink = c, sink = d, sink = e, sink = f;     \
+		return sum;                                                     \
 	}
 
-#define RECURSIVE(name)                                                 \
-	static FRAME int name(int depth)                                \
-	{                                                               \
+#define RECURSIVE(name)                                                   \
+	static FRAME int name(int depth)                                  \
+	{                                                                 \
 		int sum = draw(2 + PICK(6)) ? name(depth) : visit(depth); \
-                                                                        \
-		KEEP(&sum);                                             \
-		return sum;                                             \
+                                                                          \
+		KEEP(&sum);                                               \
+		return sum;                                               \
 	}
 
-#define TAIL_CALL(name)                                                     \
-	static FRAME int name(int depth)                                    \
-	{                                                                   \
-		return draw_node(depth)(depth - 1 - (int)PICK(2));          \
+#define TAIL_CALL(name)                                            \
+	static FRAME int name(int depth)                           \
+	{                                                          \
+		return draw_node(depth)(depth - 1 - (int)PICK(2)); \
 	}
 
 static FRAME int take_many(int depth, ...)
@@ -86,12 +86,12 @@ static FRAME int take_many(int depth, ...)
 }
 
 /* Its stack pointer moves for one call only. */
-#define PUSHED_ARGUMENTS(name)                                                             \
-	static FRAME int name(int depth)                                                   \
-	{                                                                                  \
-		if (draw(2))                                                               \
-			return visit(depth);                                               \
-		return take_many(depth, 1, 2, 3, 4, 5, 6, 7, 8, 9, PICK(100), sink) + 1;   \
+#define PUSHED_ARGUMENTS(name)                                                           \
+	static FRAME int name(int depth)                                                 \
+	{                                                                                \
+		if (draw(2))                                                             \
+			return visit(depth);                                             \
+		return take_many(depth, 1, 2, 3, 4, 5, 6, 7, 8, 9, PICK(100), sink) + 1; \
 	}
 
 static FRAME __attribute__((cold)) void rarely(void)
@@ -128,27 +128,27 @@ struct Scope {
 };
 #define FORBID_THROWS Scope scope(false)
 
-#define CATCHING(name)                                   \
-	static FRAME int name(int depth)                 \
-	{                                                \
-		try {                                    \
-			Scope scope(true);               \
-                                                         \
-			return visit(depth);             \
-		} catch (int) {                          \
-			return leaf(depth) + PICK(9);    \
-		}                                        \
+#define CATCHING(name)                                \
+	static FRAME int name(int depth)              \
+	{                                             \
+		try {                                 \
+			Scope scope(true);            \
+                                                      \
+			return visit(depth);          \
+		} catch (int) {                       \
+			return leaf(depth) + PICK(9); \
+		}                                     \
 	}
 
-#define THROWING(name)                           \
-	static FRAME int name(int depth)         \
-	{                                        \
-		Scope scope(may_throw);          \
-		int sum = visit(depth);          \
-                                                 \
-		if (may_throw && draw(2))        \
-			throw sum;               \
-		return sum;                      \
+#define THROWING(name)                    \
+	static FRAME int name(int depth)  \
+	{                                 \
+		Scope scope(may_throw);   \
+		int sum = visit(depth);   \
+                                          \
+		if (may_throw && draw(2)) \
+			throw sum;        \
+		return sum;               \
 	}
 #else
 #define FORBID_THROWS (void)0

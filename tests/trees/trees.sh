@@ -6,6 +6,7 @@
 #   tree_levels     optimisation options
 #   tree_wrapper    words that go before each program, such as an emulator
 #   tree_libs       the folder of the library, for CC that is a cross compiler
+# shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 trees=$top_srcdir/tests/trees

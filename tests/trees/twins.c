@@ -54,19 +54,19 @@ static FRAME void save_frame_pointer(void)
 }
 
 /* However deep it starts, it ends at the same place, and writes nothing in between. */
-#define PADDER(name, alignment)                                               \
-	static FRAME void name(void)                                          \
-	{                                                                     \
-		char aligned[8] __attribute__((aligned(alignment)));          \
-		void **slot = (void **)__builtin_frame_address(0) + 1;        \
-                                                                              \
-		KEEP(aligned);                                                \
-		KEEP(__builtin_alloca((size_t)((char *)slot - pad_end)));     \
+#define PADDER(name, alignment)                                                                \
+	static FRAME void name(void)                                                           \
+	{                                                                                      \
+		char aligned[8] __attribute__((aligned(alignment)));                           \
+		void **slot = (void **)__builtin_frame_address(0) + 1;                         \
+                                                                                               \
+		KEEP(aligned);                                                                 \
+		KEEP(__builtin_alloca((size_t)((char *)slot - pad_end)));                      \
 		old_addresses_left += old_slot && old_slot < slot && *old_slot == old_address; \
-		old_slot = slot;                                              \
-		old_address = *slot;                                          \
-		below_pad();                                                  \
-		KEEP(aligned);                                                \
+		old_slot = slot;                                                               \
+		old_address = *slot;                                                           \
+		below_pad();                                                                   \
+		KEEP(aligned);                                                                 \
 	}
 PADDER(pad, 8)
 PADDER(pad_realigned, 64)

@@ -1,4 +1,5 @@
-/* Stacks from makecontext() that nobody registered. Each overlaps the last, has other bounds, and lies between guards. */
+/* Stacks from makecontext() that nobody registered. Each overlaps the last, has other bounds, and lies between guards.
+ */
 // needs: glibc plain
 #include "scenarios/harness/harness.h"
 

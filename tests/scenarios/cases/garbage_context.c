@@ -1,4 +1,5 @@
-/* Seeded contexts of rubbish and near misses, over a stack of the same. Each walk ends, within its limit, and says why. */
+/* Seeded contexts of rubbish and near misses, over a stack of the same. Each walk ends, within its limit, and says why.
+ */
 // needs: api
 #include "scenarios/harness/harness.h"
 

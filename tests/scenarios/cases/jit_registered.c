@@ -2,7 +2,7 @@
 // needs: api
 #include "scenarios/harness/harness.h"
 
-enum { RANGES = 10000, RANGE_SIZE = 64 };
+enum { RANGES = 10000, RANGE_SIZE = 64, KINDS = 3 };
 
 static FRAME void callee(void *shim_return)
 {
@@ -33,11 +33,11 @@ static int register_framed(const char *start, size_t size, const char *name)
 
 static FRAME void replace_in_turn(char *at)
 {
-	static const struct snippet *const snippets[] = {&small_snippet, &large_snippet, &framed_snippet};
+	static const struct snippet *const snippets[KINDS] = {&small_snippet, &large_snippet, &framed_snippet};
 
 	ENTER();
-	for (volatile size_t i = 0; i < 2 * COUNT(snippets); i++) {
-		const struct snippet *snippet = snippets[i % COUNT(snippets)];
+	for (volatile size_t i = 0; i < 2 * KINDS; i++) {
+		const struct snippet *snippet = snippets[i % KINDS];
 		shim *code = emit(snippet, at);
 		char name[] = "generated";
 

@@ -1,4 +1,5 @@
-/* A signal at every instruction of a first call through the PLT, whose resolver bases its frame on rbx, and a second. */
+/* A signal at every instruction of a first call through the PLT, whose resolver bases its frame on rbx, and a second.
+ */
 // needs: step glibc
 // flags: -Wl,-z,lazy -fplt
 #include "scenarios/harness/step.h"

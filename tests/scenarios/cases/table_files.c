@@ -62,8 +62,9 @@ static FRAME void expect_state(enum fuw_table_state state)
 	ENTER();
 	EXPECT(fuw_module_visit(find_plugin, &visited) == 42 && fuw_module_find((void *)hop, &found) == 0);
 	if (visited.table_state != state || found.table_state != state)
-		fail("wrong: %s is \"%s\" and \"%s\", not \"%s\"", shim_where, fuw_table_state_name(visited.table_state),
-		     fuw_table_state_name(found.table_state), fuw_table_state_name(state));
+		fail("wrong: %s is \"%s\" and \"%s\", not \"%s\"", shim_where,
+		     fuw_table_state_name(visited.table_state), fuw_table_state_name(found.table_state),
+		     fuw_table_state_name(state));
 	shim_stops = state == FUW_TABLE_FILE ? 0 : STOP(NO_RULE);
 	hop(checking_callee, NULL);
 	LEAVE();

@@ -87,11 +87,11 @@ bool is_in_libc(const void *pc);
 
 /* Above 0 while this thread is in a call under test. Any use of the heap then fails the case. */
 extern __thread volatile int tracing;
-#define WATCHED(statement)  \
-	do {                \
-		tracing++;  \
-		statement;  \
-		tracing--;  \
+#define WATCHED(statement) \
+	do {               \
+		tracing++; \
+		statement; \
+		tracing--; \
 	} while (0)
 
 struct trace {
@@ -101,11 +101,12 @@ struct trace {
 };
 
 /* `call` fills trace.pcs and gives their number. */
-#define TAKE_BY(trace, call)                                                       \
-	WATCHED(char *before_ = HERE(); size_t count_ = call; char *after_ = HERE(); \
-		(trace).before = before_; (trace).count = count_; (trace).after = after_)
+#define TAKE_BY(trace, call)                                                                                   \
+	WATCHED(char *before_ = HERE(); size_t count_ = call; char *after_ = HERE(); (trace).before = before_; \
+		(trace).count = count_; (trace).after = after_)
 #define TAKE(trace) TAKE_BY(trace, TRACE((trace).pcs, MAX_FRAMES))
-#define TAKE_CONTEXT(trace, uc) WATCHED((trace).before = NULL; (trace).count = TRACE_CONTEXT(uc, (trace).pcs, MAX_FRAMES))
+#define TAKE_CONTEXT(trace, uc) \
+	WATCHED((trace).before = NULL; (trace).count = TRACE_CONTEXT(uc, (trace).pcs, MAX_FRAMES))
 
 /* NULL when the trace is the chain and then a few frames of start-up; otherwise what is wrong with it. */
 const char *fault_in(const struct trace *trace);
@@ -118,14 +119,14 @@ void check_below(int depth, const char *where);
 void *checking_thread(void *where);
 
 /* For use in a handler itself. The chain must reach the interrupted function. */
-#define CHECK_SIGNAL(uc, where)               \
-	do {                                  \
-		PUSH(CONTEXT_PC(uc));         \
-		ENTER();                      \
-		check_here(where);            \
-		LEAVE();                      \
-		check_context(uc, where);     \
-		POP(1);                       \
+#define CHECK_SIGNAL(uc, where)           \
+	do {                              \
+		PUSH(CONTEXT_PC(uc));     \
+		ENTER();                  \
+		check_here(where);        \
+		LEAVE();                  \
+		check_context(uc, where); \
+		POP(1);                   \
 	} while (0)
 
 /* A handler for TRAP() that does so. */

@@ -6,11 +6,11 @@
 #include <ucontext.h>
 
 #define MCONTEXT(uc) (((ucontext_t *)(uc))->uc_mcontext)
-#define READ_MACHINE(instruction)                                         \
-	({                                                                \
-		char *value_;                                             \
+#define READ_MACHINE(instruction)                                       \
+	({                                                              \
+		char *value_;                                           \
 		__asm__ volatile(instruction : "=r"(value_)::"memory"); \
-		value_;                                                   \
+		value_;                                                 \
 	})
 
 #if defined(__x86_64__)
@@ -71,8 +71,7 @@ enum { LINKS = 12000 };
 void long_chain(void (*body)(void));
 
 /* Code of the type shim, to be copied elsewhere, with its .eh_frame for a copy at address 0. */
-struct snippet
-{
+struct snippet {
 	const uint8_t *code;
 	uint64_t size;
 	const uint8_t *eh_frame;
