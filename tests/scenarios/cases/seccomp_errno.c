@@ -8,7 +8,7 @@
 
 #include "scenarios/harness/filter.h"
 
-static const long probes[] = {SYS_rt_sigprocmask, SYS_process_vm_readv};
+static const long probes[] = {SYS_rt_sigprocmask, SYS_futex, SYS_process_vm_readv};
 
 struct trial {
 	size_t first, count; /* of the probes that are refused */
@@ -55,7 +55,7 @@ static FRAME void *under_filter(void *arg)
 FRAME void test(void)
 {
 	static const int errors[] = {EPERM, ENOSYS, EINVAL, EFAULT, EACCES, EINTR, ENOMEM, 0};
-	static const size_t refused[][2] = {{0, 1}, {1, 1}, {0, 2}};
+	static const size_t refused[][2] = {{0, 1}, {0, 2}, {1, 2}, {0, 3}};
 
 	ENTER();
 	for (size_t e = 0; e < COUNT(errors); e++)

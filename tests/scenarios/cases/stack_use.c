@@ -21,14 +21,10 @@ static FRAME void measure(void *unused)
 	static struct fuw_trace trace;
 
 	(void)unused;
-	trace = (struct fuw_trace){sizeof trace,
-				   pcs,
-				   kind == WITH_SPS ? sps : NULL,
-				   flags,
-				   MAX_FRAMES,
-				   1,
-				   context,
-				   .options = FUW_OPTION_HASH};
+	trace = (struct fuw_trace){.size = sizeof trace, .pcs = pcs, .max = MAX_FRAMES, .skip = 1, .context = context};
+	trace.options = FUW_OPTION_HASH;
+	trace.sps = kind == WITH_SPS ? sps : NULL;
+	trace.flags = kind == WITH_SPS ? flags : NULL;
 	for (int round = 0; round < ROUNDS; round++) {
 		volatile uint8_t *top = (uint8_t *)STACK_POINTER(), *lowest = top - PAINTED;
 
