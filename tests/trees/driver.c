@@ -101,6 +101,22 @@ static inline __attribute__((always_inline)) void check_full_form(const struct s
 		fail("fuw_capture gave the wrong reason to stop");
 }
 
+static FRAME void check_all_registers(const struct stack *truth, const ucontext_t *interrupted, uintptr_t *sps)
+{
+	static ucontext_t here;
+	void *pcs[MAX_FRAMES];
+	struct fuw_trace trace = {.size = sizeof trace, .pcs = pcs, .max = MAX_FRAMES, .skip = interrupted ? 0 : 2};
+
+	trace.sps = sps;
+	getcontext(&here);
+
+	struct registers last, first = registers_of(&(interrupted ? interrupted : &here)->uc_mcontext);
+
+	if (fuw_private_capture_registers(&trace, &first, interrupted, &last) || trace.stop != FUW_STOP_COMPLETE)
+		fail("the walk with all registers failed");
+	compare("the walk with all registers differs", pcs, trace.count, truth->pcs, truth->count);
+}
+
 static inline __attribute__((always_inline)) void check_levels(const void *ucontext, const void *first)
 {
 	static struct stack truth;
@@ -120,19 +136,8 @@ static inline __attribute__((always_inline)) void check_levels(const void *ucont
 	}
 	if (is_tested(RULE_CACHE))
 		check_full_form(&truth, ucontext, cached_sps, 0, MAX_FRAMES);
-	if (is_tested(EH_FRAME)) {
-		static ucontext_t here;
-		struct fuw_trace trace = {
-			.size = sizeof trace, .pcs = pcs, .sps = slow_sps, .max = MAX_FRAMES, .skip = own};
-
-		getcontext(&here);
-
-		struct registers last, start = registers_of(&(own ? &here : (const ucontext_t *)ucontext)->uc_mcontext);
-
-		if (fuw_private_capture_registers(&trace, &start, !own, &last) || trace.stop != FUW_STOP_COMPLETE)
-			fail("the walk with all registers failed");
-		compare("the walk with all registers differs", pcs, trace.count, truth.pcs, truth.count);
-	}
+	if (is_tested(EH_FRAME))
+		check_all_registers(&truth, ucontext, slow_sps);
 	if (level == ALL_LEVELS && memcmp(cached_sps, slow_sps, truth.count * sizeof *slow_sps) != 0)
 		fail("the levels disagree on a stack pointer");
 }

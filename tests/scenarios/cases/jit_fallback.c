@@ -43,12 +43,26 @@ static FRAME void in_generated_leaf(int signo, siginfo_t *info, void *uc)
 	RESUME_AFTER_TRAP(uc);
 }
 
+/* Nothing tells a leaf from the body of the framed function before it, so its caller may be omitted, but no other. */
+static FRAME void in_doubtful_leaf(int signo, siginfo_t *info, void *uc)
+{
+	size_t outer = chain.count;
+
+	(void)signo, (void)info;
+	capture(uc, 0);
+	if (pcs[1] == shim_caller)
+		PUSH(shim_caller);
+	CHECK_SIGNAL(uc, "a leaf after framed code");
+	chain.count = outer;
+	RESUME_AFTER_TRAP(uc);
+}
+
 /* Has a frame pointer, which would lead past this function if the leaf's own return address were not tried first. */
 static FRAME void call_leaf(shim *leaf)
 {
 	ENTER();
 	NEED(__builtin_frame_address(0));
-	leaf(NULL, (void *)&shim_caller);
+	leaf((shim_callee *)call_pointer_return, (void *)&shim_caller);
 	LEAVE();
 }
 
@@ -64,7 +78,7 @@ static FRAME void refuse_frame_pointer(shim *code, void *frame_pointer, const ch
 FRAME void test(void)
 {
 	char *page = guarded(PAGE);
-	shim *framed = emit(&framed_snippet, page), *leaf = emit(&leaf_snippet, page + 256);
+	shim *framed = emit(&framed_snippet, page), *leaf = emit(&leaf_snippet, guarded(PAGE));
 	void **off_stack = (void **)guarded(PAGE), **below = (void **)(STACK_POINTER() - 64 * KIB);
 	_Alignas(16) void *no_call[2] = {NULL, with_frame_pointer_return + 4};
 	_Alignas(16) void *data[2] = {NULL, pcs};
@@ -73,6 +87,9 @@ FRAME void test(void)
 	framed(below_generated_code, NULL);
 	on_signal(SIGTRAP, in_generated_leaf, 0);
 	call_leaf(leaf);
+	call_leaf(emit(&spilling_snippet, guarded(PAGE))); /* an old return address is no caller */
+	on_signal(SIGTRAP, in_doubtful_leaf, 0);
+	call_leaf(emit(&leaf_snippet, page + 256));
 
 	off_stack[1] = call_pointer_return;
 	refuse_frame_pointer(framed, off_stack, "a frame that is not on the stack");

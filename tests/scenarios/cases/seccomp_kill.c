@@ -4,8 +4,8 @@
 
 enum { SIZE = 64 * KIB };
 
-static const long listed[] = {SYS_mmap,	  SYS_munmap, SYS_rt_sigprocmask, SYS_process_vm_readv,
-			      SYS_futex, SYS_getpid, SYS_gettid, SYS_tgkill};
+static const long listed[] = {SYS_mmap,	 SYS_munmap, SYS_rt_sigprocmask, SYS_process_vm_readv,
+			      SYS_futex, SYS_getpid, SYS_gettid,	 SYS_tgkill};
 
 static FRAME void fiber_main(void)
 {

@@ -167,4 +167,18 @@ leaf_code:
 leaf_end:
 	SNIPPET leaf
 
+	.section .rodata
+	.p2align 2
+spilling_code:
+	str x30, [x1]
+	stp x29, x30, [sp, -16]!
+	mov x29, sp
+	mov x30, x0
+	brk 0
+	nop
+	ldp x29, x30, [sp], 16
+	ret
+spilling_end:
+	SNIPPET spilling
+
 	SHIM_DATA

@@ -85,5 +85,7 @@ extern const struct snippet framed_snippet;
 extern const struct snippet small_snippet, large_snippet;
 /* Has no frame. Passes its return address to shim_caller, whose address is the argument, and traps. */
 extern const struct snippet leaf_snippet;
+/* The same with a frame pointer. It puts its first argument where a leaf has its return address. */
+extern const struct snippet spilling_snippet;
 
 #endif

@@ -225,4 +225,19 @@ leaf_code:
 leaf_end:
 	SNIPPET leaf
 
+	.section .rodata
+spilling_code:
+	mov (%rsp), %rax
+	mov %rax, (%rsi)
+	push %rbp
+	mov %rsp, %rbp
+	push %rdi
+	push %rdi
+	int3
+	nop
+	leave
+	ret
+spilling_end:
+	SNIPPET spilling
+
 	SHIM_DATA
