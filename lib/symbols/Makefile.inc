@@ -2,7 +2,22 @@ if TOOLS
 # All of libfastunwind-symbols. The tools link this, to reach its hidden functions.
 SYMBOLS_INTERNAL = lib/symbols/libsymbols.la
 noinst_LTLIBRARIES += lib/symbols/libsymbols.la
-lib_symbols_libsymbols_la_SOURCES = lib/symbols/debug_file.c lib/symbols/debug_file.h lib/symbols/dwarf_api.c \
-	lib/symbols/dwarf_api.h lib/symbols/elf_file.c lib/symbols/elf_file.h
+lib_symbols_libsymbols_la_SOURCES = \
+	lib/symbols/debug_file.c lib/symbols/debug_file.h lib/symbols/demangle.c lib/symbols/demangle.h \
+	lib/symbols/dwarf_api.c lib/symbols/dwarf_api.h lib/symbols/dwarf_cursor.h lib/symbols/elf_file.c \
+	lib/symbols/elf_file.h lib/symbols/entry.c lib/symbols/entry.h lib/symbols/format.c lib/symbols/format.h \
+	lib/symbols/functions.c lib/symbols/functions.h lib/symbols/lines.c lib/symbols/lines.h lib/symbols/locate.c \
+	lib/symbols/locate.h lib/symbols/module.c lib/symbols/module.h lib/symbols/print.c lib/symbols/range_list.c \
+	lib/symbols/range_list.h lib/symbols/range_map.c lib/symbols/range_map.h lib/symbols/split.c \
+	lib/symbols/split.h lib/symbols/symbol_table.c lib/symbols/symbol_table.h lib/symbols/symbolizer.c \
+	lib/symbols/symbolizer.h lib/symbols/units.c lib/symbols/units.h
+
+lib_LTLIBRARIES += lib/libfastunwind-symbols.la
 include_HEADERS += lib/include/fastunwind-symbols.h
+lib_libfastunwind_symbols_la_SOURCES =
+lib_libfastunwind_symbols_la_LIBADD = $(SYMBOLS_INTERNAL) lib/libfastunwind.la $(DWARF_LIBS) $(ELF_LIBS) \
+	$(IBERTY_LIBS) $(ZLIB_LIBS)
+lib_libfastunwind_symbols_la_LDFLAGS = -version-info 1:0:0 \
+	-Wl,--version-script=$(top_srcdir)/lib/symbols/libfastunwind-symbols.map
 endif
+EXTRA_DIST += lib/symbols/libfastunwind-symbols.map

@@ -15,6 +15,8 @@ struct hunt {
 	struct bytes build_id; /* without one, the checksum decides */
 	uint32_t checksum;
 	const struct elf_file *module; /* NULL, or the file whose debug data is wanted */
+	split_file_acceptor *accept; /* NULL, or what decides in place of those */
+	void *accept_arg;
 	struct elf_file *found;
 };
 
@@ -32,7 +34,7 @@ static const char *sysroot_of(const struct debug_search *search)
 /* The contents of .debug_sup: a version, a flag, a name, and an id after its length. */
 static struct shared_link standard_link(struct elf_file *file, bool of_shared_file)
 {
-	const struct bytes link = fuw_elf_contents(file, fuw_elf_section(file, ".debug_sup"));
+	const struct bytes link = fuw_elf_bytes(file, ".debug_sup");
 	const uint8_t *end =
 		link.size > 4 && link.data[2] == of_shared_file ? memchr(link.data + 3, 0, link.size - 4) : NULL;
 
@@ -43,6 +45,8 @@ static struct shared_link standard_link(struct elf_file *file, bool of_shared_fi
 
 static bool is_right(const struct hunt *hunt, struct elf_file *file)
 {
+	if (hunt->accept)
+		return hunt->accept(hunt->accept_arg, file);
 	if (hunt->build_id.size && file->build_id.size)
 		return fuw_elf_has_build_id(file, hunt->build_id);
 	if (hunt->module)
@@ -173,7 +177,7 @@ struct elf_file *fuw_find_by_build_id(const struct debug_search *search, const c
 
 static struct shared_link shared_link_of(struct elf_file *file)
 {
-	const struct bytes link = fuw_elf_contents(file, fuw_elf_section(file, ".gnu_debugaltlink"));
+	const struct bytes link = fuw_elf_bytes(file, ".gnu_debugaltlink");
 	const uint8_t *end = link.size ? memchr(link.data, 0, link.size) : NULL;
 
 	if (!end)
@@ -207,6 +211,29 @@ struct elf_file *fuw_find_shared_file(const struct debug_search *search, struct 
 	if (folder)
 		try_path(&hunt, "%s/%s", folder, basename(link.name));
 	try_copies(&hunt, link.name);
+	free(folder);
+	return hunt.found;
+}
+
+struct elf_file *fuw_find_split_file(const struct debug_search *search, const struct elf_file *module,
+				     const char *build_folder, const char *name, split_file_acceptor *accept, void *arg)
+{
+	struct hunt hunt = {.search = search, .accept = accept, .accept_arg = arg};
+	char *folder = fuw_elf_folder(module), package[PATH_MAX];
+
+	snprintf(package, sizeof package, "%s.dwp", module->path);
+	try_path(&hunt, "%s", package);
+	try_copies(&hunt, package);
+	if (*name == '/' || !build_folder)
+		try_path(&hunt, "%s", name);
+	else
+		try_path(&hunt, "%s/%s", build_folder, name);
+	if (folder) {
+		try_path(&hunt, "%s/%s", folder, name);
+		try_path(&hunt, "%s/%s", folder, basename(name));
+	}
+	try_folders(&hunt, "", name);
+	try_copies(&hunt, name);
 	free(folder);
 	return hunt.found;
 }

@@ -5,11 +5,25 @@
 #include <gelf.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 struct bytes {
 	const uint8_t *data;
 	size_t size;
 };
+
+static inline struct bytes fuw_bytes_from(struct bytes bytes, uint64_t offset)
+{
+	return offset < bytes.size ? (struct bytes){bytes.data + offset, bytes.size - offset} : (struct bytes){0};
+}
+
+/* NULL unless a whole string lies there. */
+static inline const char *fuw_string_at(struct bytes strings, uint64_t offset)
+{
+	return offset < strings.size && memchr(strings.data + offset, 0, strings.size - offset)
+		       ? (const char *)strings.data + offset
+		       : NULL;
+}
 
 struct elf_section {
 	const char *name;
@@ -40,6 +54,11 @@ struct elf_section *fuw_elf_section(const struct elf_file *file, const char *nam
 
 /* Empty when the section is NULL or cannot be read. */
 struct bytes fuw_elf_contents(struct elf_file *file, struct elf_section *section);
+
+static inline struct bytes fuw_elf_bytes(struct elf_file *file, const char *name)
+{
+	return fuw_elf_contents(file, fuw_elf_section(file, name));
+}
 
 /* The size of those contents, without reading them. */
 uint64_t fuw_elf_contents_size(const struct elf_file *file, const struct elf_section *section);

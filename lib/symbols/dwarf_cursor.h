@@ -1,0 +1,31 @@
+/* What the debug sections need beyond the cursor that reads CFI. */
+#ifndef FUW_SYMBOLS_DWARF_CURSOR_H
+#define FUW_SYMBOLS_DWARF_CURSOR_H
+
+#include "cfi/cursor.h"
+#include "symbols/elf_file.h"
+
+static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset)
+{
+	return cursor_in(&(struct section){.data = bytes.data, .size = bytes.size}, offset);
+}
+
+/* An address or an offset, whose size the unit sets. */
+static inline uint64_t cursor_word(struct cursor *cursor, size_t size)
+{
+	return size == 8 ? cursor_unsigned(cursor, 8) : size == 4 ? cursor_unsigned(cursor, 4) : cursor_fail(cursor);
+}
+
+static inline const char *cursor_string(struct cursor *cursor)
+{
+	const char *text = fuw_string_at((struct bytes){cursor->at, cursor_left(cursor)}, 0);
+
+	if (!text) {
+		cursor_fail(cursor);
+		return "";
+	}
+	cursor->at += strlen(text) + 1;
+	return text;
+}
+
+#endif

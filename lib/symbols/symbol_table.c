@@ -1,0 +1,125 @@
+#include "symbols/symbol_table.h"
+
+#include <limits.h>
+#include <string.h>
+
+/* A file without section headers still says where its dynamic symbols are. */
+static Elf_Data *bytes_at(const struct elf_file *file, uint64_t address, uint64_t size, Elf_Type type)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
+			return elf_getdata_rawchunk(file->elf, (int64_t)(segment.p_offset + address - segment.p_vaddr), size,
+						    type);
+	return NULL;
+}
+
+static void find_by_segments(struct symbol_table *table)
+{
+	const struct elf_file *file = table->file;
+	uint64_t value[DT_STRSZ + 1] = {0};
+	Elf_Data *dynamic = NULL;
+	GElf_Phdr segment;
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_DYNAMIC)
+			dynamic = elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
+	for (int i = 0; dynamic && gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if ((uint64_t)entry.d_tag <= DT_STRSZ)
+			value[entry.d_tag] = entry.d_un.d_val;
+
+	/* The hash table has a chain link for each symbol. Without it, GNU ld puts the names right after the symbols. */
+	const Elf_Data *hash = value[DT_HASH] ? bytes_at(file, value[DT_HASH], 8, ELF_T_WORD) : NULL;
+	const Elf_Data *names = value[DT_STRTAB] ? bytes_at(file, value[DT_STRTAB], value[DT_STRSZ], ELF_T_BYTE) : NULL;
+	const uint64_t size = hash ? gelf_fsize(file->elf, ELF_T_SYM, ((const uint32_t *)hash->d_buf)[1], EV_CURRENT)
+				   : value[DT_STRTAB] - value[DT_SYMTAB];
+
+	if (names && value[DT_SYMTAB]) {
+		table->symbols = bytes_at(file, value[DT_SYMTAB], size, ELF_T_SYM);
+		table->names = (struct bytes){names->d_buf, names->d_size};
+	}
+}
+
+static void find_by_section(struct symbol_table *table, uint32_t type)
+{
+	struct elf_file *file = table->file;
+
+	for (size_t i = 0; i < file->section_count && !table->symbols; i++) {
+		const GElf_Shdr *header = &file->sections[i].header;
+
+		if (header->sh_type == type && header->sh_link < file->section_count) {
+			table->symbols = elf_getdata(elf_getscn(file->elf, i), NULL);
+			table->names = fuw_elf_contents(file, &file->sections[header->sh_link]);
+		}
+	}
+}
+
+static const char *name_of(const struct symbol_table *table, const GElf_Sym *symbol)
+{
+	const char *name = fuw_string_at(table->names, symbol->st_name);
+
+	return name && *name ? name : NULL;
+}
+
+static bool has_address(const GElf_Sym *symbol)
+{
+	const int type = GELF_ST_TYPE(symbol->st_info);
+
+	return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
+	       (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE || type == STT_OBJECT);
+}
+
+static void read_table(struct symbol_table *table)
+{
+	GElf_Sym symbol;
+
+	if (table->is_read || !table->file)
+		return;
+	table->is_read = true;
+	find_by_section(table, SHT_SYMTAB);
+	find_by_section(table, SHT_DYNSYM);
+	if (!table->file->section_count)
+		find_by_segments(table);
+	for (int i = 1; table->symbols && i < INT_MAX && gelf_getsym(table->symbols, i, &symbol); i++)
+		if (has_address(&symbol) && symbol.st_name &&
+		    !fuw_range_add(&table->map, symbol.st_value, symbol.st_value + symbol.st_size, (uint64_t)i))
+			break;
+	/* Of several names the last is taken, as llvm-symbolizer does. Global names come after local ones. */
+	fuw_range_sort(&table->map, TIE_HIGHEST_VALUE);
+}
+
+const char *fuw_symbol_at(struct symbol_table *table, uint64_t address)
+{
+	GElf_Sym symbol;
+
+	read_table(table);
+
+	const struct range *range = fuw_range_find(&table->map, address);
+
+	return range && gelf_getsym(table->symbols, (int)range->value, &symbol) ? name_of(table, &symbol) : NULL;
+}
+
+bool fuw_symbol_named(struct symbol_table *table, const char *name, uint64_t page_offset, uint64_t *address)
+{
+	const size_t length = strlen(name);
+	bool found = false;
+	GElf_Sym symbol;
+
+	read_table(table);
+	for (int i = 1; table->symbols && i < INT_MAX && gelf_getsym(table->symbols, i, &symbol); i++) {
+		if (symbol.st_value % SMALLEST_PAGE != page_offset || !has_address(&symbol))
+			continue;
+
+		const char *candidate = name_of(table, &symbol);
+
+		if (!candidate || strcspn(candidate, "@") != length || strncasecmp(candidate, name, length) != 0)
+			continue;
+		if (found && *address != symbol.st_value)
+			return false;
+		found = true;
+		*address = symbol.st_value;
+	}
+	return found;
+}

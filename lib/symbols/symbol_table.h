@@ -1,0 +1,25 @@
+/* The names in .symtab, or else in .dynsym. */
+#ifndef FUW_SYMBOLS_SYMBOL_TABLE_H
+#define FUW_SYMBOLS_SYMBOL_TABLE_H
+
+#include "symbols/elf_file.h"
+#include "symbols/range_map.h"
+
+/* Set `file`, and the rest is read on first use. Clear `map` to free it. */
+struct symbol_table {
+	struct elf_file *file;
+	struct range_map map;
+	Elf_Data *symbols;
+	struct bytes names;
+	bool is_read;
+};
+
+/* NULL unless the address lies within a symbol's size. */
+const char *fuw_symbol_at(struct symbol_table *table, uint64_t address);
+
+/* Finds the function of that name, in any letter case, whose address has these bits below the smallest page. */
+bool fuw_symbol_named(struct symbol_table *table, const char *name, uint64_t page_offset, uint64_t *address);
+
+enum { SMALLEST_PAGE = 4096 };
+
+#endif

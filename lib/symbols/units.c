@@ -1,0 +1,224 @@
+#include "symbols/units.h"
+
+#include "symbols/split.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+struct unit {
+	uint64_t offset; /* of its root entry; the key */
+	struct unit_functions functions;
+	struct line_table lines;
+	const char *missing_file;
+	bool is_damaged;
+};
+
+struct units {
+	struct dwarf_source source, shared;
+	struct split_files split;
+	struct range_map listed;   /* by .debug_aranges, which clang does not write */
+	struct range_map searched; /* by the root entries */
+	void *by_offset;	   /* a tsearch(3) tree of the units that were read */
+	uint64_t first_code;
+	bool is_searched, is_damaged, lacks_shared_file;
+};
+
+static uint64_t first_code_of(const struct elf_file *file)
+{
+	uint64_t first = UINT64_MAX;
+
+	for (size_t i = 0; i < file->section_count; i++) {
+		const GElf_Shdr *header = &file->sections[i].header;
+
+		if (header->sh_flags & SHF_EXECINSTR && header->sh_addr < first)
+			first = header->sh_addr;
+	}
+	return first;
+}
+
+/* Whatever goes wrong here, the search of the root entries makes up for. */
+static void read_listed_ranges(struct units *units)
+{
+	struct dwarf_source *source = &units->source;
+	Dwarf_Arange *list;
+	Dwarf_Signed count;
+
+	if (dwarf_get_aranges(source->debug, &list, &count, &source->error) != DW_DLV_OK)
+		return;
+	for (Dwarf_Signed i = 0; i < count; i++) {
+		Dwarf_Unsigned unused, start, length, root;
+
+		if (dwarf_get_arange_info_b(list[i], &unused, &unused, &start, &length, &root, &source->error) == DW_DLV_OK &&
+		    start >= units->first_code)
+			fuw_range_add(&units->listed, start, start + length, root);
+		dwarf_dealloc(source->debug, list[i], DW_DLA_ARANGE);
+	}
+	dwarf_dealloc(source->debug, list, DW_DLA_LIST);
+	/* Every unit that had a copy of an inline function claims it. The linker kept the first one's. */
+	fuw_range_sort(&units->listed, TIE_LOWEST_VALUE);
+}
+
+struct units *fuw_units_open(struct elf_file *file, const struct elf_file *module, const struct debug_search *search)
+{
+	struct units *units = calloc(1, sizeof *units);
+
+	if (!units)
+		return NULL;
+	units->split = (struct split_files){.search = search, .module = module};
+	units->first_code = first_code_of(file);
+	if (file->header.e_ident[EI_DATA] != ELFDATA2LSB || !fuw_source_open(&units->source, file, DWARF_FOR_UNITS)) {
+		units->is_searched = units->is_damaged = true;
+		return units;
+	}
+
+	struct elf_file *shared = fuw_find_shared_file(search, file);
+
+	if (shared) {
+		fuw_source_open(&units->shared, shared, DWARF_FOR_UNITS); /* it may hold only strings */
+		units->source.shared = &units->shared;
+	}
+	units->lacks_shared_file = !shared && fuw_needs_shared_file(file);
+	read_listed_ranges(units);
+	return units;
+}
+
+static void free_unit(void *node)
+{
+	struct unit *unit = node;
+
+	fuw_functions_free(&unit->functions);
+	fuw_lines_free(&unit->lines);
+	free(unit);
+}
+
+void fuw_units_close(struct units *units)
+{
+	if (!units)
+		return;
+	tdestroy(units->by_offset, free_unit);
+	fuw_range_clear(&units->listed);
+	fuw_range_clear(&units->searched);
+	fuw_split_close(&units->split);
+	fuw_dwarf_close(units->source.handle);
+	fuw_dwarf_close(units->shared.handle);
+	fuw_elf_close(units->shared.file);
+	free(units);
+}
+
+static bool read_root(struct units *units, Dwarf_Die root, struct entry *entry, struct addressing *addressing)
+{
+	struct dwarf_source *source = &units->source;
+
+	*addressing = (struct addressing){.first_code = units->first_code};
+	if (!fuw_entry_read(source, root, entry) ||
+	    dwarf_get_version_of_die(root, &addressing->version, &addressing->offset_size) != DW_DLV_OK ||
+	    dwarf_get_die_address_size(root, &addressing->address_size, &source->error) != DW_DLV_OK)
+		return false;
+	addressing->lists = fuw_elf_bytes(source->file, addressing->version < 5 ? ".debug_ranges" : ".debug_rnglists");
+	addressing->addresses = fuw_bytes_from(fuw_elf_bytes(source->file, ".debug_addr"), entry->address_base.number);
+	addressing->list_index = entry->list_index.number;
+	return fuw_entry_address(addressing, entry->low_pc, &addressing->base);
+}
+
+static void search_roots(struct units *units)
+{
+	struct addressing addressing;
+	struct entry entry;
+	Dwarf_Off offset;
+	int status;
+
+	units->is_searched = true;
+	for (Dwarf_Die root; (root = fuw_entry_next_root(&units->source, &status));) {
+		if (dwarf_dieoffset(root, &offset, &units->source.error) != DW_DLV_OK ||
+		    !read_root(units, root, &entry, &addressing) ||
+		    !fuw_entry_add_ranges(&entry, &addressing, &units->searched, offset))
+			units->is_damaged = true;
+		dwarf_dealloc_die(root);
+	}
+	if (status == DW_DLV_ERROR)
+		units->is_damaged = true;
+	fuw_range_sort(&units->searched, TIE_LOWEST_VALUE);
+}
+
+static bool read_lines(struct units *units, struct unit *unit, const struct entry *entry)
+{
+	struct elf_file *file = units->source.file;
+	const struct line_input input = {
+		.lines = fuw_elf_bytes(file, ".debug_line"),
+		.strings = fuw_elf_bytes(file, ".debug_str"),
+		.line_strings = fuw_elf_bytes(file, ".debug_line_str"),
+		.offset = entry->line_table.number,
+		.build_folder = entry->build_folder,
+		.first_code = units->first_code,
+	};
+
+	return !entry->line_table.kind || fuw_lines_read(&unit->lines, &input);
+}
+
+static void read_unit(struct units *units, struct unit *unit)
+{
+	struct entry entry;
+
+	unit->functions.root = (struct entry_place){&units->source, unit->offset};
+
+	Dwarf_Die root = fuw_entry_at(unit->functions.root);
+
+	unit->is_damaged = !root || !read_root(units, root, &entry, &unit->functions.addressing) || !read_lines(units, unit, &entry);
+	if (!unit->is_damaged && entry.split_name && !fuw_split_follow(&units->split, root, &entry, &unit->functions))
+		unit->missing_file = entry.split_name;
+	if (root)
+		dwarf_dealloc_die(root);
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+static struct unit *unit_at(struct units *units, uint64_t offset)
+{
+	struct unit *const *known = tfind(&offset, &units->by_offset, compare_offsets);
+
+	if (known)
+		return *known;
+
+	struct unit *unit = calloc(1, sizeof *unit);
+
+	if (!unit)
+		return NULL;
+	unit->offset = offset;
+	if (!tsearch(unit, &units->by_offset, compare_offsets)) {
+		free(unit);
+		return NULL;
+	}
+	read_unit(units, unit);
+	return unit;
+}
+
+struct source_place fuw_units_find(struct units *units, uint64_t address)
+{
+	const struct range *range = fuw_range_find(&units->listed, address);
+
+	if (!range && !units->is_searched)
+		search_roots(units);
+	if (!range)
+		range = fuw_range_find(&units->searched, address);
+	if (!range)
+		return (struct source_place){.loss = units->is_damaged ? LOSS_DAMAGE : LOSS_NONE};
+
+	struct unit *unit = unit_at(units, range->value);
+	struct source_place place = {0};
+
+	if (unit && !unit->is_damaged && !fuw_functions_find(&unit->functions, address, &place.call))
+		unit->is_damaged = true;
+	/* A line without its chain of calls could be another function's. */
+	if (!unit || unit->is_damaged)
+		return (struct source_place){.loss = LOSS_DAMAGE};
+	place.lines = &unit->lines;
+	place.row = fuw_lines_find(&unit->lines, address);
+	place.missing_file = unit->missing_file;
+	place.loss = unit->missing_file ? LOSS_SPLIT_FILE : units->lacks_shared_file ? LOSS_SHARED_FILE : LOSS_NONE;
+	return place;
+}
