@@ -247,6 +247,21 @@ uint64_t fuw_elf_contents_size(const struct elf_file *file, const struct elf_sec
 	return find_packing(file, section, &packing) ? packing.size : 0;
 }
 
+struct bytes fuw_elf_bytes_at(const struct elf_file *file, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		struct bytes stored = fuw_bytes_from(file->image, segment.p_offset);
+
+		if (stored.size > segment.p_filesz)
+			stored.size = segment.p_filesz;
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < stored.size)
+			return fuw_bytes_from(stored, address - segment.p_vaddr);
+	}
+	return (struct bytes){0};
+}
+
 bool fuw_elf_has_build_id(const struct elf_file *file, struct bytes build_id)
 {
 	return file->build_id.size == build_id.size &&

@@ -63,6 +63,9 @@ static inline struct bytes fuw_elf_bytes(struct elf_file *file, const char *name
 /* The size of those contents, without reading them. */
 uint64_t fuw_elf_contents_size(const struct elf_file *file, const struct elf_section *section);
 
+/* From an address to the end of the segment that holds it. Empty when none does. */
+struct bytes fuw_elf_bytes_at(const struct elf_file *file, uint64_t address);
+
 bool fuw_elf_has_build_id(const struct elf_file *file, struct bytes build_id);
 
 /* The path with its links resolved, up to its last slash. For free(). */

@@ -3,18 +3,14 @@
 #include <limits.h>
 #include <string.h>
 
-/* A file without section headers still says where its dynamic symbols are. */
 static Elf_Data *bytes_at(const struct elf_file *file, uint64_t address, uint64_t size, Elf_Type type)
 {
-	GElf_Phdr segment;
+	const struct bytes found = fuw_elf_bytes_at(file, address);
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
-			return elf_getdata_rawchunk(file->elf, (int64_t)(segment.p_offset + address - segment.p_vaddr), size,
-						    type);
-	return NULL;
+	return size && size <= found.size ? elf_getdata_rawchunk(file->elf, found.data - file->image.data, size, type) : NULL;
 }
 
+/* A file without section headers still says where its dynamic symbols are. */
 static void find_by_segments(struct symbol_table *table)
 {
 	const struct elf_file *file = table->file;

@@ -258,28 +258,50 @@ void fuw_symbol_free(struct fuw_symbol *symbol)
 	errno = error;
 }
 
-static bool place_in_module(struct symbols_module *module, const char *name, uint64_t distance, uint64_t address,
-			    uint64_t *offset)
+/* glibc's x86-64 trampoline: mov $SYS_rt_sigreturn, %rax; syscall. */
+static bool is_signal_trampoline(const struct elf_file *file, uint64_t address)
+{
+	static const uint8_t code[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+	const struct bytes found = fuw_elf_bytes_at(file, address);
+
+	return file->header.e_machine == EM_X86_64 && found.size >= sizeof code && memcmp(found.data, code, sizeof code) == 0;
+}
+
+static bool place_in_module(struct symbols_module *module, const struct named_address *named, uint64_t *offset)
 {
 	const bool is_fixed = module->file->header.e_type == ET_EXEC;
 	uint64_t start = 0;
 
-	if (name && !fuw_module_find_name(module, name, (address - distance) % SMALLEST_PAGE, &start)) {
+	if (named->name && !fuw_module_find_name(module, named->name, (named->address - named->distance) % SMALLEST_PAGE, &start)) {
 		fuw_module_warn(module, "%s has no %s where the log says, so it is another build; put the right one in its place",
-				module->file->path, name);
+				module->file->path, named->name);
 		return false;
 	}
-	*offset = is_fixed ? address : start + distance;
-	return is_fixed || name || distance != address;
+	*offset = is_fixed ? named->address : start + named->distance;
+	return is_fixed || named->name || named->distance != named->address;
 }
 
-bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const char *path, const char *name, uint64_t distance,
-			  uint64_t address, uint64_t *offset)
+bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_address *named, uint64_t *offset, uint32_t *flags)
 {
 	const struct caller_state state = enter(symbolizer);
-	struct known_module *known = find_module(symbolizer, &(struct fuw_location){.module = path}, NULL);
-	const bool ok = known && known->status == 0 && place_in_module(&known->module, name, distance, address, offset);
+	struct known_module *known = find_module(symbolizer, &(struct fuw_location){.module = named->path}, NULL);
+	const bool ok = known && known->status == 0 && place_in_module(&known->module, named, offset);
 
+	*flags = ok && is_signal_trampoline(known->module.file, *offset) ? FUW_FRAME_SIGNAL : 0;
 	leave(symbolizer, state);
 	return ok;
+}
+
+bool fuw_symbolizer_can_open(struct fuw_symbolizer *symbolizer, const char *path)
+{
+	const struct caller_state state = enter(symbolizer);
+	const struct known_module *known = find_module(symbolizer, &(struct fuw_location){.module = path}, NULL);
+
+	leave(symbolizer, state);
+	return known && known->status == 0;
+}
+
+const char *fuw_symbolizer_sysroot(const struct fuw_symbolizer *symbolizer)
+{
+	return symbolizer->config.sysroot;
 }

@@ -4,12 +4,20 @@
 
 #include <fastunwind-symbols.h>
 
-/*
- * backtrace_symbols(3) gives an address in the process, and a distance from a symbol, from the module's start or from
- * nothing. name is NULL for the last two, and distance is the address for the last. Stores the address in the file.
- * False when the file does not fit what the line says.
- */
-bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const char *path, const char *name, uint64_t distance,
-			  uint64_t address, uint64_t *offset);
+/* An address as backtrace_symbols(3) gives it. */
+struct named_address {
+	const char *path;
+	const char *name;  /* NULL, or the symbol that distance counts from */
+	uint64_t distance; /* from the symbol or the module's start; the address itself when there is neither */
+	uint64_t address;  /* in the process */
+};
+
+/* Stores the address in the file, and FUW_FRAME_SIGNAL or 0. False when the file does not fit what is said of it. */
+bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_address *named, uint64_t *offset, uint32_t *flags);
+
+/* When false, a warning has said why. */
+bool fuw_symbolizer_can_open(struct fuw_symbolizer *symbolizer, const char *path);
+
+const char *fuw_symbolizer_sysroot(const struct fuw_symbolizer *symbolizer);
 
 #endif
