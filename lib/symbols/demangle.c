@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* libiberty takes about 100 bytes of stack for each byte of a name, and a short name can stand for gigabytes. */
-enum { MANGLED_LIMIT = 1024, DEMANGLED_LIMIT = 1 << 16 };
+/* A short name can stand for gigabytes. libiberty limits the length and the nesting of what it reads itself. */
+enum { DEMANGLED_LIMIT = 1 << 16 };
 
 struct cached_name {
 	const char *original; /* the key */

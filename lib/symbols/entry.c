@@ -100,7 +100,7 @@ static bool read_reference(struct dwarf_source *source, Dwarf_Attribute attribut
 	return true;
 }
 
-static struct entry_value *value_for(struct entry *entry, Dwarf_Half name)
+static struct entry_value *value_for(struct die_facts *entry, Dwarf_Half name)
 {
 	switch (name) {
 	case DW_AT_low_pc:
@@ -129,7 +129,7 @@ static struct entry_value *value_for(struct entry *entry, Dwarf_Half name)
 	}
 }
 
-static const char **string_for(struct entry *entry, Dwarf_Half name)
+static const char **string_for(struct die_facts *entry, Dwarf_Half name)
 {
 	switch (name) {
 	case DW_AT_name:
@@ -147,7 +147,7 @@ static const char **string_for(struct entry *entry, Dwarf_Half name)
 	}
 }
 
-static bool read_attribute(struct dwarf_source *source, Dwarf_Attribute attribute, struct entry *entry)
+static bool read_attribute(struct dwarf_source *source, Dwarf_Attribute attribute, struct die_facts *entry)
 {
 	Dwarf_Half name, form;
 
@@ -161,14 +161,14 @@ static bool read_attribute(struct dwarf_source *source, Dwarf_Attribute attribut
 	return !string_for(entry, name) || read_string(source, attribute, form, string_for(entry, name));
 }
 
-bool fuw_entry_read(struct dwarf_source *source, Dwarf_Die die, struct entry *entry)
+bool fuw_entry_read(struct dwarf_source *source, Dwarf_Die die, struct die_facts *entry)
 {
 	Dwarf_Attribute *attributes;
 	Dwarf_Signed count;
 	const int status = dwarf_attrlist(die, &attributes, &count, &source->error);
 	bool ok = true;
 
-	*entry = (struct entry){0};
+	*entry = (struct die_facts){0};
 	if (status != DW_DLV_OK)
 		return status == DW_DLV_NO_ENTRY;
 	for (Dwarf_Signed i = 0; i < count; i++) {
@@ -185,7 +185,7 @@ bool fuw_entry_address(const struct addressing *unit, struct entry_value value, 
 	return value.kind != VALUE_INDEX || fuw_indexed_address(unit, value.number, address);
 }
 
-bool fuw_entry_add_ranges(const struct entry *entry, const struct addressing *unit, struct range_map *map, uint64_t value)
+bool fuw_entry_add_ranges(const struct die_facts *entry, const struct addressing *unit, struct range_map *map, uint64_t value)
 {
 	uint64_t start, end;
 
@@ -200,7 +200,7 @@ bool fuw_entry_add_ranges(const struct entry *entry, const struct addressing *un
 const char *fuw_entry_name(struct entry_place place)
 {
 	const char *name = NULL;
-	struct entry entry;
+	struct die_facts entry;
 	Dwarf_Die die;
 
 	for (int i = 0; i < ORIGIN_LIMIT && (die = fuw_entry_at(place)); i++) {

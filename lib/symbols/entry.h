@@ -26,7 +26,7 @@ struct entry_value {
 	uint64_t number;
 };
 
-struct entry {
+struct die_facts {
 	struct entry_value low_pc, high_pc, ranges;
 	struct entry_value call_file, call_line, call_column;
 	struct entry_value line_table, address_base, list_index, split_list_base; /* of a unit */
@@ -43,9 +43,9 @@ Dwarf_Die fuw_entry_at(struct entry_place place);
 Dwarf_Die fuw_entry_next_root(struct dwarf_source *source, int *status);
 
 /* These are false when the data is damaged. */
-bool fuw_entry_read(struct dwarf_source *source, Dwarf_Die die, struct entry *entry);
+bool fuw_entry_read(struct dwarf_source *source, Dwarf_Die die, struct die_facts *entry);
 bool fuw_entry_address(const struct addressing *unit, struct entry_value value, uint64_t *address);
-bool fuw_entry_add_ranges(const struct entry *entry, const struct addressing *unit, struct range_map *map, uint64_t value);
+bool fuw_entry_add_ranges(const struct die_facts *entry, const struct addressing *unit, struct range_map *map, uint64_t value);
 
 /* The mangled name, or else the plain one, of the entry or of those that it stems from. NULL without either. */
 const char *fuw_entry_name(struct entry_place place);

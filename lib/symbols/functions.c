@@ -74,7 +74,7 @@ static bool add_function(struct unit_functions *unit, Dwarf_Die die)
 {
 	struct dwarf_source *source = unit->root.source;
 	struct function *functions = fuw_array_grow(unit->functions, &unit->capacity, unit->count, sizeof *functions);
-	struct entry entry;
+	struct die_facts entry;
 	Dwarf_Off offset;
 
 	if (!functions)
@@ -123,7 +123,7 @@ static bool add_call(struct function *function, struct call call)
 static enum next_step visit_for_calls(const struct walk *walk, struct level *level)
 {
 	struct function *function = walk->function;
-	struct entry entry;
+	struct die_facts entry;
 
 	if (level->tag == DW_TAG_lexical_block || level->tag == DW_TAG_try_block || level->tag == DW_TAG_catch_block)
 		return STEP_INTO;

@@ -83,7 +83,7 @@ static bool accept_file(void *arg, struct elf_file *file)
 	return false;
 }
 
-static struct split_file *find_file(struct split_files *files, const struct entry *entry, struct wanted_unit *wanted)
+static struct split_file *find_file(struct split_files *files, const struct die_facts *entry, struct wanted_unit *wanted)
 {
 	if (files->package && find_in_package(&files->package->source, wanted))
 		return files->package;
@@ -101,7 +101,7 @@ static struct split_file *find_file(struct split_files *files, const struct entr
 	return file;
 }
 
-bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struct entry *entry, struct unit_functions *unit)
+bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struct die_facts *entry, struct unit_functions *unit)
 {
 	struct addressing *addressing = &unit->addressing;
 	struct wanted_unit wanted = {0};

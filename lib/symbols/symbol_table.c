@@ -59,11 +59,14 @@ static const char *name_of(const struct symbol_table *table, const GElf_Sym *sym
 	return name && *name ? name : NULL;
 }
 
-static bool has_address(const GElf_Sym *symbol)
+static bool has_address(const struct elf_file *file, const GElf_Sym *symbol)
 {
 	const int type = GELF_ST_TYPE(symbol->st_info);
+	const bool is_loaded = symbol->st_shndx < file->section_count && symbol->st_shndx != SHN_XINDEX
+				       ? file->sections[symbol->st_shndx].header.sh_flags & SHF_ALLOC
+				       : symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS;
 
-	return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
+	return is_loaded &&
 	       (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE || type == STT_OBJECT);
 }
 
@@ -79,7 +82,7 @@ static void read_table(struct symbol_table *table)
 	if (!table->file->section_count)
 		find_by_segments(table);
 	for (int i = 1; table->symbols && i < INT_MAX && gelf_getsym(table->symbols, i, &symbol); i++)
-		if (has_address(&symbol) && symbol.st_name &&
+		if (has_address(table->file, &symbol) && symbol.st_name &&
 		    !fuw_range_add(&table->map, symbol.st_value, symbol.st_value + symbol.st_size, (uint64_t)i))
 			break;
 	/* Of several names the last is taken, as llvm-symbolizer does. Global names come after local ones. */
@@ -105,7 +108,7 @@ bool fuw_symbol_named(struct symbol_table *table, const char *name, uint64_t pag
 
 	read_table(table);
 	for (int i = 1; table->symbols && i < INT_MAX && gelf_getsym(table->symbols, i, &symbol); i++) {
-		if (symbol.st_value % SMALLEST_PAGE != page_offset || !has_address(&symbol))
+		if (symbol.st_value % SMALLEST_PAGE != page_offset || !has_address(table->file, &symbol))
 			continue;
 
 		const char *candidate = name_of(table, &symbol);

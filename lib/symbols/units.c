@@ -105,7 +105,7 @@ void fuw_units_close(struct units *units)
 	free(units);
 }
 
-static bool read_root(struct units *units, Dwarf_Die root, struct entry *entry, struct addressing *addressing)
+static bool read_root(struct units *units, Dwarf_Die root, struct die_facts *entry, struct addressing *addressing)
 {
 	struct dwarf_source *source = &units->source;
 
@@ -123,7 +123,7 @@ static bool read_root(struct units *units, Dwarf_Die root, struct entry *entry, 
 static void search_roots(struct units *units)
 {
 	struct addressing addressing;
-	struct entry entry;
+	struct die_facts entry;
 	Dwarf_Off offset;
 	int status;
 
@@ -140,7 +140,7 @@ static void search_roots(struct units *units)
 	fuw_range_sort(&units->searched, TIE_LOWEST_VALUE);
 }
 
-static bool read_lines(struct units *units, struct unit *unit, const struct entry *entry)
+static bool read_lines(struct units *units, struct unit *unit, const struct die_facts *entry)
 {
 	struct elf_file *file = units->source.file;
 	const struct line_input input = {
@@ -157,7 +157,7 @@ static bool read_lines(struct units *units, struct unit *unit, const struct entr
 
 static void read_unit(struct units *units, struct unit *unit)
 {
-	struct entry entry;
+	struct die_facts entry;
 
 	unit->functions.root = (struct entry_place){&units->source, unit->offset};
 
