@@ -15,7 +15,7 @@ struct hunt {
 	struct bytes build_id; /* without one, the checksum decides */
 	uint32_t checksum;
 	const struct elf_file *module; /* NULL, or the file whose debug data is wanted */
-	split_file_acceptor *accept; /* NULL, or what decides in place of those */
+	split_file_acceptor *accept;   /* NULL, or what decides in place of those */
 	void *accept_arg;
 	struct elf_file *found;
 };

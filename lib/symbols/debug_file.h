@@ -29,6 +29,7 @@ struct elf_file *fuw_find_shared_file(const struct debug_search *search, struct 
 /* Split DWARF: the first file that `accept` takes, among the places of a .dwo file and of the module's .dwp file. */
 typedef bool split_file_acceptor(void *arg, struct elf_file *file);
 struct elf_file *fuw_find_split_file(const struct debug_search *search, const struct elf_file *module,
-				     const char *build_folder, const char *name, split_file_acceptor *accept, void *arg);
+				     const char *build_folder, const char *name, split_file_acceptor *accept,
+				     void *arg);
 
 #endif

@@ -27,8 +27,9 @@ Dwarf_Die fuw_entry_next_root(struct dwarf_source *source, int *status)
 	Dwarf_Sig8 signature;
 	Dwarf_Die die;
 
-	*status = dwarf_next_cu_header_d(source->debug, true, &unused, &unused_half, &unused, &unused_half, &unused_half,
-					 &unused_half, &signature, &unused, &unused, &unused_half, &source->error);
+	*status =
+		dwarf_next_cu_header_d(source->debug, true, &unused, &unused_half, &unused, &unused_half, &unused_half,
+				       &unused_half, &signature, &unused, &unused, &unused_half, &source->error);
 	if (*status != DW_DLV_OK)
 		return NULL;
 	if (dwarf_siblingof_b(source->debug, NULL, true, &die, &source->error) == DW_DLV_OK)
@@ -37,7 +38,8 @@ Dwarf_Die fuw_entry_next_root(struct dwarf_source *source, int *status)
 	return NULL;
 }
 
-static bool read_value(struct dwarf_source *source, Dwarf_Attribute attribute, Dwarf_Half form, struct entry_value *value)
+static bool read_value(struct dwarf_source *source, Dwarf_Attribute attribute, Dwarf_Half form,
+		       struct entry_value *value)
 {
 	Dwarf_Unsigned number = 0;
 	Dwarf_Signed signed_number = 0;
@@ -89,7 +91,8 @@ static bool read_string(struct dwarf_source *source, Dwarf_Attribute attribute, 
 	return true;
 }
 
-static bool read_reference(struct dwarf_source *source, Dwarf_Attribute attribute, Dwarf_Half form, struct entry_place *place)
+static bool read_reference(struct dwarf_source *source, Dwarf_Attribute attribute, Dwarf_Half form,
+			   struct entry_place *place)
 {
 	const bool is_shared = form == DW_FORM_GNU_ref_alt || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
 	Dwarf_Off offset;
@@ -185,7 +188,8 @@ bool fuw_entry_address(const struct addressing *unit, struct entry_value value, 
 	return value.kind != VALUE_INDEX || fuw_indexed_address(unit, value.number, address);
 }
 
-bool fuw_entry_add_ranges(const struct die_facts *entry, const struct addressing *unit, struct range_map *map, uint64_t value)
+bool fuw_entry_add_ranges(const struct die_facts *entry, const struct addressing *unit, struct range_map *map,
+			  uint64_t value)
 {
 	uint64_t start, end;
 

@@ -45,7 +45,8 @@ Dwarf_Die fuw_entry_next_root(struct dwarf_source *source, int *status);
 /* These are false when the data is damaged. */
 bool fuw_entry_read(struct dwarf_source *source, Dwarf_Die die, struct die_facts *entry);
 bool fuw_entry_address(const struct addressing *unit, struct entry_value value, uint64_t *address);
-bool fuw_entry_add_ranges(const struct die_facts *entry, const struct addressing *unit, struct range_map *map, uint64_t value);
+bool fuw_entry_add_ranges(const struct die_facts *entry, const struct addressing *unit, struct range_map *map,
+			  uint64_t value);
 
 /* The mangled name, or else the plain one, of the entry or of those that it stems from. NULL without either. */
 const char *fuw_entry_name(struct entry_place place);

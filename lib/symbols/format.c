@@ -68,7 +68,8 @@ static void write_function(const struct frame_style *style, const struct fuw_sym
 	set_colour(style, PLAIN);
 }
 
-void fuw_format_frame(const struct frame_style *style, const char *label, const struct fuw_symbol *symbol, uint32_t flags)
+void fuw_format_frame(const struct frame_style *style, const char *label, const struct fuw_symbol *symbol,
+		      uint32_t flags)
 {
 	const int indent = (int)strlen(label);
 

@@ -17,7 +17,8 @@ struct frame_style {
 void fuw_format_text(FILE *stream, const char *text);
 
 /* A line for each function of the chain. The label starts the first one, and the others are indented as far. */
-void fuw_format_frame(const struct frame_style *style, const char *label, const struct fuw_symbol *symbol, uint32_t flags);
+void fuw_format_frame(const struct frame_style *style, const char *label, const struct fuw_symbol *symbol,
+		      uint32_t flags);
 
 enum { FRAME_LABEL_SIZE = 32 };
 

@@ -30,7 +30,8 @@ static bool walk_children(const struct walk *walk, Dwarf_Die root)
 
 	while (status == DW_DLV_OK || (status == DW_DLV_NO_ENTRY && depth)) {
 		if (status == DW_DLV_OK) {
-			struct level *grown = depth < NESTING_LIMIT ? fuw_array_grow(path, &capacity, depth, sizeof *path) : NULL;
+			struct level *grown =
+				depth < NESTING_LIMIT ? fuw_array_grow(path, &capacity, depth, sizeof *path) : NULL;
 
 			if (!grown)
 				break;
@@ -41,8 +42,9 @@ static bool walk_children(const struct walk *walk, Dwarf_Die root)
 			*level = (struct level){.die = die, .call = depth ? path[depth - 1].call : 0};
 			depth++;
 
-			const enum next_step step =
-				dwarf_tag(die, &level->tag, &source->error) == DW_DLV_OK ? walk->visit(walk, level) : STEP_FAILED;
+			const enum next_step step = dwarf_tag(die, &level->tag, &source->error) == DW_DLV_OK
+							    ? walk->visit(walk, level)
+							    : STEP_FAILED;
 
 			if (step == STEP_FAILED)
 				break;
@@ -90,7 +92,8 @@ static enum next_step visit_for_functions(const struct walk *walk, struct level 
 {
 	struct unit_functions *unit = walk->unit;
 
-	if (level->tag == DW_TAG_subprogram && has_code(unit->root.source, level->die) && !add_function(unit, level->die))
+	if (level->tag == DW_TAG_subprogram && has_code(unit->root.source, level->die) &&
+	    !add_function(unit, level->die))
 		return STEP_FAILED;
 	switch (level->tag) {
 	case DW_TAG_namespace:
@@ -111,7 +114,8 @@ static enum next_step visit_for_functions(const struct walk *walk, struct level 
 
 static bool add_call(struct function *function, struct call call)
 {
-	struct call *calls = fuw_array_grow(function->calls, &function->call_capacity, function->call_count, sizeof *calls);
+	struct call *calls =
+		fuw_array_grow(function->calls, &function->call_capacity, function->call_count, sizeof *calls);
 
 	if (!calls)
 		return false;
@@ -143,7 +147,8 @@ static enum next_step visit_for_calls(const struct walk *walk, struct level *lev
 	};
 
 	level->call = function->call_count;
-	return add_call(function, call) && fuw_entry_add_ranges(&entry, &walk->unit->addressing, &function->ranges, level->call)
+	return add_call(function, call) &&
+			       fuw_entry_add_ranges(&entry, &walk->unit->addressing, &function->ranges, level->call)
 		       ? STEP_INTO
 		       : STEP_FAILED;
 }

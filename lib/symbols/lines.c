@@ -122,7 +122,8 @@ static bool read_header(struct line_table *table, struct cursor *unit, struct li
 	header->argument_counts = cursor_take(&cursor, header->opcode_base - 1U).at;
 	if (header->version < 5)
 		return read_old_names(table, &cursor, header->input) && !cursor.failed;
-	return read_names(&table->folders, &cursor, header) && read_names(&table->files, &cursor, header) && !cursor.failed;
+	return read_names(&table->folders, &cursor, header) && read_names(&table->files, &cursor, header) &&
+	       !cursor.failed;
 }
 
 /* Of the rows at one address, the last one counts. */
@@ -261,7 +262,8 @@ const struct line_row *fuw_lines_find(const struct line_table *table, uint64_t a
 
 static const char *folder_name(const struct line_table *table, uint64_t folder)
 {
-	return folder < table->folders.count && table->folders.items[folder].name ? table->folders.items[folder].name : "";
+	return folder < table->folders.count && table->folders.items[folder].name ? table->folders.items[folder].name
+										  : "";
 }
 
 static const char *slash_after(const char *folder)

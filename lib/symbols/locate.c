@@ -46,8 +46,9 @@ static int judge(struct request *request, int status)
 
 	if (status != 0)
 		return status;
-	if (request->build_id.size ? fuw_elf_has_build_id(file, request->build_id)
-				   : !request->loaded || (!file->build_id.size && has_loaded_code(file, request->loaded)))
+	if (request->build_id.size
+		    ? fuw_elf_has_build_id(file, request->build_id)
+		    : !request->loaded || (!file->build_id.size && has_loaded_code(file, request->loaded)))
 		return 0;
 	if (!*request->other_id)
 		show_id(request->other_id, file->build_id);
@@ -110,29 +111,37 @@ static void warn_of_failure(struct symbols_module *module, const struct request 
 
 	show_id(wanted, request->build_id);
 	if (status == -ESTALE && !request->build_id.size)
-		fuw_module_warn(module, "%s differs from the code that is loaded, and is not used; put the old file back", path);
-	else if (status == -ESTALE)
 		fuw_module_warn(module,
-				"%s is another build (build id %s, wanted %s), and is not used; put the right build or its debug file in a debug folder",
-				path, request->other_id, wanted);
+				"%s differs from the code that is loaded, and is not used; put the old file back",
+				path);
+	else if (status == -ESTALE)
+		fuw_module_warn(
+			module,
+			"%s is another build (build id %s, wanted %s), and is not used; put the right build or its debug file in a debug folder",
+			path, request->other_id, wanted);
 	else if (status == -ENOEXEC)
 		fuw_module_warn(module, "%s is not an ELF program or library; check the path", path);
 	else
 		fuw_module_warn(module, "%s: %s; %s", path, strerror_r(-status, cause, sizeof cause),
-				request->build_id.size ? "put it or its debug file in a debug folder" : "check the path");
+				request->build_id.size ? "put it or its debug file in a debug folder"
+						       : "check the path");
 }
 
-int fuw_locate_module(struct symbols_module *module, const struct fuw_location *location, const struct fuw_module *loaded)
+int fuw_locate_module(struct symbols_module *module, const struct fuw_location *location,
+		      const struct fuw_module *loaded)
 {
-	struct request request = {loaded, {location->build_id, location->build_id ? location->build_id_size : 0}, NULL, ""};
-	const char *root = module->config->sysroot && !loaded && *location->module == '/' ? module->config->sysroot : "";
+	struct request request = {
+		loaded, {location->build_id, location->build_id ? location->build_id_size : 0}, NULL, ""};
+	const char *root =
+		module->config->sysroot && !loaded && *location->module == '/' ? module->config->sysroot : "";
 	char *path;
 	int status;
 
 	if (asprintf(&path, "%s%s", root, location->module) < 0)
 		return -ENOMEM;
 	if (location->image)
-		status = judge(&request, fuw_elf_copy(path, (struct bytes){location->image, location->image_size}, &request.file));
+		status = judge(&request, fuw_elf_copy(path, (struct bytes){location->image, location->image_size},
+						      &request.file));
 	else
 		status = try_file(&request, path);
 	/* The addresses of an object file all start at 0, and its DWARF is not relocated. */

@@ -41,7 +41,8 @@ const struct debug_search *fuw_module_search(struct symbols_module *module)
 {
 	const struct fuw_symbolizer_config *config = module->config;
 
-	module->search = (struct debug_search){config->debug_dirs, config->debug_dir_count, config->sysroot, refuse_file, module};
+	module->search = (struct debug_search){config->debug_dirs, config->debug_dir_count, config->sysroot,
+					       refuse_file, module};
 	return &module->search;
 }
 
@@ -62,7 +63,8 @@ static void prepare(struct symbols_module *module)
 	module->names.file = module->file;
 	module->debug_names.file = module->debug_file;
 	if (!module->file->section_count && module->file->header.e_shoff)
-		fuw_module_warn(module, "%s is cut short, so names and lines may be missing; copy it again", module->file->path);
+		fuw_module_warn(module, "%s is cut short, so names and lines may be missing; copy it again",
+				module->file->path);
 	if (!names_only && fuw_elf_section(dwarf_file_of(module), ".debug_info"))
 		module->units = fuw_units_open(dwarf_file_of(module), module->file, fuw_module_search(module));
 }
@@ -72,14 +74,18 @@ static void warn_of_loss(struct symbols_module *module, const struct source_plac
 	const struct elf_file *file = dwarf_file_of(module);
 
 	if (place->loss == LOSS_SHARED_FILE)
-		fuw_module_warn(module, "%s: its dwz file was not found, so inlined calls may lack names; put it in a debug folder",
-				file->path);
+		fuw_module_warn(
+			module,
+			"%s: its dwz file was not found, so inlined calls may lack names; put it in a debug folder",
+			file->path);
 	else if (place->loss == LOSS_SPLIT_FILE)
 		fuw_module_warn(module, "%s: %s was not found, so inlined calls are missing; put it in a debug folder",
 				file->path, place->missing_file);
 	else if (place->loss == LOSS_DAMAGE)
-		fuw_module_warn(module, "%s: %s is damaged or of an unknown kind, so lines are missing; rebuild or reinstall it",
-				file->path, file->unreadable ? file->unreadable : "its debug data");
+		fuw_module_warn(
+			module,
+			"%s: %s is damaged or of an unknown kind, so lines are missing; rebuild or reinstall it",
+			file->path, file->unreadable ? file->unreadable : "its debug data");
 }
 
 /* In llvm-symbolizer's order. A debug file's table comes last, because it is full of internal aliases. */
@@ -96,7 +102,8 @@ struct fuw_symbol *fuw_module_resolve(struct symbols_module *module, uint64_t ad
 {
 	prepare(module);
 
-	const struct source_place place = module->units ? fuw_units_find(module->units, address) : (struct source_place){0};
+	const struct source_place place =
+		module->units ? fuw_units_find(module->units, address) : (struct source_place){0};
 	const bool demangle = !(module->config->options & FUW_SYMBOLIZER_NO_DEMANGLE);
 	struct call *call = place.call;
 	struct fuw_symbol *const chain = calloc(call ? (size_t)call->depth + 1 : 1, sizeof *chain), *symbol = chain;

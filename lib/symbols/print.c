@@ -111,7 +111,8 @@ __attribute__((noinline)) int fuw_print_stack(int fd)
 		if (!room)
 			break;
 		free(trace.pcs);
-		trace = (struct fuw_trace){.size = sizeof trace, .pcs = room, .flags = (uint8_t *)(room + depth), .max = depth, .skip = 1};
+		trace = (struct fuw_trace){
+			.size = sizeof trace, .pcs = room, .flags = (uint8_t *)(room + depth), .max = depth, .skip = 1};
 		status = fuw_capture(&trace);
 		if (status != 0 || trace.stop != FUW_STOP_FULL)
 			break;

@@ -23,7 +23,8 @@ static bool was_discarded(const struct addressing *unit, uint64_t address)
 	return address < unit->first_code || address >= highest_address(unit) - 1;
 }
 
-bool fuw_add_code_range(const struct addressing *unit, uint64_t start, uint64_t end, struct range_map *map, uint64_t value)
+bool fuw_add_code_range(const struct addressing *unit, uint64_t start, uint64_t end, struct range_map *map,
+			uint64_t value)
 {
 	return was_discarded(unit, start) || fuw_range_add(map, start, end, value);
 }
@@ -31,7 +32,8 @@ bool fuw_add_code_range(const struct addressing *unit, uint64_t start, uint64_t 
 static bool add_old_list(const struct addressing *unit, struct cursor *list, struct range_map *map, uint64_t value)
 {
 	for (uint64_t base = unit->base;;) {
-		const uint64_t start = cursor_word(list, unit->address_size), end = cursor_word(list, unit->address_size);
+		const uint64_t start = cursor_word(list, unit->address_size),
+			       end = cursor_word(list, unit->address_size);
 
 		if (list->failed || (!start && !end))
 			return !list->failed;
@@ -87,7 +89,8 @@ static bool add_list(const struct addressing *unit, struct cursor *list, struct 
 	return !list->failed;
 }
 
-bool fuw_add_range_list(const struct addressing *unit, uint64_t where, bool is_index, struct range_map *map, uint64_t value)
+bool fuw_add_range_list(const struct addressing *unit, uint64_t where, bool is_index, struct range_map *map,
+			uint64_t value)
 {
 	if (is_index) {
 		struct cursor index = cursor_at(unit->lists, unit->list_index + where * unit->offset_size);

@@ -20,7 +20,9 @@ struct addressing {
 
 /* Each is false when the data is damaged, or memory runs out. */
 bool fuw_indexed_address(const struct addressing *unit, uint64_t index, uint64_t *address);
-bool fuw_add_code_range(const struct addressing *unit, uint64_t start, uint64_t end, struct range_map *map, uint64_t value);
-bool fuw_add_range_list(const struct addressing *unit, uint64_t where, bool is_index, struct range_map *map, uint64_t value);
+bool fuw_add_code_range(const struct addressing *unit, uint64_t start, uint64_t end, struct range_map *map,
+			uint64_t value);
+bool fuw_add_range_list(const struct addressing *unit, uint64_t where, bool is_index, struct range_map *map,
+			uint64_t value);
 
 #endif

@@ -29,8 +29,8 @@ static bool read_unit_id(struct dwarf_source *source, Dwarf_Die root, Dwarf_Sig8
 		dwarf_dealloc_attribute(attribute);
 		return ok;
 	}
-	if (dwarf_cu_header_basics(root, &unused_half, &unused_flag, &unused_flag, &unused_half, &unused_half, &unused_half,
-				   &in_header, &unused, &unused, &source->error) != DW_DLV_OK ||
+	if (dwarf_cu_header_basics(root, &unused_half, &unused_flag, &unused_flag, &unused_half, &unused_half,
+				   &unused_half, &in_header, &unused, &unused, &source->error) != DW_DLV_OK ||
 	    !in_header)
 		return false;
 	*id = *in_header;
@@ -83,14 +83,16 @@ static bool accept_file(void *arg, struct elf_file *file)
 	return false;
 }
 
-static struct split_file *find_file(struct split_files *files, const struct die_facts *entry, struct wanted_unit *wanted)
+static struct split_file *find_file(struct split_files *files, const struct die_facts *entry,
+				    struct wanted_unit *wanted)
 {
 	if (files->package && find_in_package(&files->package->source, wanted))
 		return files->package;
 
 	struct split_file *file = malloc(sizeof *file);
 
-	if (!file || !fuw_find_split_file(files->search, files->module, entry->build_folder, entry->split_name, accept_file, wanted)) {
+	if (!file || !fuw_find_split_file(files->search, files->module, entry->build_folder, entry->split_name,
+					  accept_file, wanted)) {
 		free(file);
 		return NULL;
 	}
@@ -101,11 +103,13 @@ static struct split_file *find_file(struct split_files *files, const struct die_
 	return file;
 }
 
-bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struct die_facts *entry, struct unit_functions *unit)
+bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struct die_facts *entry,
+		      struct unit_functions *unit)
 {
 	struct addressing *addressing = &unit->addressing;
 	struct wanted_unit wanted = {0};
-	struct split_file *file = read_unit_id(unit->root.source, skeleton, &wanted.id) ? find_file(files, entry, &wanted) : NULL;
+	struct split_file *file =
+		read_unit_id(unit->root.source, skeleton, &wanted.id) ? find_file(files, entry, &wanted) : NULL;
 
 	if (!file)
 		return false;
@@ -113,7 +117,8 @@ bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struc
 	if (addressing->version < 5) {
 		addressing->lists = fuw_bytes_from(addressing->lists, entry->split_list_base.number);
 	} else {
-		addressing->lists = fuw_bytes_from(fuw_elf_bytes(file->source.file, ".debug_rnglists.dwo"), wanted.lists);
+		addressing->lists =
+			fuw_bytes_from(fuw_elf_bytes(file->source.file, ".debug_rnglists.dwo"), wanted.lists);
 		addressing->list_index = addressing->offset_size == 8 ? 20 : 12; /* right after the header */
 	}
 	return true;

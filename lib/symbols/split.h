@@ -14,7 +14,8 @@ struct split_files {
 };
 
 /* Moves the unit's root and addressing to the full unit. False, with nothing changed, when none has the right id. */
-bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struct die_facts *entry, struct unit_functions *unit);
+bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struct die_facts *entry,
+		      struct unit_functions *unit);
 void fuw_split_close(struct split_files *files);
 
 #endif

@@ -7,7 +7,8 @@ static Elf_Data *bytes_at(const struct elf_file *file, uint64_t address, uint64_
 {
 	const struct bytes found = fuw_elf_bytes_at(file, address);
 
-	return size && size <= found.size ? elf_getdata_rawchunk(file->elf, found.data - file->image.data, size, type) : NULL;
+	return size && size <= found.size ? elf_getdata_rawchunk(file->elf, found.data - file->image.data, size, type)
+					  : NULL;
 }
 
 /* A file without section headers still says where its dynamic symbols are. */
@@ -21,12 +22,14 @@ static void find_by_segments(struct symbol_table *table)
 
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_DYNAMIC)
-			dynamic = elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
+			dynamic =
+				elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
 	for (int i = 0; dynamic && gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++)
 		if ((uint64_t)entry.d_tag <= DT_STRSZ)
 			value[entry.d_tag] = entry.d_un.d_val;
 
-	/* The hash table has a chain link for each symbol. Without it, GNU ld puts the names right after the symbols. */
+	/* The hash table has a chain link for each symbol. Without it, GNU ld puts the names right after the symbols.
+	 */
 	const Elf_Data *hash = value[DT_HASH] ? bytes_at(file, value[DT_HASH], 8, ELF_T_WORD) : NULL;
 	const Elf_Data *names = value[DT_STRTAB] ? bytes_at(file, value[DT_STRTAB], value[DT_STRSZ], ELF_T_BYTE) : NULL;
 	const uint64_t size = hash ? gelf_fsize(file->elf, ELF_T_SYM, ((const uint32_t *)hash->d_buf)[1], EV_CURRENT)
@@ -66,8 +69,7 @@ static bool has_address(const struct elf_file *file, const GElf_Sym *symbol)
 				       ? file->sections[symbol->st_shndx].header.sh_flags & SHF_ALLOC
 				       : symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS;
 
-	return is_loaded &&
-	       (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE || type == STT_OBJECT);
+	return is_loaded && (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE || type == STT_OBJECT);
 }
 
 static void read_table(struct symbol_table *table)

@@ -207,8 +207,8 @@ int fuw_symbolize_location(struct fuw_symbolizer *symbolizer, const struct fuw_l
 {
 	if (symbol)
 		*symbol = NULL;
-	if (!symbol || !symbolizer || !location || !is_understood(&location->size, sizeof *location) || !location->module ||
-	    location->build_id_size > FUW_BUILD_ID_MAX)
+	if (!symbol || !symbolizer || !location || !is_understood(&location->size, sizeof *location) ||
+	    !location->module || location->build_id_size > FUW_BUILD_ID_MAX)
 		return -EINVAL;
 	return resolve(symbolizer, location, NULL, flags, symbol);
 }
@@ -264,7 +264,8 @@ static bool is_signal_trampoline(const struct elf_file *file, uint64_t address)
 	static const uint8_t code[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
 	const struct bytes found = fuw_elf_bytes_at(file, address);
 
-	return file->header.e_machine == EM_X86_64 && found.size >= sizeof code && memcmp(found.data, code, sizeof code) == 0;
+	return file->header.e_machine == EM_X86_64 && found.size >= sizeof code &&
+	       memcmp(found.data, code, sizeof code) == 0;
 }
 
 static bool place_in_module(struct symbols_module *module, const struct named_address *named, uint64_t *offset)
@@ -272,16 +273,20 @@ static bool place_in_module(struct symbols_module *module, const struct named_ad
 	const bool is_fixed = module->file->header.e_type == ET_EXEC;
 	uint64_t start = 0;
 
-	if (named->name && !fuw_module_find_name(module, named->name, (named->address - named->distance) % SMALLEST_PAGE, &start)) {
-		fuw_module_warn(module, "%s has no %s where the log says, so it is another build; put the right one in its place",
-				module->file->path, named->name);
+	if (named->name &&
+	    !fuw_module_find_name(module, named->name, (named->address - named->distance) % SMALLEST_PAGE, &start)) {
+		fuw_module_warn(
+			module,
+			"%s has no %s where the log says, so it is another build; put the right one in its place",
+			module->file->path, named->name);
 		return false;
 	}
 	*offset = is_fixed ? named->address : start + named->distance;
 	return is_fixed || named->name || named->distance != named->address;
 }
 
-bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_address *named, uint64_t *offset, uint32_t *flags)
+bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_address *named, uint64_t *offset,
+			  uint32_t *flags)
 {
 	const struct caller_state state = enter(symbolizer);
 	struct known_module *known = find_module(symbolizer, &(struct fuw_location){.module = named->path}, NULL);

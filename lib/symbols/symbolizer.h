@@ -13,7 +13,8 @@ struct named_address {
 };
 
 /* Stores the address in the file, and FUW_FRAME_SIGNAL or 0. False when the file does not fit what is said of it. */
-bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_address *named, uint64_t *offset, uint32_t *flags);
+bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_address *named, uint64_t *offset,
+			  uint32_t *flags);
 
 /* When false, a warning has said why. */
 bool fuw_symbolizer_can_open(struct fuw_symbolizer *symbolizer, const char *path);

@@ -48,7 +48,8 @@ static void read_listed_ranges(struct units *units)
 	for (Dwarf_Signed i = 0; i < count; i++) {
 		Dwarf_Unsigned unused, start, length, root;
 
-		if (dwarf_get_arange_info_b(list[i], &unused, &unused, &start, &length, &root, &source->error) == DW_DLV_OK &&
+		if (dwarf_get_arange_info_b(list[i], &unused, &unused, &start, &length, &root, &source->error) ==
+			    DW_DLV_OK &&
 		    start >= units->first_code)
 			fuw_range_add(&units->listed, start, start + length, root);
 		dwarf_dealloc(source->debug, list[i], DW_DLA_ARANGE);
@@ -163,7 +164,8 @@ static void read_unit(struct units *units, struct unit *unit)
 
 	Dwarf_Die root = fuw_entry_at(unit->functions.root);
 
-	unit->is_damaged = !root || !read_root(units, root, &entry, &unit->functions.addressing) || !read_lines(units, unit, &entry);
+	unit->is_damaged = !root || !read_root(units, root, &entry, &unit->functions.addressing) ||
+			   !read_lines(units, unit, &entry);
 	if (!unit->is_damaged && entry.split_name && !fuw_split_follow(&units->split, root, &entry, &unit->functions))
 		unit->missing_file = entry.split_name;
 	if (root)

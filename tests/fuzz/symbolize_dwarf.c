@@ -8,7 +8,8 @@
 
 static void read_lines(struct bytes bytes)
 {
-	const struct line_input input = {.lines = bytes, .strings = bytes, .line_strings = bytes, .build_folder = "/src"};
+	const struct line_input input = {
+		.lines = bytes, .strings = bytes, .line_strings = bytes, .build_folder = "/src"};
 	struct line_table table;
 
 	if (fuw_lines_read(&table, &input))

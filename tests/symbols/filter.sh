@@ -6,7 +6,7 @@
 # shellcheck source=tests/symbols/common.sh
 . "$top_srcdir/tests/symbols/common.sh"
 need gcc jq script
-fixture=$top_srcdir/tests/fixtures/symbolize-1
+fixture=$top_srcdir/tests/fixtures/symbolize-v1
 
 mkdir "My Folder"
 program="$PWD/My Folder/Logger"
@@ -83,9 +83,9 @@ left_alone() {
 check "a newer version is refused" left_alone 1 "fuw:2 anything" "this trace has version 2, which is newer"
 check "a damaged line is kept" left_alone 0 "fuw:1 1.1 frame n=0 pc=0xzz" "this line of a trace is damaged"
 
-check "JSON, version 1" diff "$fixture.json" <(symbolize --json "$fixture.log" 2>/dev/null)
+check "JSON, version 1" diff "$fixture.json" <(symbolize --json "$fixture.txt" 2>/dev/null)
 check "the stored JSON is JSON" jq -es 'length == 3 and all(.version == 1)' "$fixture.json"
-check "a crash as text" diff - <(symbolize "$fixture.log" 2>/dev/null) <<'END'
+check "a crash as text" diff - <(symbolize "$fixture.txt" 2>/dev/null) <<'END'
 starting
 SIGSEGV: stack overflow, at address 0x7ffc1b5feff8
 Thread 813 "Worker" of process 812 (/opt/app):

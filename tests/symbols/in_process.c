@@ -151,7 +151,8 @@ static void *digest(void *with)
 	for (size_t i = 0; i < ADDRESSES; i++) {
 		struct fuw_symbol *chain;
 
-		EXPECT(fuw_symbolize(with, (const char *)dlsym(RTLD_DEFAULT, "gnu_get_libc_version") + i * 997, 0, &chain) == 0);
+		EXPECT(fuw_symbolize(with, (const char *)dlsym(RTLD_DEFAULT, "gnu_get_libc_version") + i * 997, 0,
+				     &chain) == 0);
 		for (const struct fuw_symbol *symbol = chain; symbol; symbol = symbol->inlined_into)
 			sum = sum * 31 + symbol->line + (symbol->function ? strlen(symbol->function) : 0);
 		fuw_symbol_free(chain);
@@ -217,10 +218,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = {{"chain", chain},	     {"vdso", vdso},	   {"generated", generated},
-		     {"reloaded", reloaded}, {"replaced", replaced}, {"deleted", deleted},
+	} cases[] = {{"chain", chain},	     {"vdso", vdso},	       {"generated", generated},
+		     {"reloaded", reloaded}, {"replaced", replaced},   {"deleted", deleted},
 		     {"threads", threads},   {"arguments", arguments}, {"print", print}};
-	const struct fuw_symbolizer_config config = {.size = sizeof config, .warn = count_warning, .warn_arg = &warning_count};
+	const struct fuw_symbolizer_config config = {
+		.size = sizeof config, .warn = count_warning, .warn_arg = &warning_count};
 
 	EXPECT(argc == 2 && fuw_symbolizer_create(&config, &symbolizer) == 0);
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

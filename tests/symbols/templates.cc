@@ -2,7 +2,8 @@
 #include <cstdio>
 #include <map>
 
-namespace shop {
+namespace shop
+{
 template <class Key> struct Counter {
 	std::map<Key, int> counts;
 	__attribute__((noinline)) int add(const Key &key)

@@ -2,6 +2,6 @@ tools_fastunwind_SOURCES += tools/cli/symbolize.c
 tools_libtools_la_SOURCES += \
 	tools/symbolize/addresses.c tools/symbolize/addresses.h tools/symbolize/filter.c tools/symbolize/filter.h \
 	tools/symbolize/glibc_line.c tools/symbolize/glibc_line.h tools/symbolize/json.c tools/symbolize/json.h \
-	tools/symbolize/line_reader.c tools/symbolize/line_reader.h tools/symbolize/number.c \
-	tools/symbolize/number.h tools/symbolize/print.c tools/symbolize/print.h tools/symbolize/raw.c \
+	tools/symbolize/line_reader.c tools/symbolize/line_reader.h tools/symbolize/digits.c \
+	tools/symbolize/digits.h tools/symbolize/print.c tools/symbolize/print.h tools/symbolize/raw.c \
 	tools/symbolize/raw.h tools/symbolize/resolve.c tools/symbolize/resolve.h tools/symbolize/stack.h

@@ -1,9 +1,9 @@
 #include "symbolize/addresses.h"
 
 #include "common/message.h"
+#include "symbolize/digits.h"
 #include "symbolize/json.h"
 #include "symbolize/line_reader.h"
-#include "symbolize/number.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,7 +15,8 @@ enum word { WORD_NONE, WORD_ADDRESS, WORD_WRONG };
 /* The length of the space or punctuation that pasting leaves around addresses, or 0. */
 static size_t separator_at(const char *at, const char *end)
 {
-	static const char *const wide[] = {"\ufeff", "\u00a0", "\u200b", "\u202f", "\u201c", "\u201d", "\u2018", "\u2019"};
+	static const char *const wide[] = {"\ufeff", "\u00a0", "\u200b", "\u202f",
+					   "\u201c", "\u201d", "\u2018", "\u2019"};
 
 	if (*at && strchr(" \t\r\n,;:[]()<>\"'", *at))
 		return 1;
@@ -36,12 +37,13 @@ static enum word next_address(const char **at, const char *end, uint64_t *addres
 
 	while (*at < end && !separator_at(*at, end))
 		(*at)++;
-	return parse_number(start, (size_t)(*at - start), 16, address) ? WORD_ADDRESS : WORD_WRONG;
+	return parse_digits(start, (size_t)(*at - start), 16, address) ? WORD_ADDRESS : WORD_WRONG;
 }
 
 static void answer_address(const struct address_server *server, uint64_t address)
 {
-	const struct stack_frame frame = {.pc = address, .offset = address, .module = server->module, .flags = server->flags};
+	const struct stack_frame frame = {
+		.pc = address, .offset = address, .module = server->module, .flags = server->flags};
 	char label[sizeof "0x0123456789abcdef  "];
 
 	snprintf(label, sizeof label, "0x%" PRIx64 "  ", address);

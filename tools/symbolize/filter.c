@@ -55,7 +55,8 @@ static bool print_glibc_line(struct filter *filter, const char *line, size_t len
 	if (!glibc_line_parse(line, length, &parsed))
 		return false;
 
-	char *path = glibc_line_path(line, parsed.head_length, fuw_symbolizer_sysroot(printer.symbolizer), &prefix_length);
+	char *path =
+		glibc_line_path(line, parsed.head_length, fuw_symbolizer_sysroot(printer.symbolizer), &prefix_length);
 	char *name = parsed.name_length ? format_string("%.*s", (int)parsed.name_length, parsed.name) : NULL;
 	char *prefix = format_string("%.*s", (int)prefix_length, line);
 	struct named_address named = {path, name, parsed.distance, parsed.address};
@@ -64,7 +65,8 @@ static bool print_glibc_line(struct filter *filter, const char *line, size_t len
 
 	if (filter->follows_trampoline)
 		frame.flags |= FUW_FRAME_INTERRUPTED;
-	filter->follows_trampoline = frame.flags & FUW_FRAME_SIGNAL || (name && strcasecmp(name, "__kernel_rt_sigreturn") == 0);
+	filter->follows_trampoline =
+		frame.flags & FUW_FRAME_SIGNAL || (name && strcasecmp(name, "__kernel_rt_sigreturn") == 0);
 	printer.crlf = ends_with_crlf(line, length);
 	if (is_placed && printer.json)
 		print_json_address(&printer, &frame);
@@ -126,7 +128,8 @@ static void close_trace(struct filter *filter, size_t place)
 
 static bool starts_trace(const struct raw_line *raw, const struct stack *stack)
 {
-	return raw->kind == RAW_CRASH || raw->kind == RAW_THREAD || (raw->kind == RAW_FRAME && !raw->frame.index && stack->count);
+	return raw->kind == RAW_CRASH || raw->kind == RAW_THREAD ||
+	       (raw->kind == RAW_FRAME && !raw->frame.index && stack->count);
 }
 
 /* The place among the open traces of the one that the line belongs to, or open_count. */
@@ -192,10 +195,12 @@ static bool add_to_trace(struct filter *filter, const struct raw_line *raw, bool
 static void complain(struct filter *filter, const struct raw_line *raw)
 {
 	if (raw->kind == RAW_NEWER && !filter->met_newer)
-		message("%s:%" PRIu64 ": this trace has version %" PRIu64 ", which is newer than version %d; use a newer fastunwind",
+		message("%s:%" PRIu64 ": this trace has version %" PRIu64
+			", which is newer than version %d; use a newer fastunwind",
 			filter->name, filter->line_number, raw->version, RAW_VERSION);
 	if (raw->kind == RAW_DAMAGED && !filter->met_damage)
-		message("%s:%" PRIu64 ": this line of a trace is damaged, and is left as it is; check that the logger does not cut lines",
+		message("%s:%" PRIu64
+			": this line of a trace is damaged, and is left as it is; check that the logger does not cut lines",
 			filter->name, filter->line_number);
 	filter->met_newer |= raw->kind == RAW_NEWER;
 	filter->met_damage |= raw->kind == RAW_DAMAGED;
@@ -210,7 +215,8 @@ static void take_line(void *arg, const char *line, size_t length, bool is_part)
 		raw_parse(line, length, &raw);
 	complain(filter, &raw);
 	filter->line_number += line[length - 1] == '\n';
-	if (raw.kind != RAW_UNKNOWN && (raw.kind < RAW_CRASH || !add_to_trace(filter, &raw, ends_with_crlf(line, length)))) {
+	if (raw.kind != RAW_UNKNOWN &&
+	    (raw.kind < RAW_CRASH || !add_to_trace(filter, &raw, ends_with_crlf(line, length)))) {
 		struct item *item = add_item(filter, length);
 
 		memcpy(item->text, line, length);

@@ -1,7 +1,7 @@
 #include "symbolize/glibc_line.h"
 
 #include "common/memory.h"
-#include "symbolize/number.h"
+#include "symbolize/digits.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -13,7 +13,8 @@ static bool parse_hex(const char *start, const char *end, uint64_t *number)
 {
 	const bool is_marked = end - start > 2 && (start[1] == 'x' || start[1] == 'X');
 
-	return (is_marked || (end - start == 1 && *start == '0')) && parse_number(start, (size_t)(end - start), 16, number);
+	return (is_marked || (end - start == 1 && *start == '0')) &&
+	       parse_digits(start, (size_t)(end - start), 16, number);
 }
 
 /* What stands between the round brackets. */

@@ -1,4 +1,5 @@
-/* Reads a line of backtrace_symbols(3): PATH(NAME+0xDISTANCE)[0xADDRESS], where the name or the brackets may be empty. */
+/* Reads a line of backtrace_symbols(3): PATH(NAME+0xDISTANCE)[0xADDRESS], where the name or the brackets may be empty.
+ */
 #ifndef FUW_SYMBOLIZE_GLIBC_LINE_H
 #define FUW_SYMBOLIZE_GLIBC_LINE_H
 

@@ -1,7 +1,7 @@
 #include "symbolize/raw.h"
 
 #include "common/memory.h"
-#include "symbolize/number.h"
+#include "symbolize/digits.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static bool take_number(const char **at, const char *end, char follower, uint64_
 {
 	const size_t length = digits_at(*at, end);
 
-	if (*at + length == end || (*at)[length] != follower || !parse_number(*at, length, 10, number))
+	if (*at + length == end || (*at)[length] != follower || !parse_digits(*at, length, 10, number))
 		return false;
 	*at += length + 1;
 	return true;
@@ -40,9 +40,11 @@ static const char *find_marker(const char *line, const char *end, struct raw_lin
 {
 	for (const char *at = line; (at = memchr(at, ':', (size_t)(end - at)));) {
 		*rest = ++at;
-		if (at - line >= 4 && strncasecmp(at - 4, "fuw", 3) == 0 && take_number(rest, end, ' ', &raw->version) &&
-		    (raw->version > RAW_VERSION || (raw->version == RAW_VERSION && take_number(rest, end, '.', &raw->tid) &&
-						    take_number(rest, end, ' ', &raw->serial))))
+		if (at - line >= 4 && strncasecmp(at - 4, "fuw", 3) == 0 &&
+		    take_number(rest, end, ' ', &raw->version) &&
+		    (raw->version > RAW_VERSION ||
+		     (raw->version == RAW_VERSION && take_number(rest, end, '.', &raw->tid) &&
+		      take_number(rest, end, ' ', &raw->serial))))
 			return at - 4;
 	}
 	return NULL;
@@ -64,7 +66,7 @@ static bool decode_text(char *text, const char **result)
 			*text = *from++;
 			continue;
 		}
-		if (!from[1] || !parse_number(from + 1, 2, 16, &byte) || !byte)
+		if (!from[1] || !parse_digits(from + 1, 2, 16, &byte) || !byte)
 			return false;
 		*text = (char)byte;
 		from += 3;
@@ -75,7 +77,7 @@ static bool decode_text(char *text, const char **result)
 
 static bool decode_number(const char *text, unsigned base, uint64_t *number)
 {
-	return parse_number(text, strlen(text), base, number);
+	return parse_digits(text, strlen(text), base, number);
 }
 
 static bool decode_signed(const char *text, int64_t *result)
@@ -93,7 +95,7 @@ static bool decode_build_id(const char *text, struct stack_frame *frame)
 	uint64_t byte;
 
 	for (frame->build_id_size = 0; *text; text += 2) {
-		if (frame->build_id_size == FUW_BUILD_ID_MAX || !parse_number(text, 2, 16, &byte))
+		if (frame->build_id_size == FUW_BUILD_ID_MAX || !parse_digits(text, 2, 16, &byte))
 			return false;
 		frame->build_id[frame->build_id_size++] = (uint8_t)byte;
 	}
@@ -132,14 +134,16 @@ static bool read_heading_field(struct stack_heading *heading, const char *key, c
 		const char **text;
 		uint64_t *number;
 	} fields[] = {
-		{"signal", &heading->signal, NULL},   {"cause", &heading->cause, NULL},	  {"name", &heading->name, NULL},
-		{"program", &heading->program, NULL}, {"state", &heading->state, NULL},	  {"pid", NULL, &heading->pid},
-		{"tid", NULL, &heading->tid},	      {"sender", NULL, &heading->sender},
+		{"signal", &heading->signal, NULL}, {"cause", &heading->cause, NULL},
+		{"name", &heading->name, NULL},	    {"program", &heading->program, NULL},
+		{"state", &heading->state, NULL},   {"pid", NULL, &heading->pid},
+		{"tid", NULL, &heading->tid},	    {"sender", NULL, &heading->sender},
 	};
 
 	for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
 		if (strcmp(key, fields[i].key) == 0)
-			return fields[i].text ? decode_text(value, fields[i].text) : decode_number(value, 10, fields[i].number);
+			return fields[i].text ? decode_text(value, fields[i].text)
+					      : decode_number(value, 10, fields[i].number);
 	if (strcmp(key, "address") == 0)
 		return heading->has_address = decode_number(value, 16, &heading->address);
 	return strcmp(key, "code") != 0 || decode_signed(value, &heading->code);

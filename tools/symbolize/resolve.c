@@ -26,7 +26,8 @@ struct fuw_symbolizer *open_symbolizer(const struct fuw_symbolizer_config *confi
 	return symbolizer;
 }
 
-struct fuw_symbol *resolve_frame(struct fuw_symbolizer *symbolizer, const struct stack_frame *frame, struct fuw_symbol *plain)
+struct fuw_symbol *resolve_frame(struct fuw_symbolizer *symbolizer, const struct stack_frame *frame,
+				 struct fuw_symbol *plain)
 {
 	const struct fuw_location location = {
 		.size = sizeof location,
@@ -40,7 +41,8 @@ struct fuw_symbol *resolve_frame(struct fuw_symbolizer *symbolizer, const struct
 	const char *code = frame->code && *frame->code && !frame->module ? frame->code : NULL;
 	struct fuw_symbol *symbol = NULL;
 
-	*plain = (struct fuw_symbol){.function = code, .module = frame->module, .offset = frame->module || code ? frame->offset : frame->pc};
+	*plain = (struct fuw_symbol){
+		.function = code, .module = frame->module, .offset = frame->module || code ? frame->offset : frame->pc};
 	if (frame->module)
 		fuw_symbolize_location(symbolizer, &location, frame->flags, &symbol);
 	return symbol;

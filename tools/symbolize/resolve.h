@@ -7,6 +7,7 @@
 #include <fastunwind-symbols.h>
 
 /* Gives a chain for fuw_symbol_free(), or NULL. Then `plain` holds all that the frame itself tells. */
-struct fuw_symbol *resolve_frame(struct fuw_symbolizer *symbolizer, const struct stack_frame *frame, struct fuw_symbol *plain);
+struct fuw_symbol *resolve_frame(struct fuw_symbolizer *symbolizer, const struct stack_frame *frame,
+				 struct fuw_symbol *plain);
 
 #endif

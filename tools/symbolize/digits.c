@@ -1,8 +1,8 @@
-#include "symbolize/number.h"
+#include "symbolize/digits.h"
 
 #include <ctype.h>
 
-bool parse_number(const char *text, size_t length, unsigned base, uint64_t *number)
+bool parse_digits(const char *text, size_t length, unsigned base, uint64_t *number)
 {
 	const size_t first = base == 16 && length > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? 2 : 0;
 
