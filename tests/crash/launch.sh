@@ -25,7 +25,8 @@ check "death by another signal" runs TERM '' sh -c 'kill $$'
 
 # alike SETUP COMMAND...: the output is the same with and without us.
 alike() {
-	diff <(perl -MPOSIX -e "$1; exec @ARGV" "${@:2}") <(perl -MPOSIX -e "$1; exec @ARGV" "$fastunwind" run "${@:2}")
+	perl -MPOSIX -e "$1; exec @ARGV" "${@:2}" >alone &&
+		perl -MPOSIX -e "$1; exec @ARGV" "$fastunwind" run "${@:2}" | diff alone -
 }
 check "descriptors" alike 'POSIX::close(0)' ls /proc/self/fd
 check "blocked and ignored signals" alike \

@@ -58,7 +58,7 @@ before_main() {
 check "a crash in the constructor of a needed library" before_main
 
 uncaught() {
-	ends ABRT "$fastunwind" run ./throws && says 'sold out' SIGABRT 'shop::order.*throws.cc:7' main
+	ends ABRT "$fastunwind" run ./throws && says 'sold out' SIGABRT 'shop::order.*throws.cc:8' main
 }
 check "an uncaught C++ exception" uncaught
 

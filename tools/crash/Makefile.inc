@@ -1,6 +1,6 @@
 tools_libtools_la_SOURCES += tools/crash/channel.h tools/crash/listener.c tools/crash/listener.h tools/crash/run.c \
 	tools/crash/run.h
-EXTRA_DIST += tools/cli/run.c
+tools_fastunwind_SOURCES += tools/cli/run.c
 
 pkglib_LTLIBRARIES += tools/crash/libfastunwind-crash.la
 tools_crash_libfastunwind_crash_la_SOURCES = tools/crash/preload.c tools/crash/preload.h \
