@@ -63,6 +63,9 @@ DECODER void apply(const struct interpreter *interpreter, struct instruction ins
 		break;
 	case ACTION_SET_CFA_OFFSET:
 		row->cfa_offset = (int64_t)instruction.operand;
+		/* DWARF forbids this after an expression, but GCC 12 leaves an SVE frame so, and means the register. */
+		if (interpreter->cfi->elf_machine == EM_AARCH64)
+			row->cfa_is_expression = false;
 		break;
 	case ACTION_SET_CFA_EXPRESSION:
 		row->cfa_expression = (int32_t)instruction.operand;

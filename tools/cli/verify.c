@@ -15,7 +15,7 @@ static const char help[] =
 	"Holds a table against libdwarf's reading of the file, at every row, and prints the first differences.\n"
 	"Without TABLE it takes the one that a program would: embedded, on FASTUNWIND_PATH or in the default folder.\n"
 	"\n"
-	"  --derive       instead, hold the file's CFI against what its machine code does (x86-64)\n"
+	"  --derive       instead, hold the file's CFI against its machine code; see fastunwind-derive(7)\n"
 	"  --sysroot DIR  look for debug files under DIR\n"
 	"\n"
 	"Example:\n"

@@ -6,3 +6,6 @@ tools_libtools_la_SOURCES += tools/compile/batch.c tools/compile/batch.h tools/c
 	tools/compile/rule_text.c tools/compile/rule_text.h tools/compile/source.c tools/compile/source.h \
 	tools/compile/stored.c tools/compile/stored.h tools/compile/verify.c tools/compile/verify.h
 tools_fastunwind_SOURCES += tools/cli/compile.c tools/cli/dump.c tools/cli/verify.c
+dist_man_MANS += man/fastunwind-compile.1 man/fastunwind-dump.1 man/fastunwind-table.5 man/fastunwind-verify.1
+BENCHMARKS += perf/tables.sh
+EXTRA_DIST += perf/tables.sh

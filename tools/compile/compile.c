@@ -41,7 +41,7 @@ static enum compile_result encode_rows(const struct source *source, const struct
 			source, COMPILE_FAILED,
 			"exceeds a table's limits (4 GiB of code, 2 million rules); it can run without one");
 	if (source->damaged_count && !source->options->quiet_errors)
-		message("warning: %s has %zu unwind entries that are damaged or unsupported, and were left out",
+		message("warning: %s has damaged or unsupported unwind data, which was left out (entries: %zu)",
 			source->path, source->damaged_count);
 	return COMPILE_DONE;
 }
