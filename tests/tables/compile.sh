@@ -44,6 +44,7 @@ cp app foreign && poke foreign 18 '\363'
 cp app narrow && poke narrow 4 '\1'
 gcc -c app.c && objcopy --only-keep-debug app app.debug && mkfifo fifo
 objcopy -R .eh_frame -R .eh_frame_hdr 'other app' bare 2>/dev/null
+objcopy -R .eh_frame 'other app' only-header 2>/dev/null
 while read -r file cause; do
 	check "compile refuses $file" refused 1 "$file.*$cause" compile --dir none "$file"
 done <<'END'
@@ -59,8 +60,10 @@ app.o not a program
 app.debug only debug information
 fifo not a regular file
 bare no unwind data
+only-header no unwind data
 END
 check "and writes nothing for them" test -z "$(ls -A none)"
+check "--force takes a file without unwind data" says '\([1-9][0-9]* derived' compile --force -o bare.fuw bare
 
 good_ones_done() { refused 1 empty compile --dir mixed empty app absent 'other app' && [ "$(find mixed -type f | wc -l)" = 2 ]; }
 check "good inputs are done beside bad ones" good_ones_done

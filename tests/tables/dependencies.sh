@@ -56,6 +56,9 @@ not_run() {
 }
 check "nothing is run" not_run
 
+musl() { musl-gcc app.c -o musl && says '^total: 2 compiled' compile --deps --dir tables musl && listed | grep musl; }
+if command -v musl-gcc >/dev/null; then check "musl's loader is its C library" musl; else missing musl musl-tools; fi
+
 sysroot() {
 	local root="$PWD/the [image]"
 	mkdir -p "$root"/{etc/conf.d,lib} && library "$root/real/libc.so.6" -nostdlib && library "$root/real/loader" -nostdlib &&

@@ -68,6 +68,9 @@ check "verify needs a table" refused 1 'has no table' verify app
 check "verify says that the program comes first" refused 2 'is a table' verify shapes.fuw shapes
 check "dump compiles a program that has none, and marks derived rows" says 'ra=\[cfa-8\] derived$' dump app
 
+wrong_derived_rule() { says . compile -o app.fuw app && catches app app.fuw "$(address_of app _init 4)" cfa; }
+check "verify catches a wrong derived rule" wrong_derived_rule
+
 embedded() { "$fastunwind" link -- gcc -O2 app.c -o linked && says 'embedded.* 0 diff' verify linked && says '^# .*embedded' dump linked; }
 check "verify and dump use an embedded table, and say so" embedded
 

@@ -1,7 +1,6 @@
 #include "compile/collect.h"
 
 #include "common/memory.h"
-#include "derive/derive.h"
 
 #include <stdlib.h>
 
@@ -58,7 +57,7 @@ static bool add_function(struct collector *collector, const struct source_functi
 	return false;
 }
 
-static void derive_the_rest(const struct source *source, struct derivation *derivation)
+void derive_the_rest(const struct source *source, struct derivation *derivation)
 {
 	struct code_range *covered = allocate(source->function_count + 1, sizeof *covered);
 

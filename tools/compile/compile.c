@@ -24,7 +24,8 @@ static uint64_t source_hash(const struct source *source)
 static enum compile_result refuse_without_rules(const struct source *source)
 {
 	if (source->damaged_count)
-		return source_refuse(source, COMPILE_FAILED, "has damaged unwind data; copy or build it again");
+		return source_refuse(source, COMPILE_FAILED,
+				     "has no unwind data that is undamaged; copy or build it again");
 	return source_refuse(source, COMPILE_SKIPPED, "has no unwind data; build it with -fasynchronous-unwind-tables");
 }
 

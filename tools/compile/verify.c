@@ -214,6 +214,36 @@ static void check_the_rest(struct verifier *verifier, bool lacks_debug_frame)
 	}
 }
 
+/* Symbols decide how much can be derived, and may have been stripped since: only two rules can disagree. */
+static void check_derived_row(struct verifier *verifier, const struct derived_row *fresh)
+{
+	const struct rows *rows = &verifier->rows;
+	uint64_t address = fresh->start;
+
+	for (size_t next = rows_up_to(rows, address); address < fresh->end; next++) {
+		const struct rule rule = fuw_table_lookup(verifier->table, address);
+
+		if (rule.flags & RULE_DERIVED && !rules_equal(rule, fresh->rule) &&
+		    start_difference(verifier, address, rule)) {
+			fputs("; the machine code gives ", verifier->report);
+			print_rule(verifier->report, verifier->machine, fresh->rule);
+			fputc('\n', verifier->report);
+		}
+		address = next < rows->count ? rows->items[next].start : UINT64_MAX;
+	}
+}
+
+static void check_the_derived(struct verifier *verifier)
+{
+	struct derivation derivation;
+
+	derive_the_rest(verifier->source, &derivation);
+	for (size_t i = 0; i < derivation.row_count; i++)
+		if (derivation.rows[i].rule.flags & RULE_DERIVED)
+			check_derived_row(verifier, &derivation.rows[i]);
+	derivation_free(&derivation);
+}
+
 void verify_table(struct source *source, const struct table *table, FILE *report, struct verdict *verdict)
 {
 	const bool has_debug_frame = table_header(table)->flags & TABLE_HAS_DEBUG_FRAME;
@@ -233,6 +263,8 @@ void verify_table(struct source *source, const struct table *table, FILE *report
 	check_section(&verifier, source->debug_frame_file, &source->debug_frame);
 	check_the_unread(&verifier);
 	check_the_rest(&verifier, has_debug_frame && !source->debug_frame_file);
+	if (verdict->derived_rows)
+		check_the_derived(&verifier);
 	free(verifier.is_checked);
 	rows_free(&verifier.rows);
 }
