@@ -1,5 +1,6 @@
 #include "report/death.h"
 
+#include "arch/host.h"
 #include "arch/syscall.h"
 #include "base/sleep.h"
 #include "report/cause.h"
@@ -137,7 +138,8 @@ static void raise_again(int64_t pid, const siginfo_t *info, ucontext_t *context)
 	const uint64_t all_others = ~(UINT64_C(1) << (signo - 1));
 
 	restore_default(signo);
-	if (RAW_SYSCALL(SYS_rt_tgsigqueueinfo, pid, tid, signo, info) != 0)
+	/* Valgrind would take a queued fault for one of its own. */
+	if (host_is_valgrind() || RAW_SYSCALL(SYS_rt_tgsigqueueinfo, pid, tid, signo, info) != 0)
 		RAW_SYSCALL(SYS_tgkill, pid, tid, signo);
 	/* The first process of a namespace survives any signal that is sent, and dies only as the fault recurs. */
 	if (pid == 1)

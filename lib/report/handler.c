@@ -41,7 +41,7 @@ static int set_unhandled(int signo, struct sigaction *old)
 {
 	struct sigaction action = {.sa_sigaction = on_unhandled_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
 
-	sigfillset(&action.sa_mask);
+	__builtin_memset(&action.sa_mask, 0xff, sizeof(uint64_t));
 	return real_sigaction(signo, &action, old);
 }
 

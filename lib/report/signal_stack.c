@@ -29,36 +29,42 @@ static void create_key(void)
 	key_error = pthread_key_create(&stack_key, release);
 }
 
-static int map_stack(char **mapping)
+static char *map_stack(void)
 {
-	*mapping = raw_map(MAPPING_SIZE);
-	if (!*mapping)
+	char *mapping = raw_map(MAPPING_SIZE);
+
+	if (!mapping || RAW_SYSCALL(SYS_mprotect, mapping, GUARD_SIZE, PROT_NONE) == 0)
+		return mapping;
+	raw_unmap(mapping, MAPPING_SIZE);
+	return NULL;
+}
+
+static int use_stack(const char *mapping)
+{
+	if (!mapping)
 		return -ENOMEM;
 
-	int error = (int)RAW_SYSCALL(SYS_mprotect, *mapping, GUARD_SIZE, PROT_NONE);
+	const stack_t stack = {.ss_sp = (void *)(mapping + GUARD_SIZE), .ss_size = STACK_SIZE};
 
-	if (!error)
-		error = -pthread_setspecific(stack_key, *mapping);
-	if (error)
-		raw_unmap(*mapping, MAPPING_SIZE);
-	return error;
+	return (int)RAW_SYSCALL(SYS_sigaltstack, &stack, NULL);
 }
 
 static int install_stack(void)
 {
+	/* The main thread's stack is never freed. That spares the C library, which may not be ready for calls. */
+	if (RAW_SYSCALL(SYS_gettid, 0) == RAW_SYSCALL(SYS_getpid, 0))
+		return use_stack(map_stack());
 	pthread_once(&key_once, create_key);
 	if (key_error)
 		return -key_error;
 
 	char *mapping = pthread_getspecific(stack_key);
-	const int error = mapping ? 0 : map_stack(&mapping);
 
-	if (error)
-		return error;
-
-	const stack_t stack = {.ss_sp = mapping + GUARD_SIZE, .ss_size = STACK_SIZE};
-
-	return (int)RAW_SYSCALL(SYS_sigaltstack, &stack, NULL);
+	if (!mapping && (mapping = map_stack()) != NULL && pthread_setspecific(stack_key, mapping) != 0) {
+		raw_unmap(mapping, MAPPING_SIZE);
+		return -ENOMEM;
+	}
+	return use_stack(mapping);
 }
 
 int fuw_crash_install_thread(void)

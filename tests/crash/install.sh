@@ -60,6 +60,17 @@ check "a reader that has stopped does not keep the process alive" raw stuck_read
 check "a reader that has gone does not change the signal" raw gone_reader TRAP
 check "exit in another thread does not hide the crash" raw exit_race SEGV
 
+under_valgrind() {
+	ends SEGV valgrind -q --tool=none --read-inline-info=no ./victim null_write && says stop=complete && ! grep -q INTERNAL err
+}
+if sanitized; then
+	skip "a crash under valgrind" "valgrind cannot run a sanitized program"
+elif command -v valgrind >/dev/null; then
+	check "a crash under valgrind" under_valgrind
+else
+	missing "a crash under valgrind" valgrind
+fi
+
 for example in write_trace crash_install; do
 	build $example -g "$top_srcdir/man/examples/$example.c"
 done

@@ -9,7 +9,7 @@ if sanitized; then
 	skip "fastunwind run" "a sanitizer's runtime cannot follow a preloaded library that uses it"
 	finish
 fi
-need perl script jq
+need perl script jq gcc clang
 
 here=$top_srcdir/tests/crash
 $CC -O2 -g -D_GNU_SOURCE -pthread "$here/victim.c" -o victim -ldl
@@ -61,6 +61,15 @@ uncaught() {
 	ends ABRT "$fastunwind" run ./throws && says 'sold out' SIGABRT 'shop::order.*throws.cc:8' main
 }
 check "an uncaught C++ exception" uncaught
+
+with_sanitizer() {
+	echo 'int main(int count, char **words) { return *(volatile char *)words[count]; }' |
+		"$1" -fsanitize=address -xc - -o checked &&
+		ends 1 "$fastunwind" run ./checked && [ "$(head -n 1 err)" = AddressSanitizer:DEADLYSIGNAL ]
+}
+for compiler in gcc clang; do
+	ASAN_OPTIONS=symbolize=0 check "AddressSanitizer keeps its handler: $compiler" with_sanitizer $compiler
+done
 
 together() {
 	raw "$1" SEGV ' crash ' || return

@@ -8,7 +8,6 @@
 #define FUW_CRASH_CHANNEL_H
 
 #include <stddef.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -17,13 +16,5 @@
 
 enum { CHANNEL_NAME_SIZE = 32, CHANNEL_KEY_SIZE = 32 };
 enum { CHANNEL_ADDRESS_SIZE = offsetof(struct sockaddr_un, sun_path) + 1 + CHANNEL_NAME_SIZE };
-
-static inline struct sockaddr_un channel_address(const char name[CHANNEL_NAME_SIZE])
-{
-	struct sockaddr_un address = {.sun_family = AF_UNIX};
-
-	memcpy(address.sun_path + 1, name, CHANNEL_NAME_SIZE);
-	return address;
-}
 
 #endif

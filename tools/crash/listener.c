@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -24,8 +25,9 @@ static bool listen_at_random_name(struct listener *listener, int fd)
 	listener->setting = format_string("fastunwind-run--%016" PRIx64 "%016" PRIx64 "%016" PRIx64 "%u", noise[0],
 					  noise[1], noise[2], geteuid());
 
-	const struct sockaddr_un address = channel_address(listener->setting);
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
 
+	memcpy(address.sun_path + 1, listener->setting, CHANNEL_NAME_SIZE);
 	return bind(fd, (const struct sockaddr *)&address, CHANNEL_ADDRESS_SIZE) == 0 && listen(fd, SOMAXCONN) == 0;
 }
 

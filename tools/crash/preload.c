@@ -72,23 +72,50 @@ static void close_channel(int fd)
 	RAW_SYSCALL(SYS_close, fd);
 }
 
+/* What follows the prefix, or NULL. */
+static const char *after(const char *text, const char *prefix)
+{
+	while (*prefix)
+		if (*text++ != *prefix++)
+			return NULL;
+	return text;
+}
+
+static void read_setting(const char *value)
+{
+	listener.address.sun_family = AF_UNIX;
+	for (size_t i = 0; value[i]; i++) {
+		if (i < CHANNEL_NAME_SIZE)
+			listener.address.sun_path[1 + i] = value[i];
+		else if (i < CHANNEL_NAME_SIZE + CHANNEL_KEY_SIZE)
+			listener.key[i - CHANNEL_NAME_SIZE] = value[i];
+		else
+			listener.uid = listener.uid * 10 + (uid_t)(value[i] - '0');
+	}
+}
+
+static int next_sigaction(int signo, const struct sigaction *action, struct sigaction *old)
+{
+#ifdef __GLIBC__
+	extern sigaction_call __sigaction;
+
+	if (!is_watching)
+		return __sigaction(signo, action, old);
+#endif
+	return originals()->sigaction(signo, action, old);
+}
+
+/* Calls nothing that sanitizers and other preloaded libraries replace, because those have not started yet. */
 static void start_watching(char *const *environment)
 {
 	static const struct crash_reader reader = {open_channel, close_channel};
-	static const char prefix[] = CHANNEL_VARIABLE "=";
 	const char *value = NULL;
 
 	originals();
 	for (; environment && *environment && !value; environment++)
-		if (strncmp(*environment, prefix, sizeof prefix - 1) == 0)
-			value = *environment + sizeof prefix - 1;
-	if (value && strlen(value) > CHANNEL_NAME_SIZE + CHANNEL_KEY_SIZE) {
-		listener.address = channel_address(value);
-		memcpy(listener.key, value + CHANNEL_NAME_SIZE, CHANNEL_KEY_SIZE);
-		for (value += CHANNEL_NAME_SIZE + CHANNEL_KEY_SIZE; *value; value++)
-			listener.uid = listener.uid * 10 + (uid_t)(*value - '0');
-	}
-	fuw_private_crash_install(&reader, originals()->sigaction);
+		value = after(*environment, CHANNEL_VARIABLE "=");
+	read_setting(value ? value : "");
+	fuw_private_crash_install(&reader, next_sigaction);
 	is_watching = true;
 }
 

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 
 struct run {
@@ -63,8 +64,8 @@ static void explain_missing_report(const struct run *run)
 
 	if (run->launch.ended && WIFSIGNALED(status) && fatal_signal_index(WTERMSIG(status)) >= 0 &&
 	    !run->command_has_reported)
-		message("%s died of signal %d (%s), but no report came: it may have blocked or ignored the signal, or "
-			"executed a program that nothing was preloaded into; try `fastunwind stack --core` on its core",
+		message("%s died of signal %d (%s), but no report came: see \"What cannot be reported\" in "
+			"fastunwind-run(1), or use `fastunwind stack --core` on its core",
 			run->launch.argv[0], WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
