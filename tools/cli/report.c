@@ -115,12 +115,8 @@ static int parse(struct arguments *arguments, int argc, char **argv)
 	if (argc - optind != 1)
 		return usage_error(&report_command, "name one recording");
 	arguments->input = argv[optind];
-	if (!arguments->format)
-		arguments->format = format_for_output(arguments->output);
 	if (arguments->output && is_same_file(arguments->input, arguments->output))
 		return usage_error(&report_command, "the report would replace the recording %s", arguments->input);
-	if (arguments->format->write == report_pprof && !arguments->output && isatty(STDOUT_FILENO))
-		return usage_error(&report_command, "pprof output is not for a terminal: add -o FILE");
 	return GO_ON;
 }
 
@@ -138,13 +134,16 @@ static enum value value_named(const struct recording *recording, const char *nam
 static int write_report(const struct arguments *arguments, const struct recording *recording)
 {
 	const struct report_options options = {value_named(recording, arguments->value), arguments->top};
+	const struct format *format = arguments->format ? arguments->format : format_for_output(arguments->output);
 	struct output output = {.stream = stdout};
 
+	if (format->write == report_pprof && !arguments->output && isatty(STDOUT_FILENO))
+		return usage_error(&report_command, "pprof output is not for a terminal: add -o FILE");
 	if (options.value == VALUE_KINDS)
 		return usage_error(&report_command, "%s has no value named %s", arguments->input, arguments->value);
 	if (arguments->output && !output_open(&output, arguments->output))
 		return STATUS_FAILED;
-	arguments->format->write(output.stream, recording, &options);
+	format->write(output.stream, recording, &options);
 	return !arguments->output || output_commit(&output) ? STATUS_OK : STATUS_FAILED;
 }
 

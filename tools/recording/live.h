@@ -7,9 +7,7 @@
 #ifndef FUW_RECORDING_LIVE_H
 #define FUW_RECORDING_LIVE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "fastunwind.h"
 
 /* Stack ids are below this. */
 enum { LIVE_MAX_STACKS = 1 << 24 };
@@ -22,6 +20,9 @@ enum { LIVE_MAX_STACKS = 1 << 24 };
  * still the parent's: copy from it what the child inherits, then munmap it.
  */
 void *live_open(size_t area_size);
+
+/* Like getenv(), which does not work before libc's constructor, nor early in a shell that has its own. */
+const char *live_getenv(const char *name);
 
 /* May block and allocate. Call it from the constructor; it runs by itself for libraries opened later. */
 void live_load_tables(void);
@@ -36,6 +37,12 @@ void live_own_work(bool begins);
  * first zero, to speed up stacks that share callers with the last.
  */
 uint32_t live_stack(void *const *pcs, const uint8_t *flags, size_t count, uint32_t *hints);
+
+/* The address that a frame is recorded under: one inside its instruction. */
+static inline uintptr_t frame_address(const void *pc, uint8_t flags)
+{
+	return (uintptr_t)pc - !(flags & (FUW_FRAME_INTERRUPTED | FUW_FRAME_SIGNAL));
+}
 
 /* Rises when a module has been unloaded. Ids remembered by raw addresses are good only while it stands still. */
 extern _Atomic uint32_t live_generation;

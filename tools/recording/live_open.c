@@ -23,14 +23,23 @@ static char *const *environment(void)
 	return environ;
 }
 
-/* Not getenv(): a shell has its own, which does not work yet. */
+const char *live_getenv(const char *name)
+{
+	const size_t length = strlen(name);
+
+	for (char *const *entry = environment(); entry && *entry; entry++)
+		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+			return *entry + length + 1;
+	return NULL;
+}
+
+/* Kept, because the program may clear its environment before it forks. */
 static bool find_key(void)
 {
-	static const char name[] = SESSION_VARIABLE "=";
+	const char *value = *key.name ? NULL : live_getenv(SESSION_VARIABLE);
 
-	for (char *const *entry = environment(); !*key.name && entry && *entry; entry++)
-		if (strncmp(*entry, name, sizeof name - 1) == 0 && strlen(*entry) == sizeof name - 1 + sizeof key)
-			memcpy(&key, *entry + sizeof name - 1, sizeof key);
+	if (value && strlen(value) == sizeof key)
+		memcpy(&key, value, sizeof key);
 	return *key.name;
 }
 

@@ -187,8 +187,7 @@ uint32_t live_stack(void *const *pcs, const uint8_t *flags, size_t count, uint32
 
 	for (size_t depth = 0; depth < count && id != DEPOT_FULL; depth++) {
 		const size_t i = count - 1 - depth;
-		const bool exact = flags && flags[i] & (FUW_FRAME_INTERRUPTED | FUW_FRAME_SIGNAL);
-		const uint64_t word = word_at((uintptr_t)pcs[i] - !exact, generation);
+		const uint64_t word = word_at(frame_address(pcs[i], flags ? flags[i] : 0), generation);
 		const uint32_t hint = hints ? hints[depth] : 0;
 
 		id = hint && depot->nodes[hint].pc == word && depot_caller(depot, hint) == id

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "common/output.h"
-#include "compile/compile.h"
+#include "compile/source.h"
 #include "fastunwind-symbols.h"
 #include "recording/protocol.h"
 
@@ -22,6 +22,8 @@ struct module_file {
 	int fd;	       /* or -1 */
 	bool compiled;
 };
+
+static const struct compile_options quiet = {.quiet_skips = true, .quiet_errors = true};
 
 static char *cache_folder(void)
 {
@@ -50,7 +52,6 @@ char *module_files_open_cache(struct module_files *files, struct recording *reco
 
 void module_files_add(struct module_files *files, struct recording *recording, const char *path, bool needs_table)
 {
-	static const struct compile_options quiet = {.quiet_skips = true, .quiet_errors = true};
 	const uint32_t string = recording_string(recording, path);
 	struct stat status;
 
@@ -86,11 +87,13 @@ void module_files_free(struct module_files *files)
 }
 
 /* Where one module's names come from. */
-struct source {
+struct origin {
 	bool looked_for, found;
 	struct fuw_location location;
 	uint8_t build_id[FUW_BUILD_ID_MAX];
 	char held_path[32];
+	struct source file; /* opened for the first frame that has no name */
+	bool has_cfi;
 };
 
 /* The symbolizer's warnings would be about places that were only tried. Modules without names get a note instead. */
@@ -100,54 +103,54 @@ static void ignore_warning(void *arg, const char *text)
 	(void)text;
 }
 
-static int try_source(struct fuw_symbolizer *symbolizer, struct source *source)
+static int try_origin(struct fuw_symbolizer *symbolizer, struct origin *origin)
 {
 	struct fuw_symbol *symbol;
-	const int result = fuw_symbolize_location(symbolizer, &source->location, FUW_FRAME_INTERRUPTED, &symbol);
+	const int result = fuw_symbolize_location(symbolizer, &origin->location, FUW_FRAME_INTERRUPTED, &symbol);
 
 	fuw_symbol_free(symbol);
-	source->found = result == 0;
+	origin->found = result == 0;
 	return result;
 }
 
-static void locate(struct source *source, const char *path, const char *build_id)
+static void locate(struct origin *origin, const char *path, const char *build_id)
 {
 	const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	size_t size = 0;
 
-	for (; size < sizeof source->build_id && build_id[0] && build_id[1]; build_id += 2)
-		source->build_id[size++] = (uint8_t)strtoul((char[]){build_id[0], build_id[1], '\0'}, NULL, 16);
-	source->location = (struct fuw_location){.size = sizeof source->location,
+	for (; size < sizeof origin->build_id && build_id[0] && build_id[1]; build_id += 2)
+		origin->build_id[size++] = (uint8_t)strtoul((char[]){build_id[0], build_id[1], '\0'}, NULL, 16);
+	origin->location = (struct fuw_location){.size = sizeof origin->location,
 						 .module = path,
-						 .build_id = size ? source->build_id : NULL,
+						 .build_id = size ? origin->build_id : NULL,
 						 .build_id_size = size};
 	if (vdso && strcmp(path, VDSO_PATH) == 0) {
-		source->location.image = vdso;
-		source->location.image_size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
+		origin->location.image = vdso;
+		origin->location.image_size = vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize;
 	}
 }
 
-static void find_source(const struct module_files *files, struct recording *recording,
-			struct fuw_symbolizer *symbolizer, uint32_t module, struct source *source)
+static void find_origin(const struct module_files *files, struct recording *recording,
+			struct fuw_symbolizer *symbolizer, uint32_t module, struct origin *origin)
 {
 	const struct recorded_module names = recording->modules.at[module];
 	const char *path = recording->strings.at[names.path];
 
-	source->looked_for = true;
-	locate(source, path, recording->strings.at[names.build_id]);
-	if (*path != '/' && !source->location.image)
+	origin->looked_for = true;
+	locate(origin, path, recording->strings.at[names.build_id]);
+	if (*path != '/' && !origin->location.image)
 		return;
 
-	const int result = try_source(symbolizer, source);
+	const int result = try_origin(symbolizer, origin);
 
-	for (size_t i = 0; !source->found && i < files->files.count; i++)
+	for (size_t i = 0; !origin->found && i < files->files.count; i++)
 		if (files->files.at[i].path == names.path && files->files.at[i].fd >= 0) {
-			snprintf(source->held_path, sizeof source->held_path, "/proc/self/fd/%d",
+			snprintf(origin->held_path, sizeof origin->held_path, "/proc/self/fd/%d",
 				 files->files.at[i].fd);
-			source->location.module = source->held_path;
-			try_source(symbolizer, source);
+			origin->location.module = origin->held_path;
+			try_origin(symbolizer, origin);
 		}
-	if (!source->found)
+	if (!origin->found)
 		recording_note(recording, "frames in %s have no names: %s", path,
 			       result == -ESTALE ? "it was overwritten by another build" : strerror(-result));
 }
@@ -163,6 +166,18 @@ static void add_lines(struct recording *recording, uint32_t frame, const struct 
 			recording_note(recording, "inlined calls more than 256 deep were left out");
 }
 
+/* A stripped file still says where its functions start, so that reports can keep each one's samples together. */
+static void find_function_start(struct origin *origin, struct recorded_frame *frame)
+{
+	struct cfi_function function;
+
+	if (!origin->file.path)
+		origin->has_cfi = source_open(&origin->file, origin->location.module, &quiet) == COMPILE_DONE &&
+				  origin->file.eh_frame.index_count;
+	if (origin->has_cfi && fuw_cfi_function_at(&origin->file.eh_frame, frame->address, &function) == CFI_OK)
+		frame->offset = (uint32_t)(frame->address - function.start);
+}
+
 void module_files_name_frames(const struct module_files *files, struct recording *recording)
 {
 	const struct fuw_symbolizer_config config = {.size = sizeof config, .warn = ignore_warning};
@@ -174,24 +189,29 @@ void module_files_name_frames(const struct module_files *files, struct recording
 		return;
 	}
 
-	struct source *sources = allocate(recording->modules.count, sizeof *sources);
+	struct origin *origins = allocate(recording->modules.count, sizeof *origins);
 
 	for (uint32_t i = 0; i < recording->frames.count; i++) {
-		const struct recorded_frame *frame = &recording->frames.at[i];
+		struct recorded_frame *frame = &recording->frames.at[i];
 		const char *path = recording->strings.at[recording->modules.at[frame->module].path];
-		struct source *source = &sources[frame->module];
+		struct origin *origin = &origins[frame->module];
 		struct fuw_symbol *symbol = NULL;
 
-		if (!source->looked_for)
-			find_source(files, recording, symbolizer, frame->module, source);
-		source->location.offset = frame->address;
-		if (source->found)
-			fuw_symbolize_location(symbolizer, &source->location, FUW_FRAME_INTERRUPTED, &symbol);
-		else if (*path && *path != '/') /* registered code, which has only the one name */
-			recording_add_line(recording, i, path, "", 0);
+		if (!origin->looked_for)
+			find_origin(files, recording, symbolizer, frame->module, origin);
+		origin->location.offset = frame->address;
+		if (origin->found)
+			fuw_symbolize_location(symbolizer, &origin->location, FUW_FRAME_INTERRUPTED, &symbol);
 		add_lines(recording, i, symbol);
+		/* What is no file, such as registered code, has one name for all of it. */
+		if (!frame->line_count && *path && *path != '/')
+			recording_add_line(recording, i, path, "", 0);
 		fuw_symbol_free(symbol);
+		if (origin->found && !frame->line_count)
+			find_function_start(origin, frame);
 	}
-	free(sources);
+	for (size_t i = 0; i < recording->modules.count; i++)
+		source_close(&origins[i].file);
+	free(origins);
 	fuw_symbolizer_destroy(symbolizer);
 }

@@ -1,0 +1,19 @@
+/* Shares SAMPLE_SIGNAL with the program, which still sees the action and the mask that it set. */
+#ifndef FUW_PROFILE_SAMPLE_SIGNALS_H
+#define FUW_PROFILE_SAMPLE_SIGNALS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+#define STATIC_TLS __thread __attribute__((tls_model("initial-exec")))
+
+/* From now on take_sample() gets the signals of our timers, and the program all others. */
+void signals_take_over(void (*take_sample)(const siginfo_t *info, void *context));
+
+/* Whether the program has asked for the signal to be blocked in this thread. */
+bool signals_seem_blocked(void);
+
+/* Lets samples into a new thread. */
+void signals_enter_thread(bool seem_blocked);
+
+#endif

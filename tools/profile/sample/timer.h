@@ -1,0 +1,30 @@
+/* Makes one thread receive SAMPLE_SIGNAL for each period that it spends in user mode. All is signal-safe. */
+#ifndef FUW_PROFILE_SAMPLE_TIMER_H
+#define FUW_PROFILE_SAMPLE_TIMER_H
+
+#include "profile/area.h"
+
+#include <signal.h>
+
+/* Ignored by default, so one that outlives our handler, as in an exec, does no harm. */
+enum { SAMPLE_SIGNAL = SIGURG };
+
+struct sample_timer {
+	struct profile_area *area; /* for errors */
+	uint64_t period_ns;
+	uint64_t first_due_ns; /* on the thread's CPU clock */
+	void *event;	       /* the mapping that keeps the perf event alive, or NULL */
+	int plain;	       /* the kernel's id of the plain timer, or -1 */
+	pid_t thread;
+};
+
+/* Runs on the thread to be sampled. */
+void sample_timer_start(struct sample_timer *timer, struct profile_area *area, uint64_t period_ns);
+void sample_timer_stop(struct sample_timer *timer);
+
+bool is_sample_signal(const siginfo_t *info);
+
+/* Call it for each sample signal. Gives how many periods that stands for, perhaps 0. */
+uint32_t sample_timer_fired(struct sample_timer *timer, const siginfo_t *info);
+
+#endif
