@@ -1,0 +1,21 @@
+#!/bin/bash
+# shellcheck source=tests/report/common.sh
+. "${top_srcdir:?}/tests/report/common.sh"
+# shellcheck source=tests/support/fuzz.sh
+. "$top_srcdir/tests/support/fuzz.sh"
+need clang
+
+mkdir bodies patterns
+{ printf '\0' && tail -c +33 "$heap"; } >bodies/heap
+{ printf '\1' && tail -c +33 "$cpu"; } >bodies/cpu
+{ printf '\2' && tail -c +33 hostile.rec; } >bodies/hostile
+printf '# known\r\nleak:^a*b$\nleak: c\n' >patterns/first
+tools=$top_srcdir/tools
+shared=("$tools"/recording/{recording,suppress}.c "$tools"/common/{index,memory}.c "$top_srcdir/lib/base/hash.c")
+
+check "the reader and every format survive the fuzzer" fuzz recording bodies "${shared[@]}" \
+	"$tools"/recording/{decode,summary}.c "$tools"/common/{message,text}.c \
+	"$tools"/report/{folded,heap_text,html,json,labels,listing,pprof,profile_text,tree}.c \
+	"$top_builddir/tools/report/page.c" "$top_srcdir/lib/walk/walk.c" -Wl,--gc-sections -ffunction-sections -lz
+check "the suppression reader survives the fuzzer" fuzz suppressions patterns "${shared[@]}"
+finish
