@@ -3,7 +3,7 @@
 #include "common/number.h"
 #include "profile/area.h"
 #include "profile/profile.h"
-#include "recording/clock.h"
+#include "base/sleep.h"
 
 #include <getopt.h>
 
@@ -54,7 +54,7 @@ static int run(int argc, char **argv)
 	if (optind == argc)
 		return usage_error(&profile_command, "name the command to sample");
 	session.argv = argv + optind;
-	session.period_ns = NS_PER_SECOND / rate;
+	session.period_ns = (uint64_t)NS_PER_SECOND / rate;
 	return profile_run(&session, depth);
 }
 

@@ -10,12 +10,12 @@
  * A clock, still disabled, of the calling thread's time on a CPU. It fires only in user mode: that needs no privilege,
  * and its signal cannot find the thread in a system call. Gives a descriptor or a negative errno.
  */
-static inline int open_cpu_clock(uint64_t period_ns)
+static inline int open_cpu_clock(int64_t period_ns)
 {
 	const struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
 						   .size = sizeof attributes,
 						   .config = PERF_COUNT_SW_CPU_CLOCK,
-						   .sample_period = period_ns,
+						   .sample_period = (uint64_t)period_ns,
 						   .disabled = 1,
 						   .exclude_kernel = 1,
 						   .exclude_hv = 1};

@@ -90,7 +90,7 @@ static void pass_number(const char *name, uint64_t number)
 int profile_run(struct session *session, size_t depth)
 {
 	/* The system's first event, and its last, cost milliseconds. This one keeps the command's from being either. */
-	const int event = open_cpu_clock(session->period_ns);
+	const int event = open_cpu_clock((int64_t)session->period_ns);
 	struct profile profile = {session->kind == RECORDING_WALL ? watch_create(session, depth) : NULL};
 
 	pass_number(PERIOD_VARIABLE, session->period_ns);

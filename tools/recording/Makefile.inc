@@ -1,4 +1,4 @@
-tools_libtools_la_SOURCES += tools/recording/ask.c tools/recording/bytes.h tools/recording/clock.h \
+tools_libtools_la_SOURCES += tools/recording/ask.c tools/recording/bytes.h \
 	tools/recording/decode.c tools/recording/file.h \
 	tools/recording/modules.c tools/recording/modules.h tools/recording/protocol.h tools/recording/read.c \
 	tools/recording/recording.c tools/recording/recording.h tools/recording/server.c tools/recording/server.h \

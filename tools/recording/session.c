@@ -5,7 +5,7 @@
 #include "common/output.h"
 #include "common/text.h"
 #include "launch/launch.h"
-#include "recording/clock.h"
+#include "base/sleep.h"
 #include "recording/file.h"
 #include "recording/modules.h"
 #include "recording/server.h"
@@ -30,7 +30,7 @@ struct run {
 	struct recording recording;
 	char *path;
 	unsigned snapshots;
-	uint64_t start_ns;
+	int64_t start_ns;
 	struct rusage before;
 };
 
@@ -83,7 +83,7 @@ static void complete_recording(struct run *run)
 	struct session *session = run->session;
 	struct recording *recording = &run->recording;
 
-	recording->elapsed_ns = clock_ns() - run->start_ns;
+	recording->elapsed_ns = (uint64_t)(monotonic_ns() - run->start_ns);
 
 	const size_t running = tracees_finish(&run->tracees);
 
@@ -184,7 +184,7 @@ static bool start(struct run *run)
 	free(table_path);
 	free(key);
 	getrusage(RUSAGE_CHILDREN, &run->before);
-	run->start_ns = clock_ns();
+	run->start_ns = monotonic_ns();
 	if (!launch_start(&run->launch))
 		return false;
 	/* Each live process takes descriptors of ours. The command keeps the limit that it was given. */

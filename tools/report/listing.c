@@ -72,7 +72,9 @@ static void print_level(FILE *stream, struct labels *labels, const struct record
 		fprintf(stream, " at %s", label_text(labels, label_for_string(labels, line->file)));
 		if (line->line)
 			fprintf(stream, ":%u", line->line);
-	} else if (frame->module && ((line && line->function) || frame->offset)) {
+	} else if (frame->offset) {
+		fprintf(stream, " at 0x%" PRIx64, frame->address);
+	} else if (frame->module && frame->address && line && line->function) {
 		fputs(" in ", stream);
 		print_text(stream, basename(recording->strings.at[recording->modules.at[frame->module].path]));
 		fprintf(stream, "+0x%" PRIx64, frame->address);

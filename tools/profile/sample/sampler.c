@@ -25,7 +25,7 @@ struct sampler {
 };
 
 static struct profile_area *area; /* NULL when nothing is sampled */
-static uint64_t period_ns;
+static int64_t period_ns;
 static size_t depth;
 static pthread_key_t at_thread_exit;
 static STATIC_TLS struct sampler *volatile current;
@@ -125,7 +125,7 @@ static void start(void)
 {
 	const int saved_errno = errno;
 
-	period_ns = setting(PERIOD_VARIABLE);
+	period_ns = (int64_t)setting(PERIOD_VARIABLE);
 	depth = setting(DEPTH_VARIABLE);
 	if (period_ns >= SHORTEST_PERIOD_NS && depth <= RECORDING_MAX_DEPTH &&
 	    pthread_key_create(&at_thread_exit, leave_thread) == 0)

@@ -1,7 +1,7 @@
 #include "profile/sample/timer.h"
 
 #include "profile/event.h"
-#include "recording/clock.h"
+#include "base/sleep.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
@@ -19,16 +19,16 @@ static size_t page_size(void)
 	return getauxval(AT_PAGESZ);
 }
 
-static uint64_t thread_time_ns(void)
+static int64_t thread_time_ns(void)
 {
 	struct timespec now = {0};
 
 	RAW_SYSCALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
-	return ns_of(now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
 /* The mapping outlives the descriptor, so the program has none of ours to count or close. Gives 0 or -errno. */
-static int64_t start_event(struct sample_timer *timer, uint64_t period_ns, bool once)
+static int64_t start_event(struct sample_timer *timer, int64_t period_ns, bool once)
 {
 	const struct f_owner_ex owner = {F_OWNER_TID, timer->thread};
 	const int fd = open_cpu_clock(period_ns);
@@ -53,7 +53,7 @@ static int64_t start_event(struct sample_timer *timer, uint64_t period_ns, bool 
 	return result;
 }
 
-static int64_t start_plain(struct sample_timer *timer, uint64_t first_ns)
+static int64_t start_plain(struct sample_timer *timer, int64_t first_ns)
 {
 	struct sigevent event = {
 		.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_ptr = &plain_timer_mark};
@@ -79,7 +79,7 @@ void sample_timer_stop(struct sample_timer *timer)
 	timer->plain = -1;
 }
 
-static void start_either(struct sample_timer *timer, uint64_t first_ns, bool once)
+static void start_either(struct sample_timer *timer, int64_t first_ns, bool once)
 {
 	int64_t result = start_event(timer, first_ns, once);
 
@@ -93,9 +93,9 @@ static void start_either(struct sample_timer *timer, uint64_t first_ns, bool onc
 }
 
 /* The first period is cut to a random length, so that threads that live for less than one get their share. */
-void sample_timer_start(struct sample_timer *timer, struct profile_area *area, uint64_t period_ns)
+void sample_timer_start(struct sample_timer *timer, struct profile_area *area, int64_t period_ns)
 {
-	const uint64_t random = clock_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 24;
+	const int64_t random = (int64_t)((uint64_t)monotonic_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 24);
 
 	*timer = (struct sample_timer){
 		.area = area, .period_ns = period_ns, .plain = -1, .thread = (pid_t)RAW_SYSCALL(SYS_gettid, 0)};

@@ -11,15 +11,15 @@ enum { SAMPLE_SIGNAL = SIGURG };
 
 struct sample_timer {
 	struct profile_area *area; /* for errors */
-	uint64_t period_ns;
-	uint64_t first_due_ns; /* on the thread's CPU clock */
+	int64_t period_ns;
+	int64_t first_due_ns; /* on the thread's CPU clock */
 	void *event;	       /* the mapping that keeps the perf event alive, or NULL */
 	int plain;	       /* the kernel's id of the plain timer, or -1 */
 	pid_t thread;
 };
 
 /* Runs on the thread to be sampled. */
-void sample_timer_start(struct sample_timer *timer, struct profile_area *area, uint64_t period_ns);
+void sample_timer_start(struct sample_timer *timer, struct profile_area *area, int64_t period_ns);
 void sample_timer_stop(struct sample_timer *timer);
 
 bool is_sample_signal(const siginfo_t *info);

@@ -1,13 +1,13 @@
 #include "profile/wall/code_map.h"
 
-#include "recording/clock.h"
+#include "base/sleep.h"
 #include "recording/protocol.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-void code_map_refresh(struct code_map *map, struct code_files *files, uint64_t since_ns)
+void code_map_refresh(struct code_map *map, struct code_files *files, int64_t since_ns)
 {
 	if (map->read_ns > since_ns)
 		return;
@@ -16,7 +16,7 @@ void code_map_refresh(struct code_map *map, struct code_files *files, uint64_t s
 	FILE *maps = fopen(path, "re");
 	size_t capacity = 0;
 
-	map->read_ns = clock_ns();
+	map->read_ns = monotonic_ns();
 	map->mappings.count = 0;
 	while (maps && getline(&line, &capacity, maps) > 0) {
 		struct code_mapping mapping;

@@ -27,12 +27,12 @@ struct code_mapping {
 
 struct code_map {
 	pid_t pid;
-	uint64_t read_ns;
+	int64_t read_ns;
 	RECORDED(struct code_mapping) mappings;
 };
 
 /* Reads the map again, unless it is newer than that. */
-void code_map_refresh(struct code_map *map, struct code_files *files, uint64_t since_ns);
+void code_map_refresh(struct code_map *map, struct code_files *files, int64_t since_ns);
 
 /* NULL outside every file that can be read. */
 struct code_file *code_map_find(const struct code_map *map, struct code_files *files, uint64_t address, uint64_t *bias);

@@ -1,7 +1,7 @@
 #include "profile/wall/waiting.h"
 
 #include "profile/wall/frame_size.h"
-#include "recording/clock.h"
+#include "base/sleep.h"
 #include "recording/live.h"
 #include "walk/walk.h"
 
@@ -24,7 +24,7 @@ struct waiting_walk {
 	struct waiting_thread *thread;
 	struct code_map *map;
 	struct code_files *files;
-	uint64_t start_ns;
+	int64_t start_ns;
 };
 
 /* Stops at the first page that cannot be read. */
@@ -149,7 +149,7 @@ void waiting_walk(struct waiting_thread *thread, struct code_map *map, struct co
 		  struct recorded_entry *entry)
 {
 	static const struct space space = {.read_word = read_word, .find_code = find_code, .rule_for = rule_for};
-	struct waiting_walk waiting = {.thread = thread, .map = map, .files = files, .start_ns = clock_ns()};
+	struct waiting_walk waiting = {.thread = thread, .map = map, .files = files, .start_ns = monotonic_ns()};
 	void *pcs[RECORDING_MAX_DEPTH];
 	uint8_t flags[RECORDING_MAX_DEPTH];
 

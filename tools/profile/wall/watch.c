@@ -1,7 +1,7 @@
 #include "profile/wall/watch.h"
 
 #include "profile/wall/threads.h"
-#include "recording/clock.h"
+#include "base/sleep.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -58,8 +58,8 @@ static void look_at_all(struct watch *watch, uint64_t ticks)
 static void *keep_watch(void *arg)
 {
 	struct watch *watch = arg;
-	const uint64_t period = watch->session->period_ns;
-	uint64_t last = clock_ns();
+	const int64_t period = (int64_t)watch->session->period_ns;
+	int64_t last = monotonic_ns();
 
 	for (bool has_ended = false; !has_ended;) {
 		const struct timespec due = timespec_of(last + period);
@@ -67,12 +67,12 @@ static void *keep_watch(void *arg)
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 		lock();
 
-		const uint64_t ticks = (clock_ns() - last) / period;
+		const int64_t ticks = (monotonic_ns() - last) / period;
 
 		last += ticks * period;
 		has_ended = watch->has_ended;
 		if (!has_ended)
-			look_at_all(watch, ticks);
+			look_at_all(watch, (uint64_t)ticks);
 		unlock();
 	}
 	return NULL;
