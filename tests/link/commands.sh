@@ -93,7 +93,7 @@ check 'a status is passed on' ends 7 1 'exit 7'
 check 'a failure of the second link is shown' eval 'ends 9 2 "echo no room >&2; exit 9" && grep "no room" messages'
 check 'a signal that ends the linker ends us' ends 143 2 'kill $$'
 # shellcheck disable=SC2016 # the wrapper expands this
-check 'a signal to us ends the linker' ends 143 2 'kill $PPID; exec sleep 60'
+check 'a signal to us ends the linker' ends 143 2 '(kill $PPID); exec sleep 60'
 
 # status_is STATUS PATTERN ARGUMENT...
 status_is() {
