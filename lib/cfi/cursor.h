@@ -4,6 +4,13 @@
 
 #include "cfi/cfi.h"
 
+/* Without optimisation every inlined copy would get stack slots of its own. */
+#ifdef __OPTIMIZE__
+#define HOT_INLINE static inline __attribute__((always_inline))
+#else
+#define HOT_INLINE static inline
+#endif
+
 struct cursor {
 	const uint8_t *at, *end;
 	bool failed;
@@ -46,7 +53,7 @@ static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size)
 }
 
 /* size is a constant of at most 8. Both machines are little-endian. */
-static inline __attribute__((always_inline)) uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
+HOT_INLINE uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
 {
 	uint64_t value = 0;
 
@@ -65,7 +72,7 @@ static inline uint64_t sign_extended(uint64_t value, unsigned bits)
 }
 
 /* Signed values are given in two's complement, so that arithmetic on hostile ones cannot overflow. */
-static inline __attribute__((always_inline)) uint64_t cursor_signed(struct cursor *cursor, size_t size)
+HOT_INLINE uint64_t cursor_signed(struct cursor *cursor, size_t size)
 {
 	return sign_extended(cursor_unsigned(cursor, size), 8 * (unsigned)size);
 }

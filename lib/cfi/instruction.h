@@ -4,8 +4,6 @@
 
 #include "cfi/entry.h"
 
-#define DECODER static inline __attribute__((always_inline))
-
 /* DW_CFA_*. The last three hold an operand in their low six bits. */
 enum cfa_opcode {
 	CFA_NOP = 0x00,
@@ -62,22 +60,22 @@ struct instruction {
 	uint64_t column, operand;
 };
 
-DECODER struct instruction plain(enum action action, uint64_t column, uint64_t operand)
+HOT_INLINE struct instruction plain(enum action action, uint64_t column, uint64_t operand)
 {
 	return (struct instruction){action, CFI_SAME, column, operand};
 }
 
-DECODER struct instruction set_column(uint64_t column, enum cfi_how how, uint64_t operand)
+HOT_INLINE struct instruction set_column(uint64_t column, enum cfi_how how, uint64_t operand)
 {
 	return (struct instruction){fits_int32(operand) ? ACTION_SET_COLUMN : ACTION_INVALID, how, column, operand};
 }
 
-DECODER struct instruction move(uint64_t from, uint64_t to)
+HOT_INLINE struct instruction move(uint64_t from, uint64_t to)
 {
 	return plain(to >= from ? ACTION_MOVE : ACTION_INVALID, 0, to);
 }
 
-DECODER uint64_t skip_expression(const struct cfi *cfi, struct cursor *program)
+HOT_INLINE uint64_t skip_expression(const struct cfi *cfi, struct cursor *program)
 {
 	const uint64_t offset = (uint64_t)(program->at - cfi->frames.data);
 
@@ -86,8 +84,8 @@ DECODER uint64_t skip_expression(const struct cfi *cfi, struct cursor *program)
 }
 
 /* The instructions whose first operand is a register. */
-DECODER struct instruction decode_with_column(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
-					      uint8_t opcode)
+HOT_INLINE struct instruction decode_with_column(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
+						 uint8_t opcode)
 {
 	const uint64_t column = cursor_uleb(program);
 
@@ -125,8 +123,8 @@ DECODER struct instruction decode_with_column(const struct cfi *cfi, const struc
 	}
 }
 
-DECODER struct instruction decode_set_location(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
-					       uint64_t location)
+HOT_INLINE struct instruction decode_set_location(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
+						  uint64_t location)
 {
 	struct cursor copy = *program; /* so that the address of the caller's cursor does not escape */
 	const uint64_t to =
@@ -137,8 +135,8 @@ DECODER struct instruction decode_set_location(const struct cfi *cfi, const stru
 }
 
 /* The result means nothing if the cursor has failed. */
-DECODER struct instruction decode(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
-				  uint64_t location)
+HOT_INLINE struct instruction decode(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
+				     uint64_t location)
 {
 	const uint8_t opcode = cursor_byte(program), low = opcode & 0x3f;
 

@@ -33,7 +33,7 @@ static uint8_t cfa_register_for(uint64_t column)
 }
 
 /* Columns of vector and floating-point registers are dropped. */
-DECODER void apply(const struct interpreter *interpreter, struct instruction instruction, struct cfi_row *row)
+HOT_INLINE void apply(const struct interpreter *interpreter, struct instruction instruction, struct cfi_row *row)
 {
 	const uint64_t column = instruction.column;
 
