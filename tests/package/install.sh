@@ -8,9 +8,11 @@ sanitized && { skip install 'it makes its own builds, which have no sanitizer' &
 [ -x "$fastunwind" ] || { skip install 'it needs the libraries of the tools' && finish; }
 need git autoreconf pkg-config cmake meson ninja
 
-# Nothing of the make that runs us. Optimising would only cost time.
+# Nothing of the make that runs us. Optimising would only cost time, and libtool starts sooner in dash.
 unset MAKEFLAGS MFLAGS MAKELEVEL LDFLAGS LD_LIBRARY_PATH top_builddir
 export CFLAGS=-O0 GIT_CONFIG_GLOBAL=/dev/null
+CONFIG_SHELL=$(command -v dash || command -v bash)
+export CONFIG_SHELL
 quick=(--quiet --disable-dependency-tracking)
 source=$top_srcdir
 
@@ -23,9 +25,8 @@ clone() {
 		git clone -q "file://$scratch/origin" clone
 }
 
-# installs SOURCE PREFIX [OPTION...]
-installs() {
-	cd "$1" && ./configure --prefix="$scratch/$2" "${quick[@]}" "${@:3}" && make -s -j2 install
+installs_from_clone() {
+	cd clone && ./configure --prefix="$scratch/from-clone" "${quick[@]}" && make -s -j2 install
 }
 
 stages_and_uninstalls() {
@@ -34,11 +35,21 @@ stages_and_uninstalls() {
 		make -s -C clone uninstall DESTDIR="$scratch/stage" && ! find stage ! -type d | grep .
 }
 
+# distcheck unpacks the tarball, configures it with a prefix and installs it: we keep that copy, to save a build.
 # The whole suite is running already, so distcheck runs one test of it.
 passes_distcheck() {
-	make -s -j2 -C clone distcheck TESTS=tests/link/own_tables.sh check_PROGRAMS= check_LTLIBRARIES= \
-		DISTCHECK_CONFIGURE_FLAGS="${quick[*]} --disable-static" && tar -xf clone/libfastunwind-*.tar.gz &&
-		mv libfastunwind-*/ tarball
+	# shellcheck disable=SC2016 # make expands these
+	printf 'installcheck: keep\nkeep:\n\tcp -a $(prefix) %s/kept && ln -s $(prefix) %s/from-tarball\n' \
+		"$scratch" "$scratch" >keep.mk
+	MAKEFILES=$scratch/keep.mk make -s -j2 -C clone distcheck DISTCHECK_CONFIGURE_FLAGS="${quick[*]}" \
+		TESTS=tests/link/own_tables.sh check_PROGRAMS= check_LTLIBRARIES= &&
+		tar -xf clone/libfastunwind-*.tar.gz && mv libfastunwind-*/ tarball
+}
+
+delete_sources() {
+	local prefix
+	rm -rf origin clone tarball alone
+	prefix=$(readlink from-tarball) && mkdir -p "${prefix%/*}" && mv kept "$prefix"
 }
 
 tarball_is_whole() {
@@ -110,21 +121,20 @@ finds_helpers() {
 
 # example NAME PROGRAM COMMANDS: builds man/examples/embed, whose library and program must then use their tables.
 example() {
-	use from-tarball
+	use from-clone
 	PATH=$prefix/bin:$PATH
 	cp -r "$source/man/examples/embed" "$1" && cd "$1" && eval "$3" && "$2" >printed && cat printed &&
 		grep -q 'libshow.so.*: embedded table' printed && grep -q 'app: embedded table' printed
 }
 
 check 'a clone is made' clone
-check 'configure and make install work in the clone' installs clone from-clone
+check 'configure and make install work in the clone' installs_from_clone
 check 'the clone stays clean' eval '! git -C clone diff --name-only | grep .'
 check 'DESTDIR stages the same files, and uninstall removes them' stages_and_uninstalls
 check 'make distcheck passes' passes_distcheck
 check 'the tarball holds every file of the clone' tarball_is_whole
 check 'configure names what is missing, and --disable-tools needs none of it' installs_without_tools
-check 'configure and make install work in the tarball' installs tarball from-tarball
-rm -rf origin clone tarball alone
+delete_sources
 
 for copy in from-clone from-tarball no-tools; do
 	check "$copy runs the README's example" runs_readme_example $copy
