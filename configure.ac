@@ -65,5 +65,6 @@ AC_DEFINE_UNQUOTED([FUW_CONFIGURED_FOLDERS], ["$fuw_folders"], [Changes with the
 AS_CASE([$prefix], [/usr | / | ''], [], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${libdir}'])])
 AS_IF([test "$enable_tools" != no], [AC_SUBST([PC_PROGRAM], ['${bindir}/fastunwind'])])
 
-AC_CONFIG_FILES([Makefile package/fastunwind.pc package/fastunwind-symbols.pc])
+AC_CONFIG_FILES([Makefile package/fastunwind.pc package/fastunwind-symbols.pc package/fastunwind-shadow.pc
+	package/fastunwind-compat.pc])
 AC_OUTPUT

@@ -2,7 +2,7 @@ EXTRA_DIST += bootstrap package/generate package/debian-packages package/abi \
 	.ci/run .ci/abi .clang-format .clang-tidy perf/demo/demo.sh perf/demo/show_ticks.c
 
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = package/fastunwind.pc
+pkgconfig_DATA = $(patsubst lib/lib%.la,package/%.pc,$(lib_LTLIBRARIES))
 
 aclocaldir = $(datadir)/aclocal
 dist_aclocal_DATA = package/fastunwind.m4
@@ -19,7 +19,6 @@ package/%.cmake: $(srcdir)/package/%.cmake.in Makefile
 		-e 's|@''SYMBOLS_NEEDS@|$(DWARF_LIBS) $(ELF_LIBS) $(IBERTY_LIBS) $(ZLIB_LIBS)|' $< >$@
 
 if TOOLS
-pkgconfig_DATA += package/fastunwind-symbols.pc
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = package/completions/fastunwind
 dist_man_MANS += man/fastunwind.1
