@@ -15,5 +15,5 @@ CFLAGS="$CFLAGS -fsanitize=address" scenario_label="ASan: " \
 
 need valgrind
 scenario_wrapper="valgrind -q --error-exitcode=9" scenario_label="valgrind: " \
-	run_scenarios ordinary stale_stack fiber errno_kept jit_unregistered readable
+	run_scenarios ordinary stale_stack fiber errno_kept jit_fallback readable
 finish

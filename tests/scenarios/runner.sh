@@ -121,7 +121,7 @@ run_case() {
 }
 
 try_case() {
-	cd "$(mktemp -d "$harness/$name.XXXX")" && build_case "$1" && run_case || return
+	cd "$(mktemp -d "$harness/case.XXXX")" && build_case "$1" && run_case || return
 	[ -n "$scenario_tables" ] && ! grep -qx '// once' "$source" || return 0
 	echo "with tables:"
 	"$fastunwind" compile --deps --dir "$harness/tables" ./case >/dev/null && run_case FASTUNWIND_PATH="$harness/tables"
