@@ -16,5 +16,7 @@ for workload in luajit luajit_interpreter node; do
 	preloaded 1 "$workload" reach.so || exit 2
 	note "${workload/_/ }: % of samples, without the fallback" "$(field exact "$REPORT")"
 	note "${workload/_/ }: % of samples" "$(field with_fallback "$REPORT")"
+	compile_tables "$workload" && preloaded 1 "$workload" reach.so FASTUNWIND_PATH="$scratch/tables" || exit 2
+	note "${workload/_/ }: % of samples, with tables" "$(field with_fallback "$REPORT")"
 done
 finish

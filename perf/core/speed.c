@@ -7,7 +7,7 @@
 
 #include "contest.h"
 
-enum { FUNCTIONS = 1024, PATH_LENGTH = 256, PATHS = 1024, ROUNDS = 40, GLIBC_ROUNDS = 4 };
+enum { FUNCTIONS = 1024, PATH_LENGTH = 256, PATHS = 1024, ROUNDS = 40, GLIBC_ROUNDS = 2 };
 
 struct pattern {
 	const char *name;

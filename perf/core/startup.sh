@@ -22,7 +22,7 @@ start() {
 	echo "$1 $((${EPOCHREALTIME/./} - begin))" >>"$REPORT"
 }
 
-for ((run = 0; run < 100; run++)); do
+for ((run = 0; run < 20 * RUNS; run++)); do
 	start plain plain
 	start libunwind with-libunwind
 	start no_tables with-fastunwind

@@ -13,13 +13,12 @@ enum { DEPTH = 34, THREADS = 128, BUSY_DEPTH = 400, BATCH = 1000, BUSY_NS = 2000
 static enum unwinder unwinder;
 static pthread_barrier_t barrier;
 static __thread double result;
+static __thread void *pcs[MAX_FRAMES];
 
 static void capture(void)
 {
-	void *pcs[MAX_FRAMES];
-
 	capture_with(unwinder, pcs, MAX_FRAMES);
-	__asm__ volatile("" : : "r"(pcs) : "memory");
+	__asm__ volatile(""); /* no tail call */
 }
 
 static void time_one(void)

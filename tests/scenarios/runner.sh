@@ -14,6 +14,7 @@
 #
 #   // needs: FEATURE...             see explain_lack
 #   // flags: WORD...                more arguments for the compiler
+#   // aarch64: WORD...              the same, there only: a frame record does not give the stack pointer
 #   // variant: WORD...              it is built and run once for each such line, with these arguments too
 #   // plugin: NAME SOURCE WORD...   builds NAME.so from plugins/SOURCE
 #   // prepare: COMMAND              makes more input
@@ -29,7 +30,7 @@ explain_lack() {
 	c++) echo "needs a C++ compiler for the target" ;;
 	glibc) echo "needs glibc" ;;
 	late-tls) echo "musl has no static TLS for a library that is loaded later" ;;
-	native) echo "an emulator has no seccomp or trap flag, and has memory of its own" ;;
+	native) echo "an emulator has no seccomp, and maps memory in its own way" ;;
 	no-static-tls) echo "applies to --disable-static-tls only" ;;
 	plain) echo "a sanitizer changes the stack, the heap or the system calls" ;;
 	static) echo "needs a static library" ;;
@@ -74,9 +75,7 @@ scenario_link() {
 }
 
 build_harness() {
-	local machine sources=(judge.c checks.c late.c process.c load.c filter.c long_chain.S) defines=()
-	machine=$($CC -dumpmachine)
-	sources+=("${machine%%-*}.S")
+	local sources=(judge.c checks.c late.c process.c load.c filter.c long_chain.S "$machine.S") defines=()
 	[[ $lacks == *" step "* ]] || sources+=(step.c)
 	[[ $CFLAGS != *-fsanitize=*address* ]] || defines=(-DSANITIZED)
 	cd "$harness" && scenario_cc -c "${sources[@]/#/$scenarios/harness/}" && ar rcs harness.a ./*.o &&
@@ -101,7 +100,7 @@ build_case() {
 		heap=("$harness/wrapped.o" "-Wl$(printf ,--wrap=%s malloc calloc realloc free memalign aligned_alloc \
 			posix_memalign valloc pvalloc)")
 	fi
-	scenario_link case "$source" $(case_lines flags) $variant "${heap[@]}" "$harness/harness.a" || return
+	scenario_link case "$source" $(case_lines flags) $(case_lines "$machine") $variant "${heap[@]}" "$harness/harness.a" || return
 	bash -ec "$(case_lines prepare)"
 }
 
@@ -129,8 +128,9 @@ try_case() {
 
 # run_scenarios [NAME...]: a test for each case named, or for all.
 run_scenarios() {
-	local harness lacks source name feature variant variants
+	local harness machine lacks source name feature variant variants
 	harness=$(mktemp -d "${scratch:?}/scenarios.XXXX")
+	machine=$($CC -dumpmachine | cut -d- -f1)
 	lacks=" $scenario_lacks $(detect_lacks | tr '\n' ' ')"
 	[[ $lacks != *" tool "* ]] || local scenario_tables=''
 	check "${scenario_label}the harness builds" build_harness

@@ -1,5 +1,5 @@
 /* A library that was open before the unwinder arrived is not permanent: other code may take its place. */
-// needs: glibc
+// needs: glibc native
 // plugin: tracer tracer.c
 // plugin: small hop.c -DWORDS=4 -Wl,--build-id
 // plugin: large hop.c -DWORDS=8 -Wl,--build-id

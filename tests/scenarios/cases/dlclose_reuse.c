@@ -3,7 +3,7 @@
  * unwinder. Their callers make up for the difference, and each frame is filled with the return address that the other
  * library had: an old rule, or an old trace, finds all that it expects and names the wrong caller.
  */
-// needs: glibc
+// needs: glibc native
 // plugin: small hop.c -DWORDS=4 -Wl,--build-id
 // plugin: large hop.c -DWORDS=8 -Wl,--build-id
 // plugin: small-no-id hop.c -DWORDS=4 -Wl,--build-id=none

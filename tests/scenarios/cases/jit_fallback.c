@@ -1,5 +1,6 @@
 /* The checked fallback through code that nobody registered: its flag, its switch, and each of its checks. */
 // needs: api
+// aarch64: -fno-omit-frame-pointer
 #include "scenarios/harness/harness.h"
 
 static void *pcs[MAX_FRAMES];

@@ -1,4 +1,5 @@
 /* Generated code with a frame pointer that nobody registered, in the middle of a page and at the end of a mapping. */
+// aarch64: -fno-omit-frame-pointer
 #include "scenarios/harness/harness.h"
 
 FRAME void test(void)

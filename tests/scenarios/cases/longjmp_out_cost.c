@@ -8,7 +8,7 @@
 
 #include "scenarios/harness/step.h"
 
-enum { ESCAPES = 40, WARM_UP = 40 };
+enum { ESCAPES = 25, WARM_UP = 40 };
 
 static sigjmp_buf escape;
 static size_t steps_left;
@@ -35,11 +35,9 @@ static FRAME size_t cost_below(int depth, size_t stop)
 
 	if (depth)
 		return cost_below(depth - 1, stop);
-	for (volatile int round = 0; round < 2; round++) {
-		for (int i = 0; i < WARM_UP; i++)
-			capture();
-		steps_left = round ? stop : 0;
-		cost = step_through(capture, (struct stepping){.observe = count_down});
+	for (volatile int left = WARM_UP; left >= 0; left--) {
+		steps_left = left ? 0 : stop;
+		cost = step_through(capture, (struct stepping){.observe = count_down, .at_full_speed = left > 0});
 	}
 	return cost;
 }

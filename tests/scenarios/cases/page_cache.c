@@ -22,7 +22,7 @@ static void *ask_without_probing(void *arg)
 	EXPECT(fuw_readable(page, PAGE));
 	on_stack(fiber_main, fiber_stack + SIZE);
 	WATCHED(fuw_page_cache_flush(page, PAGE));
-	return (void *)syscall(SYS_exit, arg);
+	return arg;
 }
 
 static void *keep_asking(void *arg)
@@ -52,7 +52,8 @@ void test(void)
 	page = guarded(PAGE);
 	fiber_stack = guarded(SIZE);
 	EXPECT(fuw_page_cache_enable(true) == 0 && fuw_readable(page, PAGE));
-	in_thread(ask_without_probing, NULL);
+	start_confined(ask_without_probing, NULL);
+	wait_for_confined();
 	race_with_probes();
 
 	/* While the cache is off the host reports nothing. */

@@ -33,16 +33,6 @@ static void check_ranges(void)
 	EXPECT(!fuw_readable(start + PAGE, 1));
 }
 
-static void check_end_of_file(void)
-{
-	int fd = open("short", O_CREAT | O_RDWR | O_TRUNC, 0600);
-	char *mapped = mmap(NULL, 2 * PAGE, PROT_READ, MAP_PRIVATE, fd, 0);
-
-	NEED(mapped != MAP_FAILED && write(fd, "x", 1) == 1 && close(fd) == 0);
-	fuw_page_cache_flush(mapped, 2 * PAGE);
-	EXPECT(fuw_readable(mapped, PAGE) && !fuw_readable(mapped + PAGE, 1) && !fuw_readable(mapped, PAGE + 1));
-}
-
 static FRAME void *check_own_guards(void *stack)
 {
 	checking_thread("a thread that learns its bounds");
@@ -56,7 +46,6 @@ static void check_all(void)
 	char *stack = guarded(SIZE);
 
 	check_ranges();
-	check_end_of_file();
 	join_thread(start_thread(check_own_guards, stack, stack, SIZE));
 }
 

@@ -32,8 +32,7 @@ static void *capture_on(void *stacks)
 		on_stack(fiber_main, first);
 		on_stack(fiber_main, second);
 	}
-	/* The C library's way out of a thread makes system calls. */
-	return (void *)syscall(SYS_exit, 0);
+	return NULL;
 }
 
 /* Visits every number below STACKS once, in a scattered order. */
@@ -50,7 +49,7 @@ void test(void)
 		char *stacks = guarded(2 * SIZE);
 
 		EXPECT(fuw_stack_register(stacks, SIZE) == 0 && fuw_stack_register(stacks + SIZE, SIZE) == 0);
-		start_thread(capture_on, stacks, NULL, 0);
+		start_confined(capture_on, stacks);
 	}
 	while (ready < THREADS)
 		usleep(1000);
@@ -59,4 +58,5 @@ void test(void)
 	for (size_t i = 0; i < STACKS; i++)
 		EXPECT(fuw_stack_unregister(many + i * SMALL) == 0);
 	done = true;
+	wait_for_confined();
 }

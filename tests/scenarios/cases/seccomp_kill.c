@@ -1,5 +1,6 @@
 /* A filter that allows only the system calls that the manual lists never fires. A warm capture makes none at all. */
 // needs: native plain
+// aarch64: -fno-omit-frame-pointer
 #include "scenarios/harness/filter.h"
 
 enum { SIZE = 64 * KIB };
@@ -27,7 +28,8 @@ static FRAME void *under_filter(void *arg)
 	generated(checking_callee, NULL);
 	shim_stops = STOP(UNREADABLE) | STOP(BAD_STACK);
 	with_frame_pointer(checking_callee, stack + SIZE);
-	return (void *)syscall(SYS_exit, arg);
+	LEAVE();
+	return arg;
 }
 
 static FRAME void *warm_under_filter(void *arg)
@@ -37,7 +39,8 @@ static FRAME void *warm_under_filter(void *arg)
 	allow_only_calls(NULL, 0);
 	check_below(50, "warm capture");
 	TRAP();
-	return (void *)syscall(SYS_exit, arg);
+	LEAVE();
+	return arg;
 }
 
 FRAME void test(void)
@@ -45,9 +48,15 @@ FRAME void test(void)
 	ENTER();
 	on_signal(SIGTRAP, checking_handler, 0);
 	in_child(under_filter, NULL);
-	in_child(warm_under_filter, NULL);
-	for (int i = 0; i < 3; i++)
-		in_thread(under_filter, NULL);
-	in_thread(warm_under_filter, NULL);
+	for (int i = 0; i < 3; i++) {
+		start_confined(under_filter, NULL);
+		wait_for_confined();
+	}
+	/* Where a walk ends for want of rules, it looks at the code there, and must probe that. */
+	if (LIBC_HAS_RULES) {
+		in_child(warm_under_filter, NULL);
+		start_confined(warm_under_filter, NULL);
+		wait_for_confined();
+	}
 	LEAVE();
 }

@@ -1,5 +1,5 @@
 /* A signal at every instruction of registered code, and of the calls that register code and stacks. */
-// needs: api step
+// needs: api step glibc
 #include "scenarios/harness/step.h"
 
 static char *page, *stack;

@@ -6,7 +6,7 @@
 // once
 #include "scenarios/harness/harness.h"
 
-enum { CROWD = 2000, BUSY = 16, TOTAL = 100000, BATCH = 8, SIZE = 128 * KIB, THREAD_LIMIT_KIB = 512 };
+enum { CROWD = 2000, BUSY = 16, TOTAL = 100000, BATCH = 100, SIZE = 128 * KIB, THREAD_LIMIT_KIB = 512 };
 
 static char *stacks;
 static pthread_barrier_t all_alive;
@@ -77,7 +77,7 @@ FRAME void test(void)
 	ENTER();
 	stacks = guarded((size_t)CROWD * SIZE);
 	check_below(30, "main thread");
-	growth_over(CROWD, never_capture, SIZE); /* the C library's heap grows once */
+	EXPECT_AT_MOST(growth_over(CROWD, never_capture, SIZE), CROWD / 2); /* the C library's heap grows once */
 	EXPECT_AT_MOST(growth_over(CROWD, never_capture, SIZE), 0);
 	EXPECT_AT_MOST(growth_over(BUSY, be_busy, 8 * SIZE), BUSY * THREAD_LIMIT_KIB);
 	EXPECT_AT_MOST(growth_over(CROWD, capture_once, SIZE), CROWD * THREAD_LIMIT_KIB);

@@ -69,3 +69,33 @@ void allow_only_calls(const long *numbers, size_t count)
 	answer(&filter, numbers, count, ACTION_ALLOW);
 	install(&filter, ACTION_TRAP);
 }
+
+struct task {
+	void *(*body)(void *), *arg;
+};
+
+static atomic_int confined_threads;
+
+static FRAME void *run_confined(void *task)
+{
+	ENTER();
+	((struct task *)task)->body(((struct task *)task)->arg);
+	confined_threads--;
+	return (void *)syscall(SYS_exit, 0);
+}
+
+void start_confined(void *(*body)(void *), void *arg)
+{
+	struct task *task = malloc(sizeof *task);
+
+	NEED(task);
+	*task = (struct task){body, arg};
+	confined_threads++;
+	start_thread(run_confined, task, NULL, 0);
+}
+
+void wait_for_confined(void)
+{
+	while (confined_threads)
+		usleep(1000);
+}

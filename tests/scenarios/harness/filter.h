@@ -12,4 +12,8 @@ void refuse_calls(const long *numbers, size_t count, int error);
 /* Any other system call fails the case, except those that report a verdict or end the thread. */
 void allow_only_calls(const long *numbers, size_t count);
 
+/* Runs body in a thread that then ends at once, since the C library's way out makes system calls. */
+void start_confined(void *(*body)(void *), void *arg);
+void wait_for_confined(void);
+
 #endif

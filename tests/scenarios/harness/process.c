@@ -3,7 +3,7 @@
 
 #include "scenarios/harness/harness.h"
 
-enum { GUARD_SIZE = 64 * KIB };
+enum { GUARD_SIZE = 64 * KIB, THREAD_SIZE = 2048 * KIB };
 
 void on_signal(int signo, signal_handler *handler, int flags)
 {
@@ -49,7 +49,8 @@ pthread_t start_thread(void *(*body)(void *), void *arg, void *stack, size_t siz
 	pthread_t thread;
 
 	pthread_attr_init(&attributes);
-	NEED(!stack || pthread_attr_setstack(&attributes, stack, size) == 0);
+	NEED((stack ? pthread_attr_setstack(&attributes, stack, size)
+		    : pthread_attr_setstacksize(&attributes, THREAD_SIZE)) == 0);
 	NEED(pthread_create(&thread, &attributes, body, arg) == 0);
 	pthread_attr_destroy(&attributes);
 	return thread;

@@ -82,7 +82,7 @@ static FRAME void on_step(int signo, siginfo_t *info, void *uc)
 		return;
 	follow_calls((const uint8_t *)pc, (void **)CONTEXT_SP(uc));
 	state.steps++;
-	if (pc == step_call_done)
+	if (pc == step_call_done || state.how.at_full_speed)
 		MCONTEXT(uc).gregs[REG_EFL] &= ~TRAP_FLAG;
 	if (!state.depth || (state.how.observe && !state.how.observe(pc)))
 		return;

@@ -10,6 +10,7 @@
 struct stepping {
 	bool (*observe)(const char *pc);	       /* optional: sees every pc, and says whether to check there */
 	bool (*also_right)(const struct trace *trace); /* optional: knows of a second right answer */
+	bool at_full_speed; /* stops stepping at once: warms caches with the very stack that is stepped later */
 };
 
 /* Gives the number of instructions run. */
