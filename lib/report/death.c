@@ -6,6 +6,7 @@
 #include "report/cause.h"
 #include "report/crash_report.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 /* Threads that crash after this many wait for the end in silence. */
@@ -130,6 +131,14 @@ void fuw_die_unreported(int signo)
 	RAW_SYSCALL(SYS_tgkill, RAW_SYSCALL(SYS_getpid, 0), RAW_SYSCALL(SYS_gettid, 0), signo);
 }
 
+/* Valgrind and qemu-user would take a queued fault for one of their own. qemu-user has no robust futexes. */
+static bool is_emulated(void)
+{
+	uintptr_t head, size;
+
+	return host_is_valgrind() || RAW_SYSCALL(SYS_get_robust_list, 0, &head, &size) == -ENOSYS;
+}
+
 /* The signal strikes on return from the handler, so the core shows the registers and the siginfo of the crash. */
 static void raise_again(int64_t pid, const siginfo_t *info, ucontext_t *context)
 {
@@ -138,8 +147,7 @@ static void raise_again(int64_t pid, const siginfo_t *info, ucontext_t *context)
 	const uint64_t all_others = ~(UINT64_C(1) << (signo - 1));
 
 	restore_default(signo);
-	/* Valgrind would take a queued fault for one of its own. */
-	if (host_is_valgrind() || RAW_SYSCALL(SYS_rt_tgsigqueueinfo, pid, tid, signo, info) != 0)
+	if (is_emulated() || RAW_SYSCALL(SYS_rt_tgsigqueueinfo, pid, tid, signo, info) != 0)
 		RAW_SYSCALL(SYS_tgkill, pid, tid, signo);
 	/* The first process of a namespace survives any signal that is sent, and dies only as the fault recurs. */
 	if (pid == 1)
