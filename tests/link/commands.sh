@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # How `fastunwind link` reads a command, passes it through, and fails.
-# shellcheck disable=SC2317 # check calls these functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 need gcc clang aarch64-linux-gnu-gcc

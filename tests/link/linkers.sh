@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # `fastunwind link` with each linker, compiler and kind of output: the table is right, and the runtime uses it.
-# shellcheck disable=SC2317 # check calls these functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 sanitized && { skip linkers 'static links and other compilers cannot use the sanitized library' && finish; }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # From a git clone and from the tarball to installed copies, which must work once their sources are gone.
-# shellcheck disable=SC2317 # check calls these functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 sanitized && { skip install 'it makes its own builds, which have no sanitizer' && finish; }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Every exported call and every command has a page that is installed; bash completes the commands.
-# shellcheck disable=SC2317 # check calls these functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 need man
