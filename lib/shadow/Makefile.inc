@@ -1,0 +1,10 @@
+lib_LTLIBRARIES += lib/libfastunwind-shadow.la
+include_HEADERS += lib/include/fastunwind-shadow.h
+lib_libfastunwind_shadow_la_SOURCES = lib/shadow/calls.c lib/shadow/calls.h lib/shadow/entry.S lib/shadow/hooks.c \
+	lib/shadow/path.c lib/shadow/shadow.c lib/shadow/shadow.h
+lib_libfastunwind_shadow_la_LIBADD = lib/libfastunwind.la
+lib_libfastunwind_shadow_la_LDFLAGS = $(RESIDENT_LDFLAGS) -version-info 1:0:0 \
+	-Wl,--version-script=$(top_srcdir)/lib/shadow/shadow.map
+EXTRA_DIST += lib/shadow/shadow.map
+
+dist_man_MANS += man/fuw_shadow_id.3
