@@ -1,0 +1,140 @@
+#include "heap/search/pages.h"
+
+#include "fastunwind.h"
+#include "heap/own_memory.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+enum { WINDOW_PAGES = 512 };
+
+/* In /proc/PID/pagemap. */
+#define PAGE_IS_PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
+
+struct pages {
+	int64_t maps, pagemap;
+	bool has_failed;
+	uint64_t page_size;
+	size_t text_at, text_size;
+	char text[8192];
+	struct range window;
+	uint64_t states[WINDOW_PAGES];
+};
+
+/* /proc/self shows no memory once the main thread has ended, and Linux before 3.17 has nothing else. */
+static int64_t open_either(const char *path, const char *older)
+{
+	const int64_t fd = RAW_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 ? fd : RAW_SYSCALL(SYS_openat, AT_FDCWD, older, O_RDONLY | O_CLOEXEC);
+}
+
+struct pages *pages_open(void)
+{
+	struct pages *const pages = own_map(sizeof *pages);
+
+	if (!pages)
+		return NULL;
+	pages->page_size = getauxval(AT_PAGESZ);
+	pages->maps = open_either("/proc/thread-self/maps", "/proc/self/maps");
+	pages->pagemap = open_either("/proc/thread-self/pagemap", "/proc/self/pagemap");
+	return pages;
+}
+
+bool pages_close(struct pages *pages)
+{
+	const bool has_failed = pages->has_failed;
+
+	RAW_SYSCALL(SYS_close, pages->maps);
+	RAW_SYSCALL(SYS_close, pages->pagemap);
+	raw_unmap(pages, sizeof *pages);
+	return !has_failed;
+}
+
+/* 0 at the end. */
+static char next_character(struct pages *pages)
+{
+	if (pages->text_at == pages->text_size) {
+		const int64_t size = RAW_SYSCALL(SYS_read, pages->maps, pages->text, sizeof pages->text);
+
+		pages->has_failed |= size < 0;
+		if (size <= 0)
+			return 0;
+		pages->text_at = 0;
+		pages->text_size = (size_t)size;
+	}
+	return pages->text[pages->text_at++];
+}
+
+/* Reads one character beyond it. */
+static uint64_t read_hexadecimal(struct pages *pages)
+{
+	for (uint64_t number = 0;;) {
+		const char digit = next_character(pages);
+
+		if (digit >= '0' && digit <= '9')
+			number = number << 4 | (uint64_t)(digit - '0');
+		else if (digit >= 'a' && digit <= 'f')
+			number = number << 4 | (uint64_t)(digit - 'a' + 10);
+		else
+			return number;
+	}
+}
+
+/* The line is "PERMISSIONS OFFSET DEVICE INODE NAME". */
+static enum mapping_kind kind_of(const char *line)
+{
+	const char *name = line;
+
+	for (int field = 0; field < 4; field++) {
+		name += strcspn(name, " ");
+		name += strspn(name, " ");
+	}
+	if (strncmp(line, "---", 3) == 0)
+		return MAPPING_GUARD;
+	if (strncmp(line, "rw", 2) != 0 || (line[3] == 's' && strcmp(name, "/dev/zero (deleted)") != 0))
+		return MAPPING_OTHER;
+	if (strcmp(name, "[heap]") == 0)
+		return MAPPING_BREAK;
+	return strcmp(name, "[stack]") == 0 ? MAPPING_MAIN_STACK : MAPPING_DATA;
+}
+
+bool pages_next_mapping(struct pages *pages, struct mapping *mapping)
+{
+	char line[128] = "", character;
+	size_t length = 0;
+
+	mapping->range.start = read_hexadecimal(pages);
+	mapping->range.end = read_hexadecimal(pages);
+	while ((character = next_character(pages)) && character != '\n')
+		if (length < sizeof line - 1)
+			line[length++] = character;
+	mapping->kind = kind_of(line);
+	return mapping->range.end != 0;
+}
+
+/* Programs reserve far more than they use. Without the page map, every page may have been used. */
+static bool was_used(struct pages *pages, uint64_t address)
+{
+	if (!range_holds(pages->window, address)) {
+		const uint64_t first = address / pages->page_size;
+		const int64_t size = RAW_SYSCALL(SYS_pread64, pages->pagemap, pages->states, sizeof pages->states,
+						 first * sizeof *pages->states);
+
+		if (size < (int64_t)sizeof pages->states)
+			memset(pages->states, 0xff, sizeof pages->states);
+		pages->window = (struct range){first * pages->page_size, (first + WINDOW_PAGES) * pages->page_size};
+	}
+	return pages->states[(address - pages->window.start) / pages->page_size] & PAGE_IS_PRESENT_OR_SWAPPED;
+}
+
+bool pages_next_used(struct pages *pages, struct range *rest, struct range *part)
+{
+	while (rest->start < rest->end) {
+		*part = take_page(rest);
+		if (was_used(pages, part->start) && fuw_readable((const void *)part->start, 1))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,43 @@
+/* This process's memory, as the kernel describes it. */
+#ifndef FUW_HEAP_PAGES_H
+#define FUW_HEAP_PAGES_H
+
+#include "heap/trace/arenas.h"
+
+enum mapping_kind {
+	MAPPING_OTHER, /* not writable, a shared file or device, or ours */
+	MAPPING_GUARD, /* no access */
+	MAPPING_DATA,  /* may hold the program's pointers */
+	MAPPING_BREAK, /* grown by brk() */
+	MAPPING_MAIN_STACK
+};
+
+struct mapping {
+	struct range range;
+	enum mapping_kind kind;
+};
+
+/* Takes from a range that is not empty what lies in its first page. */
+static inline struct range take_page(struct range *rest)
+{
+	const uint64_t start = rest->start, page_end = (start | (PAGE_BYTES - 1)) + 1;
+
+	rest->start = page_end < rest->end ? page_end : rest->end;
+	return (struct range){start, rest->start};
+}
+
+struct pages;
+
+/* NULL when there is no memory. */
+struct pages *pages_open(void);
+
+/* False when a read of /proc failed meanwhile. */
+bool pages_close(struct pages *pages);
+
+/* In the order of their addresses. False after the last. */
+bool pages_next_mapping(struct pages *pages, struct mapping *mapping);
+
+/* Takes from `rest` its next part, within one page, that was ever written and can be read. False after the last. */
+bool pages_next_used(struct pages *pages, struct range *rest, struct range *part);
+
+#endif
