@@ -10,7 +10,8 @@ lib_symbols_libsymbols_la_SOURCES = \
 	lib/symbols/locate.h lib/symbols/module.c lib/symbols/module.h lib/symbols/print.c lib/symbols/range_list.c \
 	lib/symbols/range_list.h lib/symbols/range_map.c lib/symbols/range_map.h lib/symbols/split.c \
 	lib/symbols/split.h lib/symbols/symbol_table.c lib/symbols/symbol_table.h lib/symbols/symbolizer.c \
-	lib/symbols/symbolizer.h lib/symbols/units.c lib/symbols/units.h
+	lib/symbols/symbolizer.h lib/symbols/units.c lib/symbols/units.h \
+	lib/symbols/package.c lib/symbols/package.h
 
 lib_LTLIBRARIES += lib/libfastunwind-symbols.la
 include_HEADERS += lib/include/fastunwind-symbols.h

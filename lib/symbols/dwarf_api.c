@@ -1,6 +1,5 @@
 #include "symbols/dwarf_api.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,8 +23,6 @@ static const char *const sections_for[][SECTION_LIMIT - 1] = {
 	[DWARF_FOR_FRAMES] = {".eh_frame", ".debug_frame"},
 	[DWARF_FOR_UNITS] = {".debug_info", ".debug_abbrev", ".debug_str", ".debug_line_str", ".debug_str_offsets",
 			     ".debug_addr", ".debug_aranges"},
-	[DWARF_FOR_SPLIT_UNITS] = {".debug_info.dwo", ".debug_abbrev.dwo", ".debug_str.dwo", ".debug_str_offsets.dwo",
-				   ".debug_cu_index"},
 };
 
 struct dwarf_handle {
@@ -34,11 +31,10 @@ struct dwarf_handle {
 	struct elf_file *file;
 	struct shown_section {
 		const char *name;
-		struct elf_section *section;
-		uint64_t size;
+		struct elf_section *section; /* NULL when the data is given */
+		struct bytes contents;
 	} sections[SECTION_LIMIT]; /* the first is empty, as in ELF */
 	size_t section_count;
-	char complaint[160];
 };
 
 static int describe_section(void *object, section_number number, access_section *result, int *error)
@@ -50,12 +46,12 @@ static int describe_section(void *object, section_number number, access_section 
 		return DW_DLV_NO_ENTRY;
 
 	const struct shown_section *shown = &handle->sections[number];
-	const uint64_t address = number ? shown->section->header.sh_addr : 0, type = number ? SHT_PROGBITS : SHT_NULL;
+	const uint64_t address = shown->section ? shown->section->header.sh_addr : 0, type = number ? SHT_PROGBITS : SHT_NULL;
 
 #ifdef FUW_OLD_LIBDWARF
-	*result = (access_section){.name = shown->name, .type = type, .addr = address, .size = shown->size};
+	*result = (access_section){.name = shown->name, .type = type, .addr = address, .size = shown->contents.size};
 #else
-	*result = (access_section){.as_name = shown->name, .as_type = type, .as_addr = address, .as_size = shown->size};
+	*result = (access_section){.as_name = shown->name, .as_type = type, .as_addr = address, .as_size = shown->contents.size};
 #endif
 	return DW_DLV_OK;
 }
@@ -66,7 +62,10 @@ static int load_section(void *object, section_number number, Dwarf_Small **data,
 
 	if (number >= handle->section_count)
 		return DW_DLV_NO_ENTRY;
-	*data = (Dwarf_Small *)fuw_elf_contents(handle->file, handle->sections[number].section).data;
+
+	const struct shown_section *shown = &handle->sections[number];
+
+	*data = (Dwarf_Small *)(shown->section ? fuw_elf_contents(handle->file, shown->section) : shown->contents).data;
 	*error = *data ? 0 : DW_DLE_ELF_SECT_ERR;
 	return *data ? DW_DLV_OK : DW_DLV_ERROR;
 }
@@ -107,7 +106,7 @@ static Dwarf_Unsigned file_size_of(void *object)
 	uint64_t size = handle->file->image.size;
 
 	for (size_t i = 0; i < handle->section_count; i++)
-		size += handle->sections[i].size;
+		size += handle->sections[i].contents.size;
 	return size;
 }
 
@@ -125,12 +124,11 @@ static void note_error(Dwarf_Error error, Dwarf_Ptr object)
 {
 	struct dwarf_handle *handle = object;
 
-	snprintf(handle->complaint, sizeof handle->complaint, "%s", dwarf_errmsg(error));
 	if (handle->debug)
 		dwarf_dealloc_error(handle->debug, error);
 }
 
-struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use)
+static struct dwarf_handle *open_sections(struct elf_file *file, const struct shown_section *sections, size_t count)
 {
 	struct dwarf_handle *handle = calloc(1, sizeof *handle);
 	Dwarf_Debug debug = NULL;
@@ -141,13 +139,9 @@ struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use)
 	handle->file = file;
 	handle->access = (access_interface){handle, &methods};
 	handle->sections[handle->section_count++].name = "";
-	for (const char *const *name = sections_for[use]; *name; name++) {
-		struct elf_section *section = fuw_elf_section(file, *name);
-		const uint64_t size = section ? fuw_elf_contents_size(file, section) : 0;
-
-		if (size)
-			handle->sections[handle->section_count++] = (struct shown_section){*name, section, size};
-	}
+	for (size_t i = 0; i < count; i++)
+		if (sections[i].contents.size)
+			handle->sections[handle->section_count++] = sections[i];
 	if (dwarf_object_init_b(&handle->access, note_error, handle, DW_GROUPNUMBER_ANY, &debug, &error) == DW_DLV_OK) {
 		handle->debug = debug;
 		return handle;
@@ -156,6 +150,32 @@ struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use)
 		dwarf_dealloc_error(NULL, error);
 	free(handle);
 	return NULL;
+}
+
+struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use)
+{
+	struct shown_section sections[SECTION_LIMIT];
+	size_t count = 0;
+
+	for (const char *const *name = sections_for[use]; *name; name++) {
+		struct elf_section *section = fuw_elf_section(file, *name);
+
+		if (section)
+			sections[count++] = (struct shown_section){*name, section, {NULL, fuw_elf_contents_size(file, section)}};
+	}
+	return open_sections(file, sections, count);
+}
+
+struct dwarf_handle *fuw_dwarf_open_split(struct elf_file *file, const struct split_sections *split)
+{
+	const struct shown_section sections[] = {
+		{".debug_info.dwo", NULL, split->info},
+		{".debug_abbrev.dwo", NULL, split->abbreviations},
+		{".debug_str.dwo", NULL, split->strings},
+		{".debug_str_offsets.dwo", NULL, split->string_offsets},
+	};
+
+	return open_sections(file, sections, sizeof sections / sizeof *sections);
 }
 
 void fuw_dwarf_close(struct dwarf_handle *handle)
@@ -173,11 +193,6 @@ void fuw_dwarf_close(struct dwarf_handle *handle)
 Dwarf_Debug fuw_dwarf_debug(const struct dwarf_handle *handle)
 {
 	return handle->debug;
-}
-
-const char *fuw_dwarf_complaint(const struct dwarf_handle *handle)
-{
-	return handle->complaint;
 }
 
 int fuw_dwarf_frames(struct dwarf_handle *handle, bool debug_frame, struct dwarf_frames *frames)

@@ -11,17 +11,21 @@
 #include FUW_LIBDWARF_H
 
 /* libdwarf sees only the sections that the use needs. */
-enum dwarf_use { DWARF_FOR_FRAMES, DWARF_FOR_UNITS, DWARF_FOR_SPLIT_UNITS };
+enum dwarf_use { DWARF_FOR_FRAMES, DWARF_FOR_UNITS };
 
 struct dwarf_handle;
 
 /* NULL when there is nothing that libdwarf can read. The file must outlive the handle. */
 struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use);
+
+/* A .dwo file's sections, or one unit's share of those in a .dwp file. libdwarf 2021 cannot read the index of that. */
+struct split_sections {
+	struct bytes info, abbreviations, strings, string_offsets, range_lists;
+};
+
+struct dwarf_handle *fuw_dwarf_open_split(struct elf_file *file, const struct split_sections *split);
 void fuw_dwarf_close(struct dwarf_handle *handle);
 Dwarf_Debug fuw_dwarf_debug(const struct dwarf_handle *handle);
-
-/* What libdwarf last complained of, or "". */
-const char *fuw_dwarf_complaint(const struct dwarf_handle *handle);
 
 /* ---- Call frame information ---- */
 

@@ -3,9 +3,9 @@
 /* Concrete, abstract and declared instances make three. This only ends a loop. */
 enum { ORIGIN_LIMIT = 16 };
 
-bool fuw_source_open(struct dwarf_source *source, struct elf_file *file, enum dwarf_use use)
+bool fuw_source_start(struct dwarf_source *source, struct elf_file *file, struct dwarf_handle *handle)
 {
-	*source = (struct dwarf_source){.file = file, .handle = fuw_dwarf_open(file, use)};
+	*source = (struct dwarf_source){.file = file, .handle = handle};
 	source->debug = source->handle ? fuw_dwarf_debug(source->handle) : NULL;
 	return source->debug != NULL;
 }

@@ -34,7 +34,8 @@ struct die_facts {
 	const char *name, *linkage_name, *build_folder, *split_name;
 };
 
-bool fuw_source_open(struct dwarf_source *source, struct elf_file *file, enum dwarf_use use);
+/* False when the handle is NULL. */
+bool fuw_source_start(struct dwarf_source *source, struct elf_file *file, struct dwarf_handle *handle);
 
 /* Each gives NULL, or an entry for dwarf_dealloc_die(). */
 Dwarf_Die fuw_entry_at(struct entry_place place);

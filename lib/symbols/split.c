@@ -1,5 +1,7 @@
 #include "symbols/split.h"
 
+#include "symbols/package.h"
+
 #include <stdlib.h>
 
 struct split_file {
@@ -12,7 +14,7 @@ struct wanted_unit {
 	Dwarf_Sig8 id;
 	struct dwarf_source source;
 	uint64_t root;
-	uint64_t lists; /* where its part of .debug_rnglists.dwo starts */
+	struct split_sections sections;
 };
 
 static bool read_unit_id(struct dwarf_source *source, Dwarf_Die root, Dwarf_Sig8 *id)
@@ -37,26 +39,7 @@ static bool read_unit_id(struct dwarf_source *source, Dwarf_Die root, Dwarf_Sig8
 	return true;
 }
 
-static bool is_package(const struct elf_file *file)
-{
-	return fuw_elf_section(file, ".debug_cu_index") != NULL;
-}
-
-static bool find_in_package(struct dwarf_source *source, struct wanted_unit *wanted)
-{
-	Dwarf_Debug_Fission_Per_CU parts = {0};
-	Dwarf_Off root;
-
-	if (dwarf_get_debugfission_for_key(source->debug, &wanted->id, "cu", &parts, &source->error) != DW_DLV_OK ||
-	    dwarf_get_cu_die_offset_given_cu_header_offset_b(source->debug, parts.pcu_offset[DW_SECT_INFO], true, &root,
-							     &source->error) != DW_DLV_OK)
-		return false;
-	wanted->root = root;
-	wanted->lists = parts.pcu_offset[DW_SECT_RNGLISTS];
-	return true;
-}
-
-static bool find_in_object(struct dwarf_source *source, struct wanted_unit *wanted)
+static bool find_root(struct dwarf_source *source, struct wanted_unit *wanted)
 {
 	bool found = false;
 	Dwarf_Off offset = 0;
@@ -75,31 +58,30 @@ static bool find_in_object(struct dwarf_source *source, struct wanted_unit *want
 static bool accept_file(void *arg, struct elf_file *file)
 {
 	struct wanted_unit *wanted = arg;
+	uint64_t id;
 
-	if (fuw_source_open(&wanted->source, file, DWARF_FOR_SPLIT_UNITS) &&
-	    (is_package(file) ? find_in_package : find_in_object)(&wanted->source, wanted))
+	memcpy(&id, &wanted->id, sizeof id);
+	if (!fuw_split_sections(file, id, &wanted->sections))
+		return false;
+	if (fuw_source_start(&wanted->source, file, fuw_dwarf_open_split(file, &wanted->sections)) && find_root(&wanted->source, wanted))
 		return true;
 	fuw_dwarf_close(wanted->source.handle);
 	return false;
 }
 
-static struct split_file *find_file(struct split_files *files, const struct die_facts *entry,
-				    struct wanted_unit *wanted)
+static struct split_file *find_file(struct split_files *files, const struct die_facts *entry, struct wanted_unit *wanted)
 {
-	if (files->package && find_in_package(&files->package->source, wanted))
-		return files->package;
-
 	struct split_file *file = malloc(sizeof *file);
 
-	if (!file || !fuw_find_split_file(files->search, files->module, entry->build_folder, entry->split_name,
-					  accept_file, wanted)) {
+	if (!file || !((files->package && accept_file(wanted, files->package)) ||
+		       fuw_find_split_file(files->search, files->module, entry->build_folder, entry->split_name, accept_file, wanted))) {
 		free(file);
 		return NULL;
 	}
 	*file = (struct split_file){wanted->source, files->newest};
 	files->newest = file;
-	if (is_package(file->source.file))
-		files->package = file;
+	if (!files->package && fuw_elf_section(file->source.file, ".debug_cu_index"))
+		files->package = file->source.file;
 	return file;
 }
 
@@ -117,8 +99,7 @@ bool fuw_split_follow(struct split_files *files, Dwarf_Die skeleton, const struc
 	if (addressing->version < 5) {
 		addressing->lists = fuw_bytes_from(addressing->lists, entry->split_list_base.number);
 	} else {
-		addressing->lists =
-			fuw_bytes_from(fuw_elf_bytes(file->source.file, ".debug_rnglists.dwo"), wanted.lists);
+		addressing->lists = wanted.sections.range_lists;
 		addressing->list_index = addressing->offset_size == 8 ? 20 : 12; /* right after the header */
 	}
 	return true;
@@ -129,7 +110,9 @@ void fuw_split_close(struct split_files *files)
 	for (struct split_file *file; (file = files->newest);) {
 		files->newest = file->older;
 		fuw_dwarf_close(file->source.handle);
-		fuw_elf_close(file->source.file);
+		if (file->source.file != files->package)
+			fuw_elf_close(file->source.file);
 		free(file);
 	}
+	fuw_elf_close(files->package);
 }

@@ -10,7 +10,8 @@ struct split_file;
 struct split_files {
 	const struct debug_search *search;
 	const struct elf_file *module;
-	struct split_file *newest, *package;
+	struct split_file *newest;
+	struct elf_file *package;
 };
 
 /* Moves the unit's root and addressing to the full unit. False, with nothing changed, when none has the right id. */

@@ -67,7 +67,7 @@ struct units *fuw_units_open(struct elf_file *file, const struct elf_file *modul
 		return NULL;
 	units->split = (struct split_files){.search = search, .module = module};
 	units->first_code = first_code_of(file);
-	if (file->header.e_ident[EI_DATA] != ELFDATA2LSB || !fuw_source_open(&units->source, file, DWARF_FOR_UNITS)) {
+	if (file->header.e_ident[EI_DATA] != ELFDATA2LSB || !fuw_source_start(&units->source, file, fuw_dwarf_open(file, DWARF_FOR_UNITS))) {
 		units->is_searched = units->is_damaged = true;
 		return units;
 	}
@@ -75,7 +75,7 @@ struct units *fuw_units_open(struct elf_file *file, const struct elf_file *modul
 	struct elf_file *shared = fuw_find_shared_file(search, file);
 
 	if (shared) {
-		fuw_source_open(&units->shared, shared, DWARF_FOR_UNITS); /* it may hold only strings */
+		fuw_source_start(&units->shared, shared, fuw_dwarf_open(shared, DWARF_FOR_UNITS)); /* it may hold only strings */
 		units->source.shared = &units->shared;
 	}
 	units->lacks_shared_file = !shared && fuw_needs_shared_file(file);

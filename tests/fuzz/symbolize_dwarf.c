@@ -1,6 +1,7 @@
 /* Our own readers of debug data: line tables and range lists, or for an ELF file its sections, links and symbols. */
 #include "symbols/debug_file.h"
 #include "symbols/lines.h"
+#include "symbols/package.h"
 #include "symbols/range_list.h"
 #include "symbols/symbol_table.h"
 
@@ -52,6 +53,7 @@ static void read_file(struct elf_file *file)
 	fuw_symbol_at(&table, file->header.e_entry);
 	fuw_symbol_named(&table, "main", 0, &address);
 	fuw_range_clear(&table.map);
+	fuw_split_sections(file, 1, &(struct split_sections){0});
 	fuw_elf_close(fuw_find_debug_file(&search, file));
 	fuw_elf_close(fuw_find_shared_file(&search, file));
 }

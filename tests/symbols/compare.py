@@ -28,7 +28,7 @@ def addresses(path: str, count: int) -> None:
 
 def place(function: str | None, file: str | None, line: int | None) -> Place:
     # LLVM 14 puts a relative build folder before DWARF 5's folder 0, which is that folder: ./malloc/./malloc/arena.c
-    file = re.sub(r"^(\./.+/)\1", r"\1", file or "")
+    file = re.sub(r"^([^/].*/)\1", r"\1", file or "")
     return (function or "").split("@")[0], file and os.path.normpath(file), line or 0
 
 

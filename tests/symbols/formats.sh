@@ -34,8 +34,8 @@ done
 templates() {
 	"$@" -O2 -g "$here/templates.cc" -o templates && agrees templates
 }
-check "C++ from g++" templates g++
 check "C++ from clang++" templates clang++
+check "C++ from g++" templates g++
 
 demangles() {
 	nm "$1" | awk -v name="$2" '$2 ~ /[tTwW]/ && index($3, name) { print $1; exit }' | symbolize -e "$1" | grep -F "  $3 "
