@@ -5,3 +5,4 @@ tools_libtools_la_SOURCES += \
 	tools/symbolize/line_reader.c tools/symbolize/line_reader.h tools/symbolize/digits.c \
 	tools/symbolize/digits.h tools/symbolize/print.c tools/symbolize/print.h tools/symbolize/raw.c \
 	tools/symbolize/raw.h tools/symbolize/resolve.c tools/symbolize/resolve.h tools/symbolize/stack.h
+dist_man_MANS += man/fastunwind-symbolize.1 man/fastunwind-symbolize.5

@@ -1,0 +1,27 @@
+#!/bin/bash
+# libFuzzer on the parsers of logs, of addresses and of debug data.
+# shellcheck source=tests/support/tap.sh
+. "${top_srcdir:?}/tests/support/tap.sh"
+# shellcheck source=tests/support/fuzz.sh
+. "$top_srcdir/tests/support/fuzz.sh"
+need clang gcc
+symbols=$top_srcdir/lib/symbols tools=$top_srcdir/tools
+read -ra dwarf_flags < <(sed -n 's/^DWARF_CFLAGS = //p' "$top_builddir/Makefile")
+read -ra dwarf_libs < <(sed -n 's/^DWARF_LIBS = //p' "$top_builddir/Makefile")
+
+mkdir logs data
+cp "$top_srcdir/tests/fixtures/symbolize-v1.txt" logs
+printf '12:00 ./app(main+0x1a)[0x55d0c2a0105e]\r\n/lib/x.so(+0x10) [0x7f10]\n' >logs/glibc
+printf '0x1a2b, [FF]\n' >logs/addresses
+for version in 4 5; do
+	gcc -O2 -gdwarf-$version -shared -fPIC -nostdlib -Wl,-z,noseparate-code "$top_srcdir/tests/symbols/other.c" -o module
+	objcopy --dump-section .debug_line=data/lines-$version --compress-debug-sections --add-gnu-debuglink=module \
+		module data/module-$version
+done
+objcopy --dump-section .debug_rnglists=data/ranges module
+
+check "debug data" fuzz symbolize_dwarf data "$symbols"/{debug_file,elf_file,lines,package,range_list,range_map,symbol_table}.c \
+	"${dwarf_flags[@]}" "${dwarf_libs[@]}" -lelf -lz
+check "logs and addresses" fuzz symbolize_log logs "$tools"/symbolize/{addresses,digits,filter,glibc_line,json,line_reader,print,raw}.c \
+	"$tools"/common/{memory,text}.c "$symbols/format.c"
+finish
