@@ -46,12 +46,14 @@ static int describe_section(void *object, section_number number, access_section 
 		return DW_DLV_NO_ENTRY;
 
 	const struct shown_section *shown = &handle->sections[number];
-	const uint64_t address = shown->section ? shown->section->header.sh_addr : 0, type = number ? SHT_PROGBITS : SHT_NULL;
+	const uint64_t address = shown->section ? shown->section->header.sh_addr : 0,
+		       type = number ? SHT_PROGBITS : SHT_NULL;
 
 #ifdef FUW_OLD_LIBDWARF
 	*result = (access_section){.name = shown->name, .type = type, .addr = address, .size = shown->contents.size};
 #else
-	*result = (access_section){.as_name = shown->name, .as_type = type, .as_addr = address, .as_size = shown->contents.size};
+	*result = (access_section){
+		.as_name = shown->name, .as_type = type, .as_addr = address, .as_size = shown->contents.size};
 #endif
 	return DW_DLV_OK;
 }
@@ -161,7 +163,8 @@ struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use)
 		struct elf_section *section = fuw_elf_section(file, *name);
 
 		if (section)
-			sections[count++] = (struct shown_section){*name, section, {NULL, fuw_elf_contents_size(file, section)}};
+			sections[count++] =
+				(struct shown_section){*name, section, {NULL, fuw_elf_contents_size(file, section)}};
 	}
 	return open_sections(file, sections, count);
 }

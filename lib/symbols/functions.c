@@ -10,13 +10,13 @@ enum next_step { STEP_OVER, STEP_INTO, STEP_FAILED };
 struct level {
 	Dwarf_Die die;
 	Dwarf_Half tag;
-	size_t call; /* the innermost one around it; a visitor changes it for the children */
+	bool is_in_function;
 };
 
 struct walk {
 	struct unit_functions *unit;
-	struct function *function;
-	enum next_step (*visit)(const struct walk *walk, struct level *level);
+	size_t caller; /* when its calls are read */
+	enum next_step (*visit)(const struct walk *walk, const struct level *level);
 };
 
 /* Visits what lies under the root in order. It does not recurse, since callers may have small stacks. */
@@ -39,7 +39,9 @@ static bool walk_children(const struct walk *walk, Dwarf_Die root)
 
 			struct level *level = &path[depth];
 
-			*level = (struct level){.die = die, .call = depth ? path[depth - 1].call : 0};
+			*level = (struct level){.die = die,
+						.is_in_function = depth && (path[depth - 1].is_in_function ||
+									    path[depth - 1].tag == DW_TAG_subprogram)};
 			depth++;
 
 			const enum next_step step = dwarf_tag(die, &level->tag, &source->error) == DW_DLV_OK
@@ -72,85 +74,63 @@ static bool has_code(struct dwarf_source *source, Dwarf_Die die)
 	       (dwarf_hasattr(die, DW_AT_ranges, &has, &source->error) == DW_DLV_OK && has);
 }
 
-static bool add_function(struct unit_functions *unit, Dwarf_Die die)
+/* With no caller, it is a function. */
+static bool add_call(struct unit_functions *unit, Dwarf_Die die, const size_t *caller)
 {
 	struct dwarf_source *source = unit->root.source;
-	struct function *functions = fuw_array_grow(unit->functions, &unit->capacity, unit->count, sizeof *functions);
+	struct call *calls = fuw_array_grow(unit->calls, &unit->capacity, unit->count, sizeof *calls);
 	struct die_facts entry;
 	Dwarf_Off offset;
 
-	if (!functions)
+	if (!calls)
 		return false;
-	unit->functions = functions;
+	unit->calls = calls;
 	if (dwarf_dieoffset(die, &offset, &source->error) != DW_DLV_OK || !fuw_entry_read(source, die, &entry))
 		return false;
-	functions[unit->count] = (struct function){.offset = offset};
-	return fuw_entry_add_ranges(&entry, &unit->addressing, &unit->ranges, unit->count++);
+	calls[unit->count] = (struct call){
+		.offset = offset,
+		.origin = entry.linkage_name || entry.name ? (struct entry_place){source, offset} : entry.origin,
+		.depth = caller ? calls[*caller].depth + 1 : 0,
+		.caller_distance = caller ? (uint32_t)(unit->count - *caller) : 0,
+		.file = entry.call_file.kind ? (uint32_t)entry.call_file.number : UINT32_MAX,
+		.line = (uint32_t)entry.call_line.number,
+		.column = (uint32_t)entry.call_column.number,
+	};
+	return fuw_entry_add_ranges(&entry, &unit->addressing, caller ? &unit->call_ranges : &unit->function_ranges,
+				    unit->count++) &&
+	       unit->count < UINT32_MAX && unit->call_ranges.count < UINT32_MAX;
 }
 
-static enum next_step visit_for_functions(const struct walk *walk, struct level *level)
+static enum next_step visit_for_functions(const struct walk *walk, const struct level *level)
 {
 	struct unit_functions *unit = walk->unit;
 
 	if (level->tag == DW_TAG_subprogram && has_code(unit->root.source, level->die) &&
-	    !add_function(unit, level->die))
+	    !add_call(unit, level->die, NULL))
 		return STEP_FAILED;
 	switch (level->tag) {
 	case DW_TAG_namespace:
 	case DW_TAG_module:
 		return STEP_INTO;
 	case DW_TAG_subprogram:
-	case DW_TAG_inlined_subroutine:
 	case DW_TAG_lexical_block:
+		return unit->searched >= SEARCHED_FUNCTIONS ? STEP_INTO : STEP_OVER;
 	case DW_TAG_class_type:
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type:
-		return unit->searched == SEARCHED_ALL ? STEP_INTO : STEP_OVER;
+		return unit->searched == SEARCHED_ALL || level->is_in_function ? STEP_INTO : STEP_OVER;
 	default:
 		return STEP_OVER;
 	}
 }
 
-static bool add_call(struct function *function, struct call call)
+static enum next_step visit_for_calls(const struct walk *walk, const struct level *level)
 {
-	struct call *calls =
-		fuw_array_grow(function->calls, &function->call_capacity, function->call_count, sizeof *calls);
-
-	if (!calls)
-		return false;
-	function->calls = calls;
-	calls[function->call_count++] = call;
-	return function->call_count < UINT32_MAX;
-}
-
-static enum next_step visit_for_calls(const struct walk *walk, struct level *level)
-{
-	struct function *function = walk->function;
-	struct die_facts entry;
-
 	if (level->tag == DW_TAG_lexical_block || level->tag == DW_TAG_try_block || level->tag == DW_TAG_catch_block)
 		return STEP_INTO;
-	if (level->tag != DW_TAG_inlined_subroutine)
-		return STEP_OVER;
-	if (!fuw_entry_read(walk->unit->root.source, level->die, &entry))
-		return STEP_FAILED;
-
-	const struct call call = {
-		.origin = entry.origin,
-		.name = entry.linkage_name ? entry.linkage_name : entry.name,
-		.depth = function->calls[level->call].depth + 1,
-		.caller_distance = (uint32_t)(function->call_count - level->call),
-		.file = entry.call_file.kind ? (uint32_t)entry.call_file.number : UINT32_MAX,
-		.line = (uint32_t)entry.call_line.number,
-		.column = (uint32_t)entry.call_column.number,
-	};
-
-	level->call = function->call_count;
-	return add_call(function, call) &&
-			       fuw_entry_add_ranges(&entry, &walk->unit->addressing, &function->ranges, level->call)
-		       ? STEP_INTO
-		       : STEP_FAILED;
+	return level->tag != DW_TAG_inlined_subroutine || add_call(walk->unit, level->die, &walk->caller) ? STEP_OVER
+													  : STEP_FAILED;
 }
 
 static bool walk_from(const struct walk *walk, uint64_t offset)
@@ -166,60 +146,71 @@ static bool walk_from(const struct walk *walk, uint64_t offset)
 	return ok;
 }
 
-/* Most functions lie outside types and other functions, so those are searched only when an address was not found. */
 static bool search_further(struct unit_functions *unit)
 {
 	unit->searched++;
-	fuw_range_clear(&unit->ranges);
+	fuw_range_clear(&unit->function_ranges);
 
 	const bool ok = walk_from(&(struct walk){.unit = unit, .visit = visit_for_functions}, unit->root.offset);
 
-	fuw_range_sort(&unit->ranges, TIE_HIGHEST_VALUE);
+	fuw_range_sort(&unit->function_ranges, TIE_HIGHEST_VALUE);
 	return ok;
 }
 
-bool fuw_functions_find(struct unit_functions *unit, uint64_t address, struct call **call)
+static bool read_calls(struct unit_functions *unit, size_t caller)
+{
+	const size_t first = unit->call_ranges.count;
+
+	if (!unit->calls[caller].offset)
+		return true;
+	if (!walk_from(&(struct walk){unit, caller, visit_for_calls}, unit->calls[caller].offset))
+		return false;
+	unit->calls[caller].offset = 0;
+	unit->calls[caller].first_range = (uint32_t)first;
+	unit->calls[caller].range_count = (uint32_t)(unit->call_ranges.count - first);
+	return true;
+}
+
+static const struct range *call_in(const struct unit_functions *unit, const struct call *caller, uint64_t address)
+{
+	for (size_t i = caller->range_count; i--;) {
+		const struct range *range = &unit->call_ranges.ranges[caller->first_range + i];
+
+		if (range->start <= address && address < range->end)
+			return range;
+	}
+	return NULL;
+}
+
+bool fuw_functions_find(struct unit_functions *unit, uint64_t address, bool is_padding, struct call **call)
 {
 	const struct range *range;
 
 	*call = NULL;
-	while (!(range = fuw_range_find(&unit->ranges, address))) {
-		if (unit->searched == SEARCHED_ALL)
-			return true;
+	while (!(range = fuw_range_find(&unit->function_ranges, address)) &&
+	       unit->searched < (is_padding ? SEARCHED_NAMESPACES : SEARCHED_ALL))
 		if (!search_further(unit))
 			return false;
-	}
+	for (; range; range = call_in(unit, *call, address)) {
+		const size_t index = range->value;
 
-	struct function *function = &unit->functions[range->value];
-
-	if (!function->call_count &&
-	    !(add_call(function, (struct call){.origin = {unit->root.source, function->offset}}) &&
-	      walk_from(&(struct walk){unit, function, visit_for_calls}, function->offset)))
-		return false;
-	*call = function->calls;
-	for (size_t i = function->ranges.count; i--;) {
-		range = &function->ranges.ranges[i];
-		if (address - range->start < range->end - range->start) {
-			*call += range->value;
-			break;
-		}
+		if (!read_calls(unit, index))
+			return false;
+		*call = &unit->calls[index];
 	}
 	return true;
 }
 
 void fuw_functions_free(struct unit_functions *unit)
 {
-	for (size_t i = 0; i < unit->count; i++) {
-		free(unit->functions[i].calls);
-		fuw_range_clear(&unit->functions[i].ranges);
-	}
-	free(unit->functions);
-	fuw_range_clear(&unit->ranges);
+	free(unit->calls);
+	fuw_range_clear(&unit->function_ranges);
+	fuw_range_clear(&unit->call_ranges);
 }
 
 const char *fuw_call_name(struct call *call)
 {
-	if (call->origin.source && !call->name)
+	if (call->origin.source)
 		call->name = fuw_entry_name(call->origin);
 	call->origin.source = NULL;
 	return call->name;

@@ -98,12 +98,21 @@ static const char *outermost_name(struct symbols_module *module, struct call *ca
 	return name ? name : fuw_symbol_at(&module->debug_names, address);
 }
 
+/* Whether a full symbol table has nothing there. */
+static bool is_padding(struct symbols_module *module, uint64_t address)
+{
+	struct symbol_table *table = module->debug_file ? &module->debug_names : &module->names;
+
+	return !fuw_symbol_at(table, address) && table->has_local_functions;
+}
+
 struct fuw_symbol *fuw_module_resolve(struct symbols_module *module, uint64_t address)
 {
 	prepare(module);
 
-	const struct source_place place =
-		module->units ? fuw_units_find(module->units, address) : (struct source_place){0};
+	const struct source_place place = module->units
+						  ? fuw_units_find(module->units, address, is_padding(module, address))
+						  : (struct source_place){0};
 	const bool demangle = !(module->config->options & FUW_SYMBOLIZER_NO_DEMANGLE);
 	struct call *call = place.call;
 	struct fuw_symbol *const chain = calloc(call ? (size_t)call->depth + 1 : 1, sizeof *chain), *symbol = chain;

@@ -63,18 +63,21 @@ static bool accept_file(void *arg, struct elf_file *file)
 	memcpy(&id, &wanted->id, sizeof id);
 	if (!fuw_split_sections(file, id, &wanted->sections))
 		return false;
-	if (fuw_source_start(&wanted->source, file, fuw_dwarf_open_split(file, &wanted->sections)) && find_root(&wanted->source, wanted))
+	if (fuw_source_start(&wanted->source, file, fuw_dwarf_open_split(file, &wanted->sections)) &&
+	    find_root(&wanted->source, wanted))
 		return true;
 	fuw_dwarf_close(wanted->source.handle);
 	return false;
 }
 
-static struct split_file *find_file(struct split_files *files, const struct die_facts *entry, struct wanted_unit *wanted)
+static struct split_file *find_file(struct split_files *files, const struct die_facts *entry,
+				    struct wanted_unit *wanted)
 {
 	struct split_file *file = malloc(sizeof *file);
 
 	if (!file || !((files->package && accept_file(wanted, files->package)) ||
-		       fuw_find_split_file(files->search, files->module, entry->build_folder, entry->split_name, accept_file, wanted))) {
+		       fuw_find_split_file(files->search, files->module, entry->build_folder, entry->split_name,
+					   accept_file, wanted))) {
 		free(file);
 		return NULL;
 	}

@@ -83,10 +83,12 @@ static void read_table(struct symbol_table *table)
 	find_by_section(table, SHT_DYNSYM);
 	if (!table->file->section_count)
 		find_by_segments(table);
-	for (int i = 1; table->symbols && i < INT_MAX && gelf_getsym(table->symbols, i, &symbol); i++)
+	for (int i = 1; table->symbols && i < INT_MAX && gelf_getsym(table->symbols, i, &symbol); i++) {
+		table->has_local_functions |= symbol.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC);
 		if (has_address(table->file, &symbol) && symbol.st_name &&
 		    !fuw_range_add(&table->map, symbol.st_value, symbol.st_value + symbol.st_size, (uint64_t)i))
 			break;
+	}
 	/* Of several names the last is taken, as llvm-symbolizer does. Global names come after local ones. */
 	fuw_range_sort(&table->map, TIE_HIGHEST_VALUE);
 }

@@ -11,7 +11,7 @@ struct symbol_table {
 	struct range_map map;
 	Elf_Data *symbols;
 	struct bytes names;
-	bool is_read;
+	bool is_read, has_local_functions;
 };
 
 /* NULL unless the address lies within a symbol's size. */

@@ -67,7 +67,8 @@ struct units *fuw_units_open(struct elf_file *file, const struct elf_file *modul
 		return NULL;
 	units->split = (struct split_files){.search = search, .module = module};
 	units->first_code = first_code_of(file);
-	if (file->header.e_ident[EI_DATA] != ELFDATA2LSB || !fuw_source_start(&units->source, file, fuw_dwarf_open(file, DWARF_FOR_UNITS))) {
+	if (file->header.e_ident[EI_DATA] != ELFDATA2LSB ||
+	    !fuw_source_start(&units->source, file, fuw_dwarf_open(file, DWARF_FOR_UNITS))) {
 		units->is_searched = units->is_damaged = true;
 		return units;
 	}
@@ -75,7 +76,8 @@ struct units *fuw_units_open(struct elf_file *file, const struct elf_file *modul
 	struct elf_file *shared = fuw_find_shared_file(search, file);
 
 	if (shared) {
-		fuw_source_start(&units->shared, shared, fuw_dwarf_open(shared, DWARF_FOR_UNITS)); /* it may hold only strings */
+		fuw_source_start(&units->shared, shared,
+				 fuw_dwarf_open(shared, DWARF_FOR_UNITS)); /* it may hold only strings */
 		units->source.shared = &units->shared;
 	}
 	units->lacks_shared_file = !shared && fuw_needs_shared_file(file);
@@ -199,7 +201,7 @@ static struct unit *unit_at(struct units *units, uint64_t offset)
 	return unit;
 }
 
-struct source_place fuw_units_find(struct units *units, uint64_t address)
+struct source_place fuw_units_find(struct units *units, uint64_t address, bool is_padding)
 {
 	const struct range *range = fuw_range_find(&units->listed, address);
 
@@ -213,7 +215,7 @@ struct source_place fuw_units_find(struct units *units, uint64_t address)
 	struct unit *unit = unit_at(units, range->value);
 	struct source_place place = {0};
 
-	if (unit && !unit->is_damaged && !fuw_functions_find(&unit->functions, address, &place.call))
+	if (unit && !unit->is_damaged && !fuw_functions_find(&unit->functions, address, is_padding, &place.call))
 		unit->is_damaged = true;
 	/* A line without its chain of calls could be another function's. */
 	if (!unit || unit->is_damaged)

@@ -24,6 +24,7 @@ struct source_place {
 struct units *fuw_units_open(struct elf_file *file, const struct elf_file *module, const struct debug_search *search);
 void fuw_units_close(struct units *units);
 
-struct source_place fuw_units_find(struct units *units, uint64_t address);
+/* is_padding is as for fuw_functions_find(). */
+struct source_place fuw_units_find(struct units *units, uint64_t address, bool is_padding);
 
 #endif

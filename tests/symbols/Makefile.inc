@@ -1,9 +1,11 @@
 if TOOLS
 TESTS += tests/symbols/formats.sh tests/symbols/files.sh tests/symbols/filter.sh tests/symbols/library.sh
 TESTS += tests/symbols/fuzz.sh
+BENCHMARKS += perf/symbols.sh
 endif
 
-EXTRA_DIST += tests/symbols/common.sh tests/symbols/compare.py tests/symbols/files.sh tests/symbols/filter.sh \
+EXTRA_DIST += perf/symbols.sh \
+	tests/symbols/common.sh tests/symbols/compare.py tests/symbols/files.sh tests/symbols/filter.sh \
 	tests/symbols/formats.sh tests/symbols/fuzz.sh tests/symbols/library.sh tests/symbols/in_process.c \
 	tests/symbols/logger.c tests/symbols/other.c tests/symbols/sample.c tests/symbols/sample.h \
 	tests/symbols/templates.cc tests/fuzz/symbolize_dwarf.c tests/fuzz/symbolize_log.c \
