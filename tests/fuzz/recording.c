@@ -3,6 +3,12 @@
 #include "recording/suppress.h"
 #include "report/report.h"
 
+/* The real one would bring the whole walker with it. */
+const char *fuw_stop_name(uint32_t stop)
+{
+	return stop < STOP_KINDS ? "known" : NULL;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static report_writer *const writers[] = {report_heap_text, report_profile_text, report_folded,

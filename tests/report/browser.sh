@@ -1,5 +1,5 @@
 #!/bin/bash
-# The flame graph in headless Chromium. Each page is opened from a local file, with visit.js added to use it.
+# The flame graph in headless Chromium. Each page is opened from a local file, and used by visit.js.
 # shellcheck source=tests/report/common.sh
 . "${top_srcdir:?}/tests/report/common.sh"
 need chromium
@@ -18,8 +18,9 @@ check "the page refers to no other file" is_self_contained
 {
 	echo '<!DOCTYPE html><pre id="log"></pre>'
 	printf '<iframe id="%s" src="%s.html" width="1024" height="600"></iframe>\n' cpu{,} heap{,} hostile{,} deep{,}
-	printf '<script>%s</script>\n' "$(cat "$top_srcdir/tests/report/visit.js")"
+	echo '<script src="visit.js"></script>'
 } >visit.html
+cp "$top_srcdir/tests/report/visit.js" .
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 	--disable-component-update --disable-sync --disable-dev-shm-usage --allow-file-access-from-files)
 [ "$(id -u)" != 0 ] || flags+=(--no-sandbox)
@@ -27,7 +28,7 @@ HOME=$PWD timeout 300 chromium "${flags[@]}" --user-data-dir="$PWD/browser" --du
 	>dom 2>browser.log
 
 saw() {
-	sed -n '/<pre id="log">/,/<\/pre>/p' dom | grep . || tail browser.log
+	grep "^${1%%:*}:" dom || tail -n 5 browser.log
 	grep -q -x -F -- "$1" dom
 }
 check "bars are as wide as their share" saw 'drawn: all 100, main 95, libstripped.so+0x5000 5, parse 65, hash 30, parse 15, libstripped.so+0x5000 10, mix 30'

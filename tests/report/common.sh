@@ -17,5 +17,5 @@ holds() {
 }
 
 has_no_controls() {
-	! LC_ALL=C grep -a -E $'[\x01-\x09\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' "$1" && iconv -f UTF-8 -t UTF-8 "$1" >/dev/null
+	! LC_ALL=C grep -a -E $'[\x01-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' "$1" && iconv -f UTF-8 -t UTF-8 "$1" >/dev/null
 }

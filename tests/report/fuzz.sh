@@ -11,11 +11,12 @@ mkdir bodies patterns
 { printf '\2' && tail -c +33 hostile.rec; } >bodies/hostile
 printf '# known\r\nleak:^a*b$\nleak: c\n' >patterns/first
 tools=$top_srcdir/tools
-shared=("$tools"/recording/{recording,suppress}.c "$tools"/common/{index,memory}.c "$top_srcdir/lib/base/hash.c")
+# Without optimisation they build in half the time.
+shared=(-O0 "$tools"/recording/{recording,suppress}.c "$tools"/common/{index,memory}.c "$top_srcdir/lib/base/hash.c")
 
 check "the reader and every format survive the fuzzer" fuzz recording bodies "${shared[@]}" \
 	"$tools"/recording/{decode,summary}.c "$tools"/common/{message,text}.c \
 	"$tools"/report/{folded,heap_text,html,json,labels,listing,pprof,profile_text,tree}.c \
-	"$top_builddir/tools/report/page.c" "$top_srcdir/lib/walk/walk.c" -Wl,--gc-sections -ffunction-sections -lz
+	"$top_builddir/tools/report/page.c" -lz
 check "the suppression reader survives the fuzzer" fuzz suppressions patterns "${shared[@]}"
 finish

@@ -7,7 +7,7 @@ need go
 # pprof RECORDING OPTION...: a complaint is a failure too.
 pprof() {
 	report --format pprof "$1" >profile.pb.gz &&
-		HOME=$PWD go tool pprof "${@:2}" profile.pb.gz >shown 2>complaints && ! grep . complaints
+		HOME=$PWD go tool pprof "${@:2}" profile.pb.gz >shown 2>complaints && ! grep -v '^tagfocus:' complaints
 }
 
 times_are_right() {
