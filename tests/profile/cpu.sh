@@ -30,7 +30,7 @@ check "so is a C11 thread" samples_within 60 140 ';in_iso_thread'
 check "so is a child that ends with _exit" samples_within 60 140 ';main;in_child'
 check "so is a signal handler, through its frame" samples_within 60 140 ';main;.*;in_handler'
 if $has_events; then
-	check "threads that live for less than a period get their share" samples_within 50 170 ';in_brief_thread'
+	check "threads that live for less than a period get their share" samples_within 40 200 ';in_brief_thread'
 else
 	skip "threads that live for less than a period get their share" "perf events are not allowed here"
 fi

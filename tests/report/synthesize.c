@@ -47,20 +47,21 @@ static void make_cpu(uint32_t top)
 	add_samples(hash, 300);
 	add_samples(unnamed_call(parse, 0x5010), 60);
 	add_samples(unnamed_call(parse, 0x5020), 40);
-	recording_add_entry(&recording, &(struct recorded_entry){.process = recording_add_process(&recording, 101, "child"),
-								 .stack = unnamed_call(0, 0x5010),
-								 .stop = FUW_STOP_NO_RULE,
-								 .values = {50}});
+	recording_add_entry(&recording,
+			    &(struct recorded_entry){.process = recording_add_process(&recording, 101, "child"),
+						     .stack = unnamed_call(0, 0x5010),
+						     .stop = FUW_STOP_NO_RULE,
+						     .values = {50}});
 	recording_note(&recording, "this is a note");
 }
 
 static void make_heap(uint32_t top)
 {
 	const struct recorded_entry entries[] = {
-		{.stack = call(top, 0x1200, "small_leak", 20),
-		 .values = {3, 30, [VALUE_LEAKED_BLOCKS] = 3, 30, 1, 10}},
+		{.stack = call(top, 0x1200, "small_leak", 20), .values = {3, 30, [VALUE_LEAKED_BLOCKS] = 3, 30, 1, 10}},
 		{.stack = call(top, 0x1300, "large_leak", 30), .values = {1, 4096, 1, 4096, 1, 4096}},
-		{.stack = call(top, 0x1400, "make_cache", 40), .values = {2, 500, 2, 500, [VALUE_REACHABLE_BLOCKS] = 2, 500}},
+		{.stack = call(top, 0x1400, "make_cache", 40),
+		 .values = {2, 500, 2, 500, [VALUE_REACHABLE_BLOCKS] = 2, 500}},
 		{.stack = call(top, 0x1500, "churn", 50), .values = {1000, 64000, 100, 6400}},
 		{.stack = call(top, 0x1600, "interior", 60), .values = {1, 77, [VALUE_POSSIBLE_BLOCKS] = 1, 77}},
 	};
@@ -104,7 +105,8 @@ static void make_many(uint32_t top, uint64_t count)
 		uint32_t stack = top;
 
 		for (uint64_t depth = 1; depth < 20; depth++) {
-			const uint64_t function = depth < 15 ? depth << 32 | (i >> depth & 1) : (i * 7919 + depth) % count;
+			const uint64_t function =
+				depth < 15 ? depth << 32 | (i >> depth & 1) : (i * 7919 + depth) % count;
 			char name[32];
 
 			snprintf(name, sizeof name, "function_%llx", (unsigned long long)function);

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
+#include "base/sleep.h"
 #include "common/number.h"
 #include "profile/area.h"
 #include "profile/profile.h"
-#include "base/sleep.h"
 
 #include <getopt.h>
 
@@ -12,9 +12,12 @@ enum { DEFAULT_RATE = 1000, HIGHEST_RATE = NS_PER_SECOND / SHORTEST_PERIOD_NS };
 static int run(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{"output", required_argument, NULL, 'o'},   {"wall", no_argument, NULL, 'w'},
-		{"rate", required_argument, NULL, 'r'},	    {"depth", required_argument, NULL, 'd'},
-		{"snapshot", required_argument, NULL, 's'}, {"help", no_argument, NULL, 'h'},
+		{"output", required_argument, NULL, 'o'},
+		{"wall", no_argument, NULL, 'w'},
+		{"rate", required_argument, NULL, 'r'},
+		{"depth", required_argument, NULL, 'd'},
+		{"snapshot", required_argument, NULL, 's'},
+		{"help", no_argument, NULL, 'h'},
 		{0},
 	};
 	struct session session = {.kind = RECORDING_CPU};

@@ -10,3 +10,5 @@ tools_profile_libfastunwind_profile_la_SOURCES = tools/profile/sample/sampler.c 
 	tools/profile/sample/signals.h tools/profile/sample/timer.c tools/profile/sample/timer.h
 tools_profile_libfastunwind_profile_la_LIBADD = tools/recording/liblive.la lib/libfastunwind.la -ldl
 tools_profile_libfastunwind_profile_la_LDFLAGS = $(RESIDENT_LDFLAGS) -module -avoid-version -shared
+
+dist_man_MANS += man/fastunwind-profile.1

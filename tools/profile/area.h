@@ -19,8 +19,8 @@ struct sampled_stack {
 
 struct profile_area {
 	_Atomic uint32_t first;
-	_Atomic int32_t event_error; /* why a thread had to use a plain timer */
-	_Atomic int32_t timer_error; /* why a thread could not be sampled at all */
+	_Atomic int32_t event_error;		      /* why a thread had to use a plain timer */
+	_Atomic int32_t timer_error;		      /* why a thread could not be sampled at all */
 	struct sampled_stack stacks[LIVE_MAX_STACKS]; /* by id */
 };
 

@@ -21,8 +21,9 @@ static void add_stack(struct recording *recording, struct traced *traced, uint32
 
 	/* More would be centuries: the program has written over its area. */
 	if (samples && samples <= INT64_MAX / LIVE_MAX_STACKS && stop < STOP_KINDS)
-		recording_add_entry(recording, &(struct recorded_entry){traced->process,
-									traced_stack(traced, recording, id), stop, {samples}});
+		recording_add_entry(recording,
+				    &(struct recorded_entry){
+					    traced->process, traced_stack(traced, recording, id), stop, {samples}});
 }
 
 static void collect(void *arg, struct recording *recording, struct traced *traced)
@@ -39,11 +40,12 @@ static void collect(void *arg, struct recording *recording, struct traced *trace
 	for (uint32_t id = first, left = end; id && id < end && left; id = area->stacks[id].next, left--)
 		add_stack(recording, traced, id);
 	if (area->event_error)
-		recording_note(recording,
-			       "perf events could not be used (%s), so sampling fell back to plain CPU timers: they fire "
-			       "only at the kernel's tick, and one stack then counts for several samples; see "
-			       "fastunwind-profile(1)",
-			       strerror(area->event_error));
+		recording_note(
+			recording,
+			"perf events could not be used (%s), so sampling fell back to plain CPU timers: they fire "
+			"only at the kernel's tick, and one stack then counts for several samples; see "
+			"fastunwind-profile(1)",
+			strerror(area->event_error));
 	if (area->timer_error)
 		recording_note(recording, "some threads of process %d were not sampled: they could get no timer (%s)",
 			       traced->pid, strerror(area->timer_error));
@@ -64,10 +66,11 @@ static void note_shortfall(struct recording *recording)
 	const uint64_t sampled = recording_totals(recording).values[VALUE_COUNT] * recording->period_ns;
 
 	if (recording->user_ns > sampled + sampled / 9 + LEAST_GAP_NS + 2 * recording->period_ns)
-		recording_note(recording,
-			       "%.3f s in user mode has no samples: it went to loading programs, to programs or threads "
-			       "that our library does not reach, or to code that ran with SIGURG blocked",
-			       (double)(recording->user_ns - sampled) / 1e9);
+		recording_note(
+			recording,
+			"%.3f s in user mode has no samples: it went to loading programs, to programs or threads "
+			"that our library does not reach, or to code that ran with SIGURG blocked",
+			(double)(recording->user_ns - sampled) / 1e9);
 }
 
 static void complete(void *arg, struct recording *recording)

@@ -11,3 +11,5 @@ noinst_LTLIBRARIES += tools/recording/liblive.la
 tools_recording_liblive_la_SOURCES = tools/recording/live.h tools/recording/live_open.c \
 	tools/recording/live_private.h tools/recording/live_stack.c tools/recording/live_tables.c
 tools_recording_liblive_la_LIBADD = -ldl
+
+dist_man_MANS += man/fastunwind-recording.5

@@ -1,11 +1,11 @@
 #include "recording/session.h"
 
+#include "base/sleep.h"
 #include "cli/command.h"
 #include "common/message.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "launch/launch.h"
-#include "base/sleep.h"
 #include "recording/file.h"
 #include "recording/modules.h"
 #include "recording/server.h"

@@ -97,7 +97,8 @@ static void print_profile(FILE *stream, const char *prefix, const struct recordi
 	fprintf(stream, "%s%.3f s elapsed", prefix, (double)recording->elapsed_ns / 1e9);
 	if (recording->user_ns || recording->kernel_ns)
 		fprintf(stream, "; CPU time: %.3f s in user mode, %.3f s in the kernel%s",
-			(double)recording->user_ns / 1e9, (double)recording->kernel_ns / 1e9, recording->kind == RECORDING_CPU ? " (not sampled)" : "");
+			(double)recording->user_ns / 1e9, (double)recording->kernel_ns / 1e9,
+			recording->kind == RECORDING_CPU ? " (not sampled)" : "");
 	fputc('\n', stream);
 }
 

@@ -5,6 +5,7 @@ nodist_tools_libtools_la_SOURCES = tools/report/page.c
 tools_fastunwind_SOURCES += tools/cli/report.c
 EXTRA_DIST += tools/report/flame.html tools/report/flame.js
 CLEANFILES += tools/report/page.c
+dist_man_MANS += man/fastunwind-report.1 man/fastunwind-report-json.5
 
 tools/report/page.c: tools/report/flame.html tools/report/flame.js
 	$(AM_V_GEN)$(MKDIR_P) tools/report && for kind in html js; do \

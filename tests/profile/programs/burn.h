@@ -21,11 +21,12 @@ static inline int64_t microseconds(clockid_t clock)
 
 static inline __attribute__((always_inline)) void burn_us(int64_t amount)
 {
-	for (const int64_t end = microseconds(CLOCK_THREAD_CPUTIME_ID) + amount; microseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
-		for (int i = 0; i < 100000; i++)
+	for (const int64_t end = microseconds(CLOCK_THREAD_CPUTIME_ID) + amount;
+	     microseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+		for (int i = 0; i < 50000; i++)
 			__asm__ volatile("");
 }
 
-#define BURN(milliseconds) burn_us((milliseconds) * INT64_C(1000))
+#define BURN(milliseconds) burn_us((milliseconds)*INT64_C(1000))
 
 #endif

@@ -25,7 +25,7 @@ static OWN_FRAME int in_iso_thread(void *arg)
 
 static OWN_FRAME void *in_brief_thread(void *arg)
 {
-	burn_us(400);
+	burn_us(500);
 	pthread_exit(arg);
 }
 
@@ -62,7 +62,7 @@ int main(void)
 	EXPECT(thrd_create(&iso, in_iso_thread, &seven) == thrd_success);
 	EXPECT(pthread_join(thread, &result) == 0 && result == &all);
 	EXPECT(thrd_join(iso, &status) == thrd_success && status == 7);
-	for (int i = 0; i < 250; i++)
+	for (int i = 0; i < 200; i++)
 		EXPECT(pthread_create(&thread, NULL, in_brief_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
 	if (fork() == 0)
 		in_child();

@@ -68,7 +68,8 @@ int main(void)
 	}
 	/* Here the timer often fires within a few instructions of the call, which fails if a signal is pending. */
 	sigprocmask(SIG_UNBLOCK, &all, NULL);
-	for (const int64_t end = microseconds(CLOCK_THREAD_CPUTIME_ID) + 150000; microseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+	for (const int64_t end = microseconds(CLOCK_THREAD_CPUTIME_ID) + 150000;
+	     microseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
 		for (int i = 0; i < 100; i++)
 			EXPECT(poll(NULL, 0, 0) == 0);
 	return 0;

@@ -167,7 +167,8 @@ static int run_iso_thread(void *arg)
 	return sampler->routine.iso(sampler->argument);
 }
 
-FUW_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument)
+FUW_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+			   void *argument)
 {
 	static __typeof__(pthread_create) *_Atomic next;
 

@@ -57,7 +57,8 @@ static void call_program(siginfo_t *info, ucontext_t *context)
 	sigset_t mask = action.sa_mask;
 
 	for (int signo = 1; signo < NSIG; signo++)
-		if (sigismember(&context->uc_sigmask, signo) == 1 || (signo == SAMPLE_SIGNAL && !(action.sa_flags & SA_NODEFER)))
+		if (sigismember(&context->uc_sigmask, signo) == 1 ||
+		    (signo == SAMPLE_SIGNAL && !(action.sa_flags & SA_NODEFER)))
 			sigaddset(&mask, signo);
 	if ((unsigned)action.sa_flags & SA_RESETHAND)
 		program_action.sa_handler = SIG_DFL;

@@ -1,13 +1,13 @@
 #include "profile/sample/timer.h"
 
-#include "profile/event.h"
 #include "base/sleep.h"
+#include "profile/event.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
 
-/* The kernel's shortest period, and how late its timer may be. */
-enum { SHORTEST_NS = 10000, LATENESS_NS = 30000 };
+/* The kernel's shortest period, and how late its signal may be in a virtual machine. */
+enum { SHORTEST_NS = 10000, LATENESS_NS = 150000 };
 
 /* The kernel's id for the calling thread's user-mode clock: pid 0 inverted, per thread, CPUCLOCK_VIRT. */
 enum { THREAD_USER_CLOCK = -8 | 4 | 1 };
@@ -46,7 +46,8 @@ static int64_t start_event(struct sample_timer *timer, int64_t period_ns, bool o
 		result = RAW_SYSCALL(SYS_mmap, 0, page_size(), PROT_READ, MAP_SHARED, fd, 0);
 	if (result > 0) {
 		timer->event = (void *)result;
-		timer->first_due_ns = once ? thread_time_ns() + period_ns : 0;
+		timer->first_due_ns =
+			once ? thread_time_ns() + period_ns + (period_ns > LATENESS_NS ? period_ns : LATENESS_NS) : 0;
 		result = RAW_SYSCALL(SYS_ioctl, fd, once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, once);
 	}
 	RAW_SYSCALL(SYS_close, fd);
@@ -55,8 +56,9 @@ static int64_t start_event(struct sample_timer *timer, int64_t period_ns, bool o
 
 static int64_t start_plain(struct sample_timer *timer, int64_t first_ns)
 {
-	struct sigevent event = {
-		.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_ptr = &plain_timer_mark};
+	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+				 .sigev_signo = SAMPLE_SIGNAL,
+				 .sigev_value.sival_ptr = &plain_timer_mark};
 	const struct itimerspec times = {timespec_of(timer->period_ns), timespec_of(first_ns)};
 
 	event._sigev_un._tid = timer->thread;
@@ -116,7 +118,7 @@ uint32_t sample_timer_fired(struct sample_timer *timer, const siginfo_t *info)
 		return 1;
 
 	/* When the short period ended in the kernel, this is a repeat of it, and would count too much. */
-	const bool is_on_time = thread_time_ns() <= timer->first_due_ns + LATENESS_NS;
+	const bool is_on_time = thread_time_ns() < timer->first_due_ns;
 
 	timer->first_due_ns = 0;
 	sample_timer_stop(timer);

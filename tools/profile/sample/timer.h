@@ -12,9 +12,9 @@ enum { SAMPLE_SIGNAL = SIGURG };
 struct sample_timer {
 	struct profile_area *area; /* for errors */
 	int64_t period_ns;
-	int64_t first_due_ns; /* on the thread's CPU clock */
-	void *event;	       /* the mapping that keeps the perf event alive, or NULL */
-	int plain;	       /* the kernel's id of the plain timer, or -1 */
+	int64_t first_due_ns; /* the latest for the first signal, on the thread's CPU clock; 0 once that has come */
+	void *event;	      /* the mapping that keeps the perf event alive, or NULL */
+	int plain;	      /* the kernel's id of the plain timer, or -1 */
 	pid_t thread;
 };
 

@@ -63,8 +63,9 @@ static int compare_mapping(const void *key, const void *item)
 struct code_file *code_map_find(const struct code_map *map, struct code_files *files, uint64_t address, uint64_t *bias)
 {
 	const struct code_mapping *mapping =
-		map->mappings.count ? bsearch(&address, map->mappings.at, map->mappings.count, sizeof *mapping, compare_mapping)
-				    : NULL;
+		map->mappings.count
+			? bsearch(&address, map->mappings.at, map->mappings.count, sizeof *mapping, compare_mapping)
+			: NULL;
 
 	if (!mapping)
 		return NULL;

@@ -50,12 +50,13 @@ static bool follow(struct frame_sweep *sweep, const struct decoded *at)
 	const ZydisInstructionCategory category = at->is.meta.category;
 
 	if (!sweep->has_frame) {
-		sweep->has_frame = at->is.mnemonic == ZYDIS_MNEMONIC_MOV && is_register(&at->operands[0], ZYDIS_REGISTER_RBP) &&
+		sweep->has_frame = at->is.mnemonic == ZYDIS_MNEMONIC_MOV &&
+				   is_register(&at->operands[0], ZYDIS_REGISTER_RBP) &&
 				   is_register(&at->operands[1], ZYDIS_REGISTER_RSP);
 		return true;
 	}
-	if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR ||
-	    category == ZYDIS_CATEGORY_RET)
+	if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_COND_BR ||
+	    category == ZYDIS_CATEGORY_UNCOND_BR || category == ZYDIS_CATEGORY_RET)
 		sweep->past_prologue = true;
 	if (category == ZYDIS_CATEGORY_UNCOND_BR || category == ZYDIS_CATEGORY_RET)
 		sweep->extra = 0;
@@ -76,6 +77,7 @@ uint32_t frame_size_after(const uint8_t *code, size_t size)
 
 	const int64_t total = sweep.fixed + sweep.extra;
 
-	return sweep.has_frame && sweep.fixed >= 0 && sweep.extra >= 0 && total < FRAME_SIZE_UNKNOWN ? (uint32_t)total
-												      : FRAME_SIZE_UNKNOWN;
+	return sweep.has_frame && sweep.fixed >= 0 && sweep.extra >= 0 && total < FRAME_SIZE_UNKNOWN
+		       ? (uint32_t)total
+		       : FRAME_SIZE_UNKNOWN;
 }

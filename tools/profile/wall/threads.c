@@ -85,7 +85,8 @@ static void add_new_threads(struct watched_process *watched, struct observer *ob
 	for (const struct dirent *task; (task = readdir(watched->tasks));) {
 		struct watched_thread thread = {.tid = (pid_t)strtol(task->d_name, NULL, 10), .entry = NOT_WAITING};
 
-		if (!thread.tid || index_intern(&known, (uint64_t)thread.tid, 0, watched->threads.count) < watched->threads.count)
+		if (!thread.tid ||
+		    index_intern(&known, (uint64_t)thread.tid, 0, watched->threads.count) < watched->threads.count)
 			continue;
 		thread.schedule_fd = open_in_task(watched, thread.tid, "schedstat");
 		thread.syscall_fd = open_in_task(watched, thread.tid, "syscall");
@@ -142,8 +143,8 @@ static uint32_t find_wait(struct watched_process *watched, struct observer *obse
 		entry.stop = FUW_STOP_UNREADABLE;
 	}
 
-	const uint32_t at = index_intern(&observer->entry_index, (uint64_t)entry.stack << 32 | entry.stop, entry.process,
-					 observer->waits.entries.count);
+	const uint32_t at = index_intern(&observer->entry_index, (uint64_t)entry.stack << 32 | entry.stop,
+					 entry.process, observer->waits.entries.count);
 
 	if (at == observer->waits.entries.count)
 		recording_add_entry(&observer->waits, &entry);

@@ -1,7 +1,7 @@
 #include "profile/wall/waiting.h"
 
-#include "profile/wall/frame_size.h"
 #include "base/sleep.h"
+#include "profile/wall/frame_size.h"
 #include "recording/live.h"
 #include "walk/walk.h"
 
@@ -30,7 +30,8 @@ struct waiting_walk {
 /* Stops at the first page that cannot be read. */
 static size_t copy_from(pid_t tid, void *copy, uint64_t address, size_t size)
 {
-	const ssize_t got = process_vm_readv(tid, &(struct iovec){copy, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
+	const ssize_t got =
+		process_vm_readv(tid, &(struct iovec){copy, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
 
 	return got < 0 ? 0 : (size_t)got;
 }
@@ -65,8 +66,8 @@ static void show_window(struct waiting_walk *waiting)
 {
 	const struct waiting_thread *thread = waiting->thread;
 
-	waiting->walk.window =
-		(struct window){thread->window_start, thread->window_size, (uintptr_t)thread->window - thread->window_start};
+	waiting->walk.window = (struct window){thread->window_start, thread->window_size,
+					       (uintptr_t)thread->window - thread->window_start};
 }
 
 static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose)
@@ -137,8 +138,8 @@ static struct rule rule_for(struct walk *walk)
 		return rule;
 
 	struct code_file *file = file_at(waiting, walk_lookup_address(walk), &bias);
-	const uint32_t size =
-		file ? frame_size_at(file, walk_lookup_address(walk) - bias, walk->registers.pc - bias) : FRAME_SIZE_UNKNOWN;
+	const uint32_t size = file ? frame_size_at(file, walk_lookup_address(walk) - bias, walk->registers.pc - bias)
+				   : FRAME_SIZE_UNKNOWN;
 
 	if (size != FRAME_SIZE_UNKNOWN)
 		set_register(&walk->registers, machine->fp, walk->registers.value[machine->sp] + size);
@@ -168,7 +169,8 @@ void waiting_walk(struct waiting_thread *thread, struct code_map *map, struct co
 		uint64_t bias = 0;
 		const struct code_file *file = code_map_find(map, files, address, &bias);
 
-		entry->stack = recording_stack(files->recording, entry->stack,
-					       recording_frame(files->recording, file ? file->module : 0, address - bias));
+		entry->stack =
+			recording_stack(files->recording, entry->stack,
+					recording_frame(files->recording, file ? file->module : 0, address - bias));
 	}
 }

@@ -1,7 +1,7 @@
 #include "profile/wall/watch.h"
 
-#include "profile/wall/threads.h"
 #include "base/sleep.h"
+#include "profile/wall/threads.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -165,8 +165,9 @@ static void add_unsampled(struct watch *watch, struct recording *recording)
 		const uint32_t module = recording_module(recording, "[in the kernel, or waiting for a CPU]", "");
 		const uint32_t stack = recording_stack(recording, 0, recording_frame(recording, module, 0));
 
-		recording_add_entry(recording,
-				    &(struct recorded_entry){process, stack, FUW_STOP_COMPLETE, {watch->running.at[process]}});
+		recording_add_entry(
+			recording,
+			&(struct recorded_entry){process, stack, FUW_STOP_COMPLETE, {watch->running.at[process]}});
 	}
 }
 
