@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* The rest of a file is searched for references if it is small, or no more than so many times what is unexplained. */
-enum { SMALL_FILE = 16 << 20, SEARCH_RATIO = 256, MAX_SWEEPS = 3, SYSCALL_CLONE3 = 435 };
+enum { SMALL_FILE = 16 << 20, SEARCH_RATIO = 256 };
+enum { MAX_SWEEPS = 3, MAX_SEGMENTS = 256 };
 
 struct search {
 	struct code_map *map;
@@ -118,7 +119,7 @@ static void sweep(struct search *search, const struct gap *gap)
 	bool may_start = true, is_in_step = true;
 	struct instruction instruction;
 
-	for (size_t at = 0; at < gap->code.size && search->map->budget > 0;) {
+	for (size_t at = 0, padding_end = 0; at < gap->code.size && search->map->budget > 0;) {
 		const struct cell *cell = &gap->cells[at];
 		const struct section code = bytes_after(gap->code, at);
 
@@ -130,7 +131,10 @@ static void sweep(struct search *search, const struct gap *gap)
 			continue;
 		}
 
-		const size_t padding = padding_length(code);
+		if (padding_end <= at)
+			padding_end = at + padding_length(code);
+
+		const size_t padding = padding_end - at;
 
 		if (padding) {
 			may_start |= (code.address + padding) % 16 == 0 && !is_in_step;
@@ -173,8 +177,8 @@ static uint64_t unexplained_size(const struct code_map *map)
 
 void explain_code(struct code_map *map, const struct code_range *covered, size_t covered_count)
 {
-	if (!map->gap_count)
-		return;
+	if (!map->gap_count || map->file->segment_count > MAX_SEGMENTS)
+ return;
 
 	struct search search = {.map = map};
 	const uint64_t entry = program_entry(map->file);

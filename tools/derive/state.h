@@ -22,6 +22,8 @@ struct value {
 	uint16_t kind; /* enum value_kind */
 };
 
+enum { SYSCALL_CLONE = 56, SYSCALL_CLONE3 = 435 };
+
 enum role {
 	ROLE_CALLED,
 	ROLE_OUTERMOST,

@@ -148,7 +148,10 @@ static bool ends_function(struct code_map *map, uint64_t address)
 static void follow(struct walker *walker, struct edge edge)
 {
 	struct code_map *map = walker->map;
-	const uint32_t doubted = edge.is_doubtful ? edge.from : walker->nodes[edge.from].doubted;
+	const uint32_t earlier = walker->nodes[edge.from].doubted;
+	/* An outermost frame has no height to show which call was its last, so suspect the first. */
+	const bool keeps_earlier = edge.state->role == ROLE_OUTERMOST && earlier != NO_NODE;
+	const uint32_t doubted = edge.is_doubtful && !keeps_earlier ? edge.from : earlier;
 	struct cell *cell = map_cell(map, edge.to);
 
 	if (edge.is_doubtful && ends_function(map, edge.to))
@@ -202,7 +205,10 @@ static void follow_call(struct walker *walker, uint32_t at, const struct state *
 	} else if (height) {
 		node->evidence = EVIDENCE_ALIGNED;
 	}
-	if (!never_returns && !is_cut(walker, node))
+	/* The next function is no place to return to, and this walk has not yet marked those that it calls. */
+	const uint64_t next = address_after(node) + padding_at(walker->map, address_after(node));
+
+	if (!never_returns && !is_cut(walker, node) && !(call->is_direct && (uint64_t)call->immediate == next))
 		follow(walker, (struct edge){at, address_after(node), after, true});
 }
 
