@@ -1,4 +1,5 @@
-/* Built without unwind data: what compilers make of switches, computed gotos, large frames and calls that never return. */
+/* Built without unwind data: what compilers make of switches, computed gotos, large frames and calls that never return.
+ */
 #include <alloca.h>
 #include <stdarg.h>
 #include <stdlib.h>

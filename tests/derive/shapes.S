@@ -57,8 +57,6 @@ function pushes
 	pop %rax
 	pop %rax
 	pop %rax
-	call 1f
-1:	pop %rax
 	pop %rbp
 	pop %rbx
 	lock orq $0, (%rsp)

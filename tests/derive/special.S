@@ -11,6 +11,7 @@ start_in_c:
 	push %rbx
 	call fork_by_clone
 	call overwrites
+	call reads_pc
 	pop %rbx
 	ret
 
@@ -41,6 +42,18 @@ overwrites:
 	mov %rdi, (%rsp)
 overwritten:
 	ret
+
+reads_pc:
+	call pc_pushed
+pc_pushed:
+	pop %rax
+	ret
+
+	.type starts_fiber, @function
+starts_fiber:
+	mov %r12, %rdi
+	call *%rbx
+	ud2
 
 before_restorer:
 	nop

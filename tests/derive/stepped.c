@@ -1,14 +1,13 @@
 /* Single-steps a library that has no CFI, and holds every trace against the calls that really ran. */
 #include "scenarios/harness/step.h"
 
-void run_shapes(void), run_refused(void), run_compiled(void);
-extern char frame_pointer_hidden[];
+void run_shapes(void), run_refused(void), run_compiled(void), frame_pointer_hidden(void);
 
 static size_t stops;
 
 static bool is_checked(const char *pc)
 {
-	return pc != frame_pointer_hidden;
+	return pc != (const char *)frame_pointer_hidden;
 }
 
 /* Whether the trace is the innermost part of the true one. */

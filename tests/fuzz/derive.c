@@ -56,15 +56,18 @@ static void compare_if_possible(const struct image *image)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	enum { BASE = 0x1000 };
-	const struct headers headers = {
-		{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB},
-		 .e_type = ET_EXEC,
-		 .e_machine = size % 8 ? EM_X86_64 : EM_AARCH64,
-		 .e_entry = BASE,
-		 .e_phoff = sizeof(Elf64_Ehdr),
-		 .e_phentsize = sizeof(Elf64_Phdr),
-		 .e_phnum = 1},
-		{.p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_offset = sizeof headers, .p_vaddr = BASE, .p_filesz = size}};
+	const struct headers headers = {{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB},
+					 .e_type = ET_EXEC,
+					 .e_machine = size % 8 ? EM_X86_64 : EM_AARCH64,
+					 .e_entry = BASE,
+					 .e_phoff = sizeof(Elf64_Ehdr),
+					 .e_phentsize = sizeof(Elf64_Phdr),
+					 .e_phnum = 1},
+					{.p_type = PT_LOAD,
+					 .p_flags = PF_R | PF_X,
+					 .p_offset = sizeof headers,
+					 .p_vaddr = BASE,
+					 .p_filesz = size}};
 	const size_t added = size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0 ? 0 : sizeof headers;
 	uint8_t *file = malloc(added + size);
 	struct image image;

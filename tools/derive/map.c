@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Compiled code takes about one step for each byte. */
-enum { STEPS_PER_BYTE = 16, SPARE_STEPS = 100000 };
+/* Compiled code takes less than one step for each byte. Small files, which vary more, get extra. */
+enum { STEPS_PER_BYTE = 2, SPARE_STEPS = 100000, SMALL_CODE = 1 << 20 };
 
 void map_create(struct code_map *map, const struct image *file, const struct code_range *covered, size_t covered_count)
 {
@@ -23,7 +23,8 @@ void map_create(struct code_map *map, const struct image *file, const struct cod
 		map->gaps[map->gap_count++] = (struct gap){gaps[i], allocate(gaps[i].size, sizeof(struct cell))};
 		map->size += gaps[i].size;
 	}
-	map->budget = (int64_t)map->size * STEPS_PER_BYTE + SPARE_STEPS;
+	map->budget = (int64_t)(map->size + 2 * (map->size < SMALL_CODE ? map->size : SMALL_CODE)) * STEPS_PER_BYTE +
+		      SPARE_STEPS;
 	free(gaps);
 }
 

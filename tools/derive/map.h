@@ -21,7 +21,6 @@ enum cell_flag {
 };
 
 struct cell {
-	uint32_t visit; /* perhaps its position in the current walk */
 	uint16_t shape;
 	uint16_t flags; /* enum cell_flag */
 };

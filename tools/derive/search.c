@@ -15,23 +15,27 @@ struct search {
 	struct walker walker;
 	size_t walked;		       /* of the map's functions */
 	uint16_t last_call, last_jump; /* the shapes of the last call and open jump that the sweep passed */
+	bool is_jump_near;	       /* no function has started since that jump */
 	bool has_progressed;
 };
 
-/* `mov $15, %rax; syscall`, in either width. */
 static void explain_signal_returns(struct code_map *map, struct section code)
 {
+	/* `mov $15, %rax; syscall`, in either width. A handler's return address looks up the no-op before it. */
+	static const char *const heads[] = {"\x90\x48\xc7\xc0", "\x48\xc7\xc0", "\x90\xb8", "\xb8"};
 	static const uint8_t tail[] = {15, 0, 0, 0, 0x0f, 0x05};
 	static const struct shape trampoline = {.rule = {.kind = RULE_SIGNAL, .flags = RULE_DERIVED}};
 
 	for (const uint8_t *found; (found = memmem(code.data, code.size, tail, sizeof tail));) {
 		const size_t before = (size_t)(found - code.data);
-		const size_t head = before >= 3 && memcmp(found - 3, "\x48\xc7\xc0", 3) == 0		      ? 3
-				    : before >= 1 && found[-1] == 0xb8 && !(before >= 2 && found[-2] == 0x41) ? 1
-													      : 0;
 
-		if (head)
-			map_explain(map, code.address + before - head, head + sizeof tail, map_shape(map, trampoline));
+		for (size_t i = 0; i < sizeof heads / sizeof *heads; i++) {
+			const size_t head = strlen(heads[i]);
+
+			if (head <= before && memcmp(found - head, heads[i], head) == 0)
+				map_explain(map, code.address + before - head, head + sizeof tail,
+					    map_shape(map, trampoline));
+		}
 		code = bytes_after(code, before + sizeof tail);
 	}
 }
@@ -54,28 +58,31 @@ static void walk_new_functions(struct search *search)
 	}
 }
 
-static bool guess_state(struct search *search, uint64_t address, struct value sp, struct value fp, struct value fp_slot)
+static bool guess_state(struct search *search, uint64_t address, struct value sp, struct value fp, struct value fp_slot,
+			enum evidence needed)
 {
 	const struct state state = {.gpr = {[RSP] = sp, [RBP] = fp}, .fp_slot = fp_slot};
 
-	return !state_is_unwound(&state) && walk_from(&search->walker, address, &state, EVIDENCE_BALANCED);
+	return !state_is_unwound(&state) && walk_from(&search->walker, address, &state, needed);
 }
 
 /* Assumes as little as it can of the caller's rbp, so that the evidence covers all that the rules say of it. */
-static bool guess_shape(struct search *search, uint64_t address, uint16_t number)
+static bool guess_shape(struct search *search, uint64_t address, uint16_t number, enum evidence needed)
 {
 	static const struct value unknown, in_place = {.kind = VALUE_CALLER_FP};
 	const struct shape shape = search->map->shapes[number];
 
 	if (shape.rule.kind == RULE_FP)
-		return guess_state(search, address, shape.sp, frame_value(-shape.rule.cfa_offset), shape.fp_slot);
+		return guess_state(search, address, shape.sp, frame_value(-shape.rule.cfa_offset), shape.fp_slot,
+				   needed);
 	if (shape.rule.kind != RULE_SP)
 		return false;
 	if (!(shape.rule.flags & RULE_SAVES_FP))
-		return guess_state(search, address, shape.sp, in_place, unknown);
-	return guess_state(search, address, shape.sp, unknown, shape.fp_slot) ||
-	       (number == search->last_jump && (guess_state(search, address, shape.sp, in_place, unknown) ||
-						guess_state(search, address, shape.sp, in_place, shape.fp_slot)));
+		return guess_state(search, address, shape.sp, in_place, unknown, needed);
+	return guess_state(search, address, shape.sp, unknown, shape.fp_slot, needed) ||
+	       (number == search->last_jump && needed == EVIDENCE_BALANCED &&
+		(guess_state(search, address, shape.sp, in_place, unknown, needed) ||
+		 guess_state(search, address, shape.sp, in_place, shape.fp_slot, needed)));
 }
 
 /* Unexplained code is a function, or a block of one that no edge we know of leads to. */
@@ -97,11 +104,14 @@ static bool guess(struct search *search, uint64_t address, const struct instruct
 		if ((i && shapes[i] == shapes[0]) || (i == 2 && shapes[2] == shapes[1]))
 			continue;
 		walker->met = 0;
-		if (guess_shape(search, address, shapes[i]))
+		if (guess_shape(search, address, shapes[i], EVIDENCE_BALANCED))
 			return true;
 		shapes[2] = shapes[2] ? shapes[2] : walker->met;
 	}
-	return is_pointed_to && walk_from(walker, address, &entry, EVIDENCE_ALIGNED);
+	/* What never returns: the first function of a thread, say, or the label of a computed goto. */
+	return is_pointed_to &&
+	       (walk_from(walker, address, &entry, EVIDENCE_FITTING) ||
+		(search->is_jump_near && guess_shape(search, address, search->last_jump, EVIDENCE_FITTING)));
 }
 
 /* How far the sweep moves past an unexplained instruction. An address that is known to matter puts it back in step. */
@@ -113,19 +123,31 @@ static size_t stride(const struct cell *cells, size_t length)
 	return length;
 }
 
+static void pass_explained(struct search *search, const struct cell *cell)
+{
+	if (cell->flags & CELL_FUNCTION)
+		search->is_jump_near = false;
+	if (cell->flags & CELL_CALL)
+		search->last_call = cell->shape;
+	if (cell->flags & CELL_OPEN_JUMP) {
+		search->last_jump = cell->shape;
+		search->is_jump_near = true;
+	}
+}
+
 /* Decodes what is unexplained, in order, and makes guesses wherever control cannot come from the bytes before. */
 static void sweep(struct search *search, const struct gap *gap)
 {
 	bool may_start = true, is_in_step = true;
 	struct instruction instruction;
 
+	search->is_jump_near = false;
 	for (size_t at = 0, padding_end = 0; at < gap->code.size && search->map->budget > 0;) {
 		const struct cell *cell = &gap->cells[at];
 		const struct section code = bytes_after(gap->code, at);
 
 		if (cell->shape) {
-			search->last_call = cell->flags & CELL_CALL ? cell->shape : search->last_call;
-			search->last_jump = cell->flags & CELL_OPEN_JUMP ? cell->shape : search->last_jump;
+			pass_explained(search, cell);
 			may_start = is_in_step = true;
 			at++;
 			continue;
@@ -175,10 +197,18 @@ static uint64_t unexplained_size(const struct code_map *map)
 	return size;
 }
 
+/* Go has an ABI of its own, so what would bear a guess out elsewhere shows little there. */
+static bool is_made_by_go(const struct image *file)
+{
+	uint64_t address, size;
+
+	return fuw_image_find_section(file, ".go.buildinfo", &address, &size);
+}
+
 void explain_code(struct code_map *map, const struct code_range *covered, size_t covered_count)
 {
 	if (!map->gap_count || map->file->segment_count > MAX_SEGMENTS)
- return;
+		return;
 
 	struct search search = {.map = map};
 	const uint64_t entry = program_entry(map->file);
@@ -191,7 +221,7 @@ void explain_code(struct code_map *map, const struct code_range *covered, size_t
 		walk_from(&search.walker, entry, &(struct state){.role = ROLE_OUTERMOST}, EVIDENCE_NONE);
 	walk_new_functions(&search);
 
-	const uint64_t left = unexplained_size(map);
+	const uint64_t left = is_made_by_go(map->file) ? 0 : unexplained_size(map);
 
 	if (left && (map->file->file_size <= SMALL_FILE || map->file->file_size / SEARCH_RATIO <= left)) {
 		mark_data_references(map);

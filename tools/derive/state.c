@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* RED_ZONE: the bytes below the stack pointer that a signal leaves alone. */
-enum { RED_ZONE = 128, MAX_CASES = 4096};
+enum { RED_ZONE = 128, MAX_CASES = 4096 };
 
 static const struct value unknown;
 

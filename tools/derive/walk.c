@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum { NO_NODE = UINT32_MAX };
-enum { MAX_NODES = 1 << 18, MAX_CUTS = 64, MAX_CUTS_UNPROVEN = 2, LONGEST_PADDING = 64 };
+enum { MAX_NODES = 1 << 18, PLACE_COUNT = 2 * MAX_NODES, MAX_CUTS = 64, MAX_CUTS_UNPROVEN = 2, LONGEST_PADDING = 64 };
 
 struct node {
 	uint64_t address;
@@ -15,6 +15,7 @@ struct node {
 	struct value target; /* of an indirect jump, once known: later states must reach the same places */
 	uint32_t previous;   /* the instruction before it, if that is the only way here */
 	uint32_t doubted;    /* the last call or switch on the first path here */
+	uint32_t place;	     /* in the hash table */
 	uint8_t evidence;    /* enum evidence */
 	bool is_pending, is_faulty, is_open_jump;
 };
@@ -29,7 +30,7 @@ struct edge {
 
 void walker_create(struct walker *walker, struct code_map *map)
 {
-	*walker = (struct walker){.map = map};
+	*walker = (struct walker){.map = map, .places = allocate(PLACE_COUNT, sizeof *walker->places)};
 	callees_create(&walker->callees, map);
 }
 
@@ -37,6 +38,7 @@ void walker_free(struct walker *walker)
 {
 	callees_free(&walker->callees);
 	free(walker->nodes);
+	free(walker->places);
 	free(walker->pending);
 	free(walker->cuts);
 }
@@ -62,16 +64,31 @@ static void schedule(struct walker *walker, uint32_t at)
 	walker->pending[walker->pending_count++] = at;
 }
 
-static void enter(struct walker *walker, struct cell *cell, struct edge edge, uint32_t doubted)
+/* The place in the hash table that has, or is free for, that address. Places left by earlier walks are free. */
+static uint32_t place_for(struct walker *walker, uint64_t address, bool *is_taken)
 {
-	if (cell->visit < walker->node_count && walker->nodes[cell->visit].address == edge.to) {
-		struct node *node = &walker->nodes[cell->visit];
+	for (uint32_t place = (uint32_t)(address * 0x9e3779b97f4a7c15 >> 32);; place++, walker->map->budget--) {
+		const uint32_t at = walker->places[place %= PLACE_COUNT];
+
+		*is_taken = at < walker->node_count && walker->nodes[at].place == place;
+		if (!*is_taken || walker->nodes[at].address == address)
+			return place;
+	}
+}
+
+static void enter(struct walker *walker, struct edge edge, uint32_t doubted)
+{
+	bool is_known;
+	const uint32_t place = place_for(walker, edge.to, &is_known);
+
+	if (is_known) {
+		struct node *node = &walker->nodes[walker->places[place]];
 		const bool gains_way_in = node->previous != NO_NODE && node->previous != edge.from;
 
 		if (gains_way_in)
 			node->previous = NO_NODE;
 		if (state_merge(&node->state, edge.state) || gains_way_in)
-			schedule(walker, cell->visit);
+			schedule(walker, walker->places[place]);
 		return;
 	}
 	if (walker->node_count == MAX_NODES) {
@@ -79,13 +96,14 @@ static void enter(struct walker *walker, struct cell *cell, struct edge edge, ui
 		return;
 	}
 	walker->nodes = reserve(walker->nodes, &walker->node_capacity, walker->node_count + 1, sizeof *walker->nodes);
-	cell->visit = (uint32_t)walker->node_count++;
+	walker->places[place] = (uint32_t)walker->node_count;
 
-	struct node *node = &walker->nodes[cell->visit];
+	struct node *node = &walker->nodes[walker->node_count++];
 
-	*node = (struct node){.address = edge.to, .state = *edge.state, .previous = edge.from, .doubted = doubted};
+	*node = (struct node){
+		.address = edge.to, .state = *edge.state, .previous = edge.from, .doubted = doubted, .place = place};
 	instruction_decode(&node->instruction, map_code(walker->map, edge.to));
-	schedule(walker, cell->visit);
+	schedule(walker, walker->places[place]);
 }
 
 static void prove(struct walker *walker, uint32_t at)
@@ -102,7 +120,7 @@ static void leave(struct walker *walker, uint32_t at, const struct state *state,
 		contradict(walker, at, doubted);
 }
 
-static void join_explained(struct walker *walker, struct cell *cell, struct edge edge, uint32_t doubted)
+static void join_explained(struct walker *walker, const struct cell *cell, struct edge edge, uint32_t doubted)
 {
 	static const struct state lost;
 	const struct shape *shape = &walker->map->shapes[cell->shape];
@@ -124,7 +142,7 @@ static void join_explained(struct walker *walker, struct cell *cell, struct edge
 		contradict(walker, edge.from, doubted);
 	} else {
 		edge.state = &lost;
-		enter(walker, cell, edge, NO_NODE);
+		enter(walker, edge, NO_NODE);
 	}
 }
 
@@ -168,7 +186,7 @@ static void follow(struct walker *walker, struct edge edge)
 	} else if (cell->shape) {
 		join_explained(walker, cell, edge, doubted);
 	} else {
-		enter(walker, cell, edge, doubted);
+		enter(walker, edge, doubted);
 	}
 }
 
@@ -182,33 +200,36 @@ static bool is_cut(struct walker *walker, const struct node *node)
 	return map_cell(walker->map, node->address)->flags & CELL_CUT;
 }
 
+static bool may_return(struct walker *walker, const struct node *node)
+{
+	const struct instruction *call = &node->instruction;
+	const uint64_t next = address_after(node) + padding_at(walker->map, address_after(node));
+
+	/* The walk has not yet marked the functions that it calls, and one of them may come next. */
+	if (is_cut(walker, node) || (call->is_direct && (uint64_t)call->immediate == next))
+		return false;
+	/* With nothing pushed, a call that does not return would let the next function bear out any guess. */
+	if (walker->is_guess && state_height(&node->state) == 8)
+		return false;
+	return !call_never_returns(&walker->callees, call);
+}
+
 static void follow_call(struct walker *walker, uint32_t at, const struct state *after)
 {
 	struct node *node = &walker->nodes[at];
 	const struct instruction *call = &node->instruction;
 	const int64_t height = state_height(&node->state);
-	const bool never_returns = call_never_returns(&walker->callees, call);
+	const bool is_misaligned = height % 16 != 0;
 
-	if (call->is_direct && !fuw_image_is_code(walker->map->file, (uint64_t)call->immediate) && walker->is_guess) {
+	walker->has_misaligned_call |= is_misaligned;
+	if (height && !is_misaligned)
+		node->evidence = EVIDENCE_FITTING;
+	/* Compilers and people skip the alignment for subroutines that they know, but not by turns. */
+	if ((is_misaligned && node->doubted != NO_NODE &&
+	     state_height(&walker->nodes[node->doubted].state) % 16 == 0) ||
+	    (walker->is_guess && call->is_direct && !fuw_image_is_code(walker->map->file, (uint64_t)call->immediate)))
 		contradict(walker, at, node->doubted);
-	} else if (height % 16) {
-		/*
-		 * Compilers and people skip the alignment for a subroutine that they know, but not by turns. With
-		 * nothing pushed, a call that does not return would let the next function bear out any guess.
-		 */
-		const bool is_private = call->is_direct && !never_returns && height != 8;
-
-		if (node->doubted != NO_NODE && state_height(&walker->nodes[node->doubted].state) % 16 == 0)
-			contradict(walker, at, node->doubted);
-		else if (walker->is_guess && !is_private)
-			contradict(walker, at, NO_NODE);
-	} else if (height) {
-		node->evidence = EVIDENCE_ALIGNED;
-	}
-	/* The next function is no place to return to, and this walk has not yet marked those that it calls. */
-	const uint64_t next = address_after(node) + padding_at(walker->map, address_after(node));
-
-	if (!never_returns && !is_cut(walker, node) && !(call->is_direct && (uint64_t)call->immediate == next))
+	else if (may_return(walker, node))
 		follow(walker, (struct edge){at, address_after(node), after, true});
 }
 
@@ -273,6 +294,15 @@ static void follow_indirect_jump(struct walker *walker, uint32_t at, const struc
 	node->is_open_jump = true;
 }
 
+/* The first block of a function would have pushed it. */
+static bool uses_saved_register(const struct walker *walker, const struct node *node)
+{
+	const int64_t height = state_height(&node->state);
+
+	return node->instruction.writes & machine_x86_64.callee_saved && height > 8 &&
+	       height == state_height(&walker->nodes[0].state);
+}
+
 static void visit(struct walker *walker, uint32_t at)
 {
 	struct node *node = &walker->nodes[at];
@@ -280,7 +310,7 @@ static void visit(struct walker *walker, uint32_t at)
 	const struct instruction *instruction = &node->instruction;
 
 	node->is_pending = node->is_faulty = node->is_open_jump = false;
-	node->evidence = EVIDENCE_NONE;
+	node->evidence = uses_saved_register(walker, node) ? EVIDENCE_FITTING : EVIDENCE_NONE;
 	state_step(&after, instruction);
 	if (instruction->flow == FLOW_INVALID || (after.gpr[RSP].kind == VALUE_FRAME && state_height(&after) < 8)) {
 		contradict(walker, at, node->doubted);
@@ -321,7 +351,8 @@ static enum evidence explore(struct walker *walker, uint64_t address, const stru
 
 	walker->node_count = walker->pending_count = 0;
 	walker->blamed = NO_NODE;
-	enter(walker, map_cell(walker->map, address), (struct edge){NO_NODE, address, state, false}, NO_NODE);
+	walker->has_misaligned_call = false;
+	enter(walker, (struct edge){NO_NODE, address, state, false}, NO_NODE);
 	while (walker->pending_count && walker->blamed == NO_NODE && !walker->is_refuted) {
 		walker->is_refuted = --walker->map->budget < 0;
 		visit(walker, walker->pending[--walker->pending_count]);
@@ -332,6 +363,9 @@ static enum evidence explore(struct walker *walker, uint64_t address, const stru
 		if (walker->nodes[i].is_faulty && walker->blamed == NO_NODE)
 			walker->is_refuted = true;
 	}
+	/* Code that never returns, and whose calls would be misaligned if it had been called, starts a fiber. */
+	if (walker->has_misaligned_call && best != EVIDENCE_BALANCED && walker->blamed == NO_NODE)
+		walker->is_refuted = true;
 	return best;
 }
 

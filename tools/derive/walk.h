@@ -13,7 +13,7 @@
 /* What bears out the first state, weakest first. */
 enum evidence {
 	EVIDENCE_NONE,
-	EVIDENCE_ALIGNED, /* a call finds the stack aligned as the ABI says */
+	EVIDENCE_FITTING, /* calls find the stack aligned, or a block in a frame uses a register that it did not save */
 	EVIDENCE_BALANCED /* a path returns, makes a tail call or joins explained code, at the right height */
 };
 
@@ -22,11 +22,12 @@ struct walker {
 	struct callees callees;
 	struct node *nodes;
 	size_t node_count, node_capacity;
+	uint32_t *places; /* a hash table of the nodes, by address */
 	uint32_t *pending;
 	size_t pending_count, pending_capacity;
 	uint64_t *cuts;
 	size_t cut_count, cut_capacity;
-	bool is_guess, is_refuted;
+	bool is_guess, is_refuted, has_misaligned_call;
 	uint32_t blamed;
 	uint16_t met; /* the shape of explained code that the last walk disagreed with, or 0 */
 };
