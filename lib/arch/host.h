@@ -6,6 +6,7 @@
  *	host_pc_mask()			the bits of a return address that are not a signature
  *	host_vector_granules()		for struct registers
  *	host_is_valgrind()
+ *	host_subtract_borrows(a, b)	subtracts b from *a, and gives whether b was greater
  *	host_entry_registers(entry, r)	fills in the callee-saved registers other than fp
  *	HOST_*				how a cache word holds an address and a frame; see local/word.h
  */

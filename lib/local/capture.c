@@ -3,9 +3,7 @@
 
 #include "base/hash.h"
 #include "base/sized.h"
-#include "local/counters.h"
-#include "local/run.h"
-#include "local/space.h"
+#include "local/replay.h"
 
 #include <errno.h>
 
@@ -59,13 +57,8 @@ static NEVER_INLINE void walk_from(const struct origin *origin, const struct run
 		walk->no_fallback = trace->options & FUW_OPTION_NO_FALLBACK;
 		walk->all_registers = all_registers;
 		enter_origin(&local, origin);
-		if (run && run->next != trace->pcs && !all_registers) {
-			walk->count = (size_t)(run->next - trace->pcs);
-			walk->registers.pc = run->pc;
-			walk->registers.value[host_machine()->sp] = run->sp;
-			walk->registers.value[host_machine()->fp] = run->fp;
-			walk->registers.known = 1u << host_machine()->sp | 1u << host_machine()->fp;
-		}
+		if (run && !all_registers)
+			fuw_local_catch_up(walk, run);
 		trace->stop = fuw_walk(walk);
 		if (!walk->wants_all_registers)
 			break;
@@ -73,8 +66,8 @@ static NEVER_INLINE void walk_from(const struct origin *origin, const struct run
 	trace->count = walk->count;
 }
 
-static NEVER_INLINE size_t finish_backtrace(void **pcs, size_t max, const struct entry *entry, const struct run *run,
-					    enum fuw_stop *stop)
+static NEVER_INLINE size_t backtrace_by_walker(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop,
+					       const struct run *run)
 {
 	struct fuw_trace trace = {.pcs = pcs, .max = max};
 
@@ -84,28 +77,53 @@ static NEVER_INLINE size_t finish_backtrace(void **pcs, size_t max, const struct
 	return trace.count;
 }
 
+static NEVER_INLINE size_t backtrace_on(struct replay *replay, size_t max, const struct entry *entry,
+					enum fuw_stop *stop)
+{
+	struct run run;
+
+	if (fuw_replay_on(replay, entry, max, stop != NULL, &run)) {
+		if (stop)
+			*stop = FUW_STOP_COMPLETE;
+	} else if (run.index || stop) {
+		return backtrace_by_walker(run.end - max, max, entry, stop, &run);
+	}
+	return max + (size_t)run.index;
+}
+
+/* The thread has moved to another fiber, or this is its first capture. */
+static NEVER_INLINE size_t backtrace_elsewhere(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
+{
+	const struct self self = thread_self();
+	struct range_view fiber;
+	struct replay replay;
+
+	if (!on_registered_stack(self, (uintptr_t)(entry + 1), &fiber) || !replay_begin(&replay, self, entry, pcs, max))
+		return backtrace_by_walker(pcs, max, entry, stop, NULL);
+	replay_join(&replay, trace_cache_to_read(self), entry->pc);
+	replay_follow(&replay, NULL);
+	return backtrace_on(&replay, max, entry, stop);
+}
+
 ALWAYS_INLINE size_t backtrace_from(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
 {
 	const struct self self = thread_self();
-	const struct span stack = thread_stack(self);
-	struct run run = {entry->pc, (uintptr_t)(entry + 1), entry->fp, pcs, max, stack.high};
-	struct plugins plugins;
-	struct range_view fiber;
+	struct replay replay;
 
 	COUNT(COUNT_CAPTURES);
-	if (UNLIKELY(!span_holds(stack, run.sp))) {
-		if (!on_registered_stack(self, run.sp, &fiber))
-			return finish_backtrace(pcs, max, entry, NULL, stop);
-		run.top = fiber.end;
+	if (!replay_begin(&replay, self, entry, pcs, max))
+		return backtrace_elsewhere(pcs, max, entry, stop);
+
+	const enum replay_end end = replay_rows(&replay, self);
+
+	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !replay_has_more(&replay))) {
+		struct replay so_far = replay;
+
+		return backtrace_on(&so_far, max, entry, stop);
 	}
-	plugins.count = 0;
-	if (fuw_run(&run, self, &plugins)) {
-		if (stop)
-			*stop = FUW_STOP_COMPLETE;
-	} else if (run.room || stop) {
-		return finish_backtrace(pcs, max, entry, &run, stop);
-	}
-	return (size_t)(run.next - pcs);
+	if (stop)
+		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
+	return max + (size_t)replay.index;
 }
 
 size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)

@@ -175,16 +175,18 @@ static NEVER_INLINE bool far_id_is_readable(const struct build *build, const str
 	       fuw_image_bytes_at(&image, found->start + build->id_offset - image.bias).size >= build->id_size;
 }
 
-bool fuw_plugin_confirm(uint32_t number, uint64_t address, struct prober *prober, struct plugin *plugin)
+const struct plugin *fuw_plugin_find(struct plugins *plugins, uint64_t address, uint32_t number)
 {
+	const struct plugin *const seen = plugins_find(plugins, address);
 	const struct build *const build = &builds[number];
+	struct prober prober = {0};
 	struct found_object found;
 
-	if (atomic_load_explicit(&build->state, memory_order_acquire) != BUILD_READY ||
-	    !locate(address, prober, &found) || found.start % PROBE_PAGE ||
-	    (build->id_offset + build->id_size > PROBE_PAGE && !far_id_is_readable(build, &found, prober)) ||
+	if (seen || atomic_load_explicit(&build->state, memory_order_acquire) != BUILD_READY)
+		return seen;
+	if (!locate(address, &prober, &found) || found.start % PROBE_PAGE || found.end - found.start > UINT32_MAX ||
+	    (build->id_offset + build->id_size > PROBE_PAGE && !far_id_is_readable(build, &found, &prober)) ||
 	    !build_has_id(build, found.start + build->id_offset))
-		return false;
-	*plugin = plugin_for(number, found.start, found.end);
-	return plugin->size <= UINT32_MAX;
+		return NULL;
+	return plugins_add(plugins, plugin_for(number, found.start, found.end));
 }

@@ -36,8 +36,28 @@ static inline const struct plugin *plugins_add(struct plugins *plugins, struct p
 	return place;
 }
 
-/* Whether the build of that number is loaded at the address now. */
-bool fuw_plugin_confirm(uint32_t number, uint64_t address, struct prober *prober, struct plugin *plugin);
+/* The plugin that holds the address: one that was seen, or else the build of that number, if it is loaded there. */
+const struct plugin *fuw_plugin_find(struct plugins *plugins, uint64_t address, uint32_t number);
+
+/* Whether a word of a row is for pc. It may change which plugin is the current one. */
+ALWAYS_INLINE bool word_fits(cache_word word, uint64_t pc, struct plugin *current, struct plugins *plugins)
+{
+	const uint64_t key = word_key(word);
+
+	if (!(key & HOST_SPARE_ADDRESS_BIT))
+		return key == pc;
+	if (pc - current->start >= current->size) {
+		/* A module starts on a page, so most words for other addresses are told without asking the loader. */
+		const struct plugin *const other = (key - HOST_SPARE_ADDRESS_BIT - pc) % PROBE_PAGE
+							   ? NULL
+							   : fuw_plugin_find(plugins, pc, word_number(key >> 32));
+
+		if (!other)
+			return false;
+		*current = *other;
+	}
+	return key == pc + current->delta;
+}
 
 /* Describes the library that holds the address. */
 bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module *module);

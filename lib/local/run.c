@@ -1,23 +1,215 @@
+/* The whole of the fast path: every kind of word, plugins, and recording what the trace cache did not know. */
 #include "local/run.h"
 
-bool fuw_run(struct run *run, struct self self, struct plugins *plugins)
-{
-	(void)self, (void)plugins;
-	for (; run->room; run->room--) {
-		const cache_word word = rule_cache_get(&fuw_return_rules, run->pc);
-		const uint64_t cfa = run->sp - (uint64_t)word_drop(word);
+#include "local/rule_cache.h"
 
-		if (word_is(word, WORD_END)) {
-			*run->next++ = (void *)run->pc;
-			return true;
-		}
-		if (!word_has_size(word) || cfa > run->top)
-			return false;
-		*run->next++ = (void *)run->pc;
-		run->pc = load_word(cfa + (uint64_t)word_ra_offset(word)) & host_pc_mask();
-		if (word_slot(word))
-			run->fp = load_word(cfa + (uint64_t)slot_offset(word_slot(word)));
-		run->sp = cfa;
+enum { SHORTEST_RECORDING = 64 };
+
+static const _Atomic cache_word no_row[1];
+
+/* What a recording has left of the ring. next is NULL before it begins, and equals end when the ring is used up. */
+struct recording {
+	struct trace_cache *cache;
+	_Atomic cache_word *next, *end;
+};
+
+static inline void begin_recording(struct recording *recording, struct self self)
+{
+	struct trace_cache *const cache = trace_cache_to_write(self);
+	const uint32_t cursor = atomic_load_explicit(&cache->cursor, memory_order_relaxed);
+
+	*recording = (struct recording){cache, &cache->ring[cursor < RING_WORDS - SHORTEST_RECORDING ? cursor : 0],
+					&cache->ring[RING_WORDS]};
+}
+
+static inline void record_head(const struct recording *recording, _Atomic uint16_t *head)
+{
+	atomic_store_explicit(head, (uint16_t)(recording->next - recording->cache->ring), memory_order_relaxed);
+}
+
+/* Stores the frame and steps by a word with a size. False, and nothing done, for any other word or beyond the top. */
+ALWAYS_INLINE bool run_step(struct run *run, cache_word word)
+{
+	const uint64_t slot = word_slot(word), drop = (uint64_t)word_drop(word);
+
+	if (UNLIKELY(run->depth >= drop))
+		return false;
+	run->end[run->index++] = (void *)run->pc;
+	run->depth -= drop;
+	run->pc = load_word(run_sp(run) + (uint64_t)word_ra_offset(word)) & host_pc_mask();
+	run->fp_at = choose(slot, run->depth + slot * HOST_FRAME_UNIT, run->fp_at);
+	return true;
+}
+
+/*
+ * Follows the row while it guesses right, the frames have sizes and there is room. Gives the word at which it
+ * stopped, unless the room is used up. With a plugin it also knows that one's keys; with a copy it records.
+ */
+ALWAYS_INLINE cache_word run_follow(struct run *run, const struct plugin *plugin, _Atomic cache_word *copy)
+{
+	const int64_t first = run->index;
+	const _Atomic cache_word *const row = run->row - first;
+	cache_word word;
+
+	do {
+		const int64_t index = run->index;
+		const uint64_t key =
+			plugin ? choose(run->pc - plugin->start < plugin->size, run->pc + plugin->delta, run->pc)
+			       : run->pc;
+
+		word = atomic_load_explicit(&row[index], memory_order_relaxed);
+		if (UNLIKELY(word_key(word) != key) || !run_step(run, word))
+			break;
+		if (copy)
+			atomic_store_explicit(&copy[index - first], word, memory_order_relaxed);
+	} while (LIKELY(run->index));
+	run->index = (int64_t)opaque((uint64_t)run->index);
+	run->row = row + run->index;
+	COUNT_MANY(COUNT_TRACE_FRAMES, run->index - first);
+	return word;
+}
+
+/* For a rule that is no mere size. Stores the frame and steps, unless that needs the walker. */
+ALWAYS_INLINE bool step_by_rule(struct run *run, struct rule rule)
+{
+	if ((rule.kind != RULE_SP && rule.kind != RULE_FP) || rule.flags & ~(RULE_SAVES_FP | RULE_DERIVED))
+		return false;
+
+	const uint64_t sp = run_sp(run), room = -run->depth;
+	const uint64_t size = (rule.kind == RULE_SP ? 0 : run_fp(run) - sp) + (uint64_t)rule.cfa_offset;
+	const int64_t ra_offset = rule_ra_offset(host_machine(), rule);
+	const int64_t lowest = rule.flags & RULE_SAVES_FP ? rule.saved_offset : ra_offset;
+
+	/* Both words lie inside the frame, and the frame below the top. */
+	if (size >= room || ra_offset > -8 || lowest > ra_offset || size < (uint64_t)-lowest)
+		return false;
+	run->end[run->index++] = (void *)run->pc;
+	run->depth += size;
+	run->pc = load_word(sp + size + (uint64_t)ra_offset) & host_pc_mask();
+	if (rule.flags & RULE_SAVES_FP)
+		run_set_fp(run, sp + size + (uint64_t)rule.saved_offset);
+	return true;
+}
+
+/* Code that keeps frame pointers has one such frame after another. */
+ALWAYS_INLINE void follow_frame_records(struct run *run)
+{
+	while (run->index &&
+	       atomic_load_explicit(run->row, memory_order_relaxed) == (run->pc << WORD_KEY_SHIFT | WORD_FRAME_RECORD) &&
+	       !(run->pc >> (64 - WORD_KEY_SHIFT)) && step_by_rule(run, frame_record_rule)) {
+		run->row++;
+		COUNT(COUNT_TRACE_FRAMES);
 	}
-	return false;
+}
+
+ALWAYS_INLINE cache_word follow(struct run *run, const struct plugin *plugin, struct recording *recording)
+{
+	const int64_t first = run->index, room = recording->end - recording->next;
+
+	if (!room)
+		return plugin->size ? run_follow(run, plugin, NULL) : run_follow(run, NULL, NULL);
+
+	/* The run is given no more room than the ring has. */
+	const int64_t held_back = -first > room ? -first - room : 0;
+
+	run->end -= held_back;
+	run->index += held_back;
+
+	const cache_word word = run_follow(run, plugin, recording->next);
+	const bool has_word = run->index != 0;
+
+	run->end += held_back;
+	run->index -= held_back;
+	recording->next += run->index - first;
+	return has_word ? word : 0;
+}
+
+/* From level 2, or 0. */
+ALWAYS_INLINE cache_word word_from_rule_cache(uint64_t pc, struct plugin *plugin, struct plugins *plugins)
+{
+	if (pc - plugin->start >= plugin->size) {
+		const cache_word word = rule_cache_get(&fuw_return_rules, pc);
+
+		if (LIKELY(word && !word_is(word, WORD_IN_PLUGIN)))
+			return word;
+
+		const struct plugin *const other = fuw_plugin_find(plugins, pc, word ? word_number(word) : 0);
+
+		if (!other)
+			return 0;
+		*plugin = *other;
+	}
+	return rule_cache_get(&fuw_return_rules, pc + plugin->delta);
+}
+
+bool fuw_run(struct run *shared, struct self self, struct plugins *plugins)
+{
+	struct run run = *shared;
+	struct recording recording = {trace_cache_to_read(self), NULL, NULL};
+	struct plugin plugin = {0};
+	_Atomic uint16_t *last_head = NULL;
+	bool is_complete = false, has_missed = false;
+
+	if (!run.row)
+		run.row = no_row;
+
+	cache_word word = atomic_load_explicit(run.row, memory_order_relaxed);
+
+	while (run.index) {
+		if (!word_fits(word, run.pc, &plugin, plugins)) {
+			_Atomic uint16_t *head = trace_head(recording.cache, run.pc, run_sp(&run));
+
+			if (last_head && !recording.next)
+				trace_note_wrong_guess(self, last_head);
+			last_head = head;
+			run.row = trace_row(recording.cache, head);
+			word = atomic_load_explicit(run.row, memory_order_relaxed);
+			if (!word_fits(word, run.pc, &plugin, plugins)) {
+				word = word_from_rule_cache(run.pc, &plugin, plugins);
+				if (!word)
+					break;
+				run.row = no_row;
+				last_head = NULL;
+				if (!has_missed) {
+					has_missed = true;
+					COUNT(COUNT_NO_TRACE);
+					const uint32_t misses = atomic_load_explicit(&self.thread->misses, memory_order_relaxed);
+					atomic_store_explicit(&self.thread->misses, misses + 0x9e3779b9u, memory_order_relaxed);
+					if (misses <= UINT32_MAX / MISSES) {
+					begin_recording(&recording, self);
+					head = trace_head(recording.cache, run.pc, run_sp(&run));
+					}
+				}
+				COUNT(COUNT_RULE_CACHE_FRAMES);
+				COUNT_MANY(COUNT_TRACE_FRAMES, -1);
+			}
+			if (recording.next != recording.end)
+				record_head(&recording, head);
+		}
+		if (recording.next != recording.end)
+			atomic_store_explicit(recording.next++, word, memory_order_relaxed);
+		if (!run_step(&run, word)) {
+			is_complete = word_is(word, WORD_END);
+			if (is_complete)
+				run.end[run.index++] = (void *)run.pc;
+			if (is_complete || !(word_is(word, WORD_FRAME_RECORD) ? step_by_rule(&run, frame_record_rule)
+									      : step_by_rule(&run, word_rule(word))))
+				break;
+		}
+		COUNT(COUNT_TRACE_FRAMES);
+		if (run.row == no_row) {
+			word = 0;
+			continue;
+		}
+		run.row++;
+		if (word_is(word, WORD_FRAME_RECORD) && !recording.next)
+			follow_frame_records(&run);
+		if (run.index)
+			word = follow(&run, &plugin, &recording);
+	}
+	if (recording.next)
+		atomic_store_explicit(&recording.cache->cursor, (uint32_t)(recording.next - recording.cache->ring),
+				      memory_order_relaxed);
+	*shared = run;
+	return is_complete;
 }

@@ -2,7 +2,6 @@
 
 #include "local/counters.h"
 #include "local/rule_cache.h"
-#include "local/run.h"
 
 _Atomic bool fuw_code_overlays_modules;
 
@@ -129,15 +128,14 @@ static cache_word cached_word(struct local_walk *local, uint64_t pc)
 {
 	struct rule_cache *const cache = cache_for(&local->walk);
 	const struct plugin *plugin = plugins_find(&local->plugins, pc);
-	struct plugin confirmed;
 
 	if (!plugin) {
 		const cache_word word = address_is_key(pc) ? rule_cache_get(cache, pc) : 0;
 
-		if (!word_is(word, WORD_IN_PLUGIN) ||
-		    !fuw_plugin_confirm(word_number(word), pc, &local->prober, &confirmed))
+		if (word_is(word, WORD_IN_PLUGIN))
+			plugin = fuw_plugin_find(&local->plugins, pc, word_number(word));
+		if (!plugin)
 			return word;
-		plugin = plugins_add(&local->plugins, confirmed);
 	}
 	return rule_cache_get(cache, pc + plugin->delta);
 }
@@ -166,28 +164,33 @@ static bool run_ahead(struct walk *walk)
 	struct local_walk *const local = local_of(walk);
 	const struct machine *const machine = host_machine();
 	struct registers *const registers = &walk->registers;
-	const size_t count = walk->count;
 	const uint64_t sp = registers->value[machine->sp];
+	const size_t room = walk->max - walk->count;
 
-	if (!(registers->known >> machine->fp & 1) || !window_holds(&walk->window, sp, 0) || count == walk->max)
+	if (!(registers->known >> machine->fp & 1) || !window_holds(&walk->window, sp, 1) || !room)
 		return false;
 
-	struct run run = {.pc = registers->pc,
-			  .sp = sp,
-			  .fp = registers->value[machine->fp],
-			  .next = walk->pcs + count,
-			  .room = walk->max - count,
-			  .top = walk->window.start + walk->window.size};
+	struct run run = run_begin(registers->pc, sp, &registers->value[machine->fp],
+				   walk->window.start + walk->window.size, walk->pcs + walk->count,
+				   room < largest_room ? room : largest_room);
 	const bool is_complete = fuw_run(&run, local->self, &local->plugins);
 
-	walk->count = (size_t)(run.next - walk->pcs);
-	if (walk->count == count)
-		return false;
-	registers->pc = run.pc;
-	registers->value[machine->sp] = run.sp;
-	registers->value[machine->fp] = run.fp;
-	registers->known = 1u << machine->sp | 1u << machine->fp;
+	fuw_local_catch_up(walk, &run);
 	return is_complete;
+}
+
+void fuw_local_catch_up(struct walk *walk, const struct run *run)
+{
+	const struct machine *const machine = host_machine();
+	const size_t count = (size_t)(run->end + run->index - walk->pcs);
+
+	if (count == walk->count)
+		return;
+	walk->count = count;
+	walk->registers.pc = run->pc;
+	walk->registers.value[machine->sp] = run_sp(run);
+	walk->registers.value[machine->fp] = run_fp(run);
+	walk->registers.known = 1u << machine->sp | 1u << machine->fp;
 }
 
 void fuw_local_begin(struct local_walk *local, bool runs_ahead)

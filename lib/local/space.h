@@ -2,9 +2,8 @@
 #ifndef FUW_LOCAL_SPACE_H
 #define FUW_LOCAL_SPACE_H
 
-#include "local/plugin.h"
 #include "local/ranges.h"
-#include "local/thread.h"
+#include "local/run.h"
 #include "walk/walk.h"
 
 enum { PROBED_PAGES = 4 };
@@ -23,6 +22,9 @@ struct local_walk {
 
 /* Sets all but the registers and the output. Without run_ahead, each frame takes the walker's own steps. */
 void fuw_local_begin(struct local_walk *local, bool runs_ahead);
+
+/* Moves the walk to where a run that began at its frame has ended. */
+void fuw_local_catch_up(struct walk *walk, const struct run *run);
 
 /* Some registered code lies inside a module's own. Set by lib/setup. */
 extern HIDDEN _Atomic bool fuw_code_overlays_modules;

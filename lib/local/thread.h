@@ -1,4 +1,4 @@
-/* What we keep for each thread: the proven part of its stack, and two hints. Signal-safe. */
+/* What we keep for each thread: the proven part of its stack, and a few hints. Signal-safe. */
 #ifndef FUW_LOCAL_THREAD_H
 #define FUW_LOCAL_THREAD_H
 
@@ -29,7 +29,7 @@ struct thread {
 	_Atomic uint64_t floor; /* the stack does not reach below this */
 	struct trace_cache *_Atomic cache;
 	const struct range *_Atomic fiber; /* the registered stack of its last capture */
-	_Atomic uint32_t caches_lost;
+	_Atomic uint32_t caches_lost, wrong_guesses, misses;
 };
 _Static_assert(sizeof(struct thread) <= 64, "glibc has little static TLS to spare");
 

@@ -13,6 +13,7 @@
 #define FUW_LOCAL_WORD_H
 
 #include "arch/host.h"
+#include "base/compiler.h"
 #include "table/rule.h"
 
 typedef uint64_t cache_word;
@@ -59,7 +60,7 @@ static inline bool word_has_size(cache_word word)
 /* Minus the frame's size. For other words it is not negative, so that one comparison catches those too. */
 static inline int64_t word_drop(cache_word word)
 {
-	return ((int64_t)(int16_t)word & -(int64_t)WORD_SLOTS) / WORD_SCALE;
+	return ((int64_t)opaque((uint64_t)(int16_t)word) & -(int64_t)WORD_SLOTS) / WORD_SCALE;
 }
 
 /* 0 when the frame pointer is not saved. */

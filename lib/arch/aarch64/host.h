@@ -58,6 +58,14 @@ static inline bool host_is_valgrind(void)
 	return answer != 0;
 }
 
+static inline bool host_subtract_borrows(uint64_t *a, uint64_t b)
+{
+	const bool borrows = b > *a;
+
+	*a -= b;
+	return borrows;
+}
+
 static inline void host_entry_registers(const struct entry *entry, struct registers *registers)
 {
 	for (uint32_t i = 0; i < 10; i++)

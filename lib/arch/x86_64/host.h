@@ -44,6 +44,17 @@ static inline bool host_is_valgrind(void)
 	return answer != 0;
 }
 
+/* gcc lays out __builtin_sub_overflow() as if a borrow were rare. */
+static inline bool host_subtract_borrows(uint64_t *a, uint64_t b)
+{
+	uint64_t difference = *a;
+	bool borrows;
+
+	__asm__("sub %2, %0" : "+r"(difference), "=@ccb"(borrows) : "r"(b));
+	*a = difference;
+	return borrows;
+}
+
 static inline void host_entry_registers(const struct entry *entry, struct registers *registers)
 {
 	registers->value[3] = entry->callee_saved[0];

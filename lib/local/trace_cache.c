@@ -1,0 +1,51 @@
+/*
+ * The pool of trace caches. No thread tells us when it ends, so a new thread just takes the next cache in turn. If
+ * that one's owner is still there, it notices and moves on, and only then does the pool grow.
+ */
+#include "local/trace_cache.h"
+
+#include "arch/syscall.h"
+
+enum { POOL_MAX = 512 };
+
+struct trace_cache fuw_first_trace_cache;
+static struct trace_cache *_Atomic pool[POOL_MAX] = {&fuw_first_trace_cache};
+static _Atomic uint32_t pool_size = 1, turn;
+
+static struct trace_cache *grow_pool(void)
+{
+	uint32_t size = atomic_load_explicit(&pool_size, memory_order_relaxed);
+
+	if (size == POOL_MAX || !atomic_compare_exchange_strong(&pool_size, &size, size + 1))
+		return NULL;
+
+	struct trace_cache *const cache = raw_map(sizeof *cache);
+
+	atomic_store_explicit(&pool[size], cache, memory_order_release);
+	return cache;
+}
+
+struct trace_cache *fuw_trace_cache_take(struct thread *thread)
+{
+	struct trace_cache *cache = NULL;
+
+	if (atomic_load_explicit(&thread->cache, memory_order_relaxed)) {
+		const uint32_t lost = atomic_load_explicit(&thread->caches_lost, memory_order_relaxed) + 1;
+
+		/* Ever more rarely, or a stream of short threads would make one long-lived thread fill the pool. */
+		if (!(lost & (lost - 1)))
+			cache = grow_pool();
+		atomic_store_explicit(&thread->caches_lost, lost, memory_order_relaxed);
+	}
+	if (!cache) {
+		const uint32_t next = atomic_fetch_add_explicit(&turn, 1, memory_order_relaxed);
+
+		cache = atomic_load_explicit(&pool[next % atomic_load_explicit(&pool_size, memory_order_relaxed)],
+					     memory_order_acquire);
+	}
+	if (!cache)
+		cache = &fuw_first_trace_cache;
+	atomic_store_explicit(&cache->owner, thread, memory_order_relaxed);
+	atomic_store_explicit(&thread->cache, cache, memory_order_relaxed);
+	return cache;
+}
