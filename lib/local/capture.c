@@ -116,7 +116,7 @@ ALWAYS_INLINE size_t backtrace_from(void **pcs, size_t max, const struct entry *
 
 	const enum replay_end end = replay_rows(&replay, self);
 
-	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !replay_has_more(&replay))) {
+	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(&replay)))) {
 		struct replay so_far = replay;
 
 		return backtrace_on(&so_far, max, entry, stop);

@@ -1,18 +1,178 @@
-/* The id of the current stack. */
+/*
+ * The id of the current stack. The trace cache remembers the last stack and the ids of its outer parts, so only the
+ * frames that differ are looked up in the depot.
+ *
+ * That memo has no lock either. Each writing adds a stamp of its own to every word, so a word that another writing
+ * left, finished or not, matches nothing.
+ */
 #include "arch/syscall.h"
 #include "depot/depot.h"
 #include "local/capture.h"
+#include "local/replay.h"
 
-enum { FRAMES_ON_STACK = 32 };
+enum { FRAMES_ON_STACK = 128, SPARE_FRAMES = 4096, SPARES = 64 };
+
+/* Room for a stack that is deep, or that needs the walker and so most of our 3 KiB. */
+struct spare {
+	_Alignas(64) _Atomic bool is_taken;
+	void **pcs;
+};
+
+static struct spare spares[SPARES];
+static void *first_spare[SPARE_FRAMES];
+
+/* Or the stamp that the next depot reads would be off by just one. */
+static inline uint64_t spread_serial(const struct fuw_depot *depot)
+{
+	return depot_serial(depot) * UINT64_C(0xd1342543de82ef95);
+}
+
+static inline uint64_t memo_read(const _Atomic uint64_t *word, uint64_t stamp)
+{
+	return atomic_load_explicit(word, memory_order_relaxed) - stamp;
+}
+
+static inline void memo_write(_Atomic uint64_t *word, uint64_t value, uint64_t stamp)
+{
+	atomic_store_explicit(word, value + stamp, memory_order_relaxed);
+}
+
+/* How many of the outermost frames the memo has too. */
+static inline size_t shared_frames(const struct id_memo *memo, uint64_t stamp, void *const *pcs, size_t count)
+{
+	const size_t most = count < ID_MEMO_FRAMES ? count : ID_MEMO_FRAMES;
+	size_t shared = 0;
+
+#pragma GCC unroll 4
+	for (; shared < most; shared++)
+		if (UNLIKELY(memo_read(&memo->pcs[shared], stamp) != (uintptr_t)pcs[count - 1 - shared]))
+			break;
+	return shared;
+}
+
+/* False for DEPOT_FULL, and for a word with another stamp. */
+static inline bool is_id(uint64_t value)
+{
+	return value - 1 < DEPOT_WHOLE;
+}
+
+static NEVER_INLINE uint32_t remember(struct fuw_depot *depot, void *const *pcs, size_t count,
+				      const struct id_memo *old, uint64_t old_stamp, size_t shared)
+{
+	struct id_memo *const memo = &trace_cache_to_write(thread_self())->id_memo;
+	const uint64_t stamp =
+		(atomic_fetch_add_explicit(&memo->writes, 1, memory_order_relaxed) + 1) * UINT64_C(0x9e3779b97f4a7c15);
+	uint32_t id = DEPOT_ROOT;
+
+	for (size_t i = 0; i < count && id != DEPOT_FULL; i++) {
+		const uint64_t pc = (uintptr_t)pcs[count - 1 - i];
+		const uint64_t known = i < shared ? memo_read(&old->ids[i], old_stamp) : 0;
+
+		id = LIKELY(is_id(known)) ? (uint32_t)known : fuw_private_depot_extend(depot, id, pc);
+		if (i < ID_MEMO_FRAMES) {
+			memo_write(&memo->pcs[i], pc, stamp);
+			memo_write(&memo->ids[i], id, stamp);
+		}
+	}
+	/* Whoever reads this may use the ids, so it must see their nodes. Pairs with the acquire in id_for(). */
+	atomic_store_explicit(&memo->depot, spread_serial(depot) + stamp, memory_order_release);
+	return depot_mark_whole(depot, id);
+}
+
+ALWAYS_INLINE uint32_t id_for(struct fuw_depot *depot, struct self self, void *const *pcs, size_t count)
+{
+	const struct id_memo *const memo = &trace_cache_to_read(self)->id_memo;
+	const uint64_t stamp = atomic_load_explicit(&memo->depot, memory_order_acquire) - spread_serial(depot);
+	const size_t shared = shared_frames(memo, stamp, pcs, count);
+	const uint64_t id = shared == count && count ? memo_read(&memo->ids[count - 1], stamp) : 0;
+
+	return is_id(id) ? depot_mark_whole(depot, (uint32_t)id) : remember(depot, pcs, count, memo, stamp, shared);
+}
+
+/* One that a longjmp leaves taken is lost; without any, each such capture maps its own. */
+static struct spare *take_spare(void)
+{
+	for (struct spare *spare = spares; spare < spares + SPARES; spare++) {
+		if (atomic_load_explicit(&spare->is_taken, memory_order_relaxed) ||
+		    atomic_exchange_explicit(&spare->is_taken, true, memory_order_acquire))
+			continue;
+		if (!spare->pcs)
+			spare->pcs = spare == spares ? first_spare : raw_map(sizeof first_spare);
+		if (spare->pcs)
+			return spare;
+		atomic_store_explicit(&spare->is_taken, false, memory_order_release);
+		break;
+	}
+	return NULL;
+}
+
+static NEVER_INLINE uint32_t capture_elsewhere(struct fuw_depot *depot, size_t max, const struct entry *entry,
+					       enum fuw_stop *stop)
+{
+	struct spare *spare = take_spare();
+
+	for (size_t room = SPARE_FRAMES;; room *= 8, spare = NULL) {
+		void **const pcs = spare ? spare->pcs : raw_map(room * sizeof *pcs);
+
+		if (!pcs)
+			return DEPOT_FULL;
+
+		const size_t count = fuw_backtrace_with_stop(pcs, max < room ? max : room, entry, stop);
+		const bool is_all = count < room || count == max;
+		const uint32_t id = is_all ? id_for(depot, thread_self(), pcs, count) : DEPOT_FULL;
+
+		if (spare)
+			atomic_store_explicit(&spare->is_taken, false, memory_order_release);
+		else
+			raw_unmap(pcs, room * sizeof *pcs);
+		if (is_all)
+			return id;
+	}
+}
+
+/* Gives more than any id when the stack needs the walker or more room. */
+static NEVER_INLINE uint64_t capture_on_stack(struct fuw_depot *depot, size_t max, const struct entry *entry,
+					      enum fuw_stop *stop)
+{
+	const struct self self = thread_self();
+	const size_t room = max < FRAMES_ON_STACK ? max : FRAMES_ON_STACK;
+	void *pcs[FRAMES_ON_STACK];
+	struct replay replay;
+
+	if (!replay_begin(&replay, self, entry, pcs, room))
+		return UINT64_MAX;
+
+	enum replay_end end = replay_rows(&replay, self);
+
+	if (end == REPLAY_STUCK) {
+		struct replay so_far = replay;
+		struct run run;
+
+		end = fuw_replay_on(&so_far, entry, room, true, &run) ? REPLAY_COMPLETE : REPLAY_FULL;
+		if (end == REPLAY_FULL && (run.index || (stop && !pc_is_frame(run.pc))))
+			return UINT64_MAX;
+		replay.index = run.index;
+	} else if (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(&replay))) {
+		return UINT64_MAX;
+	}
+	if (end == REPLAY_FULL && room < max)
+		return UINT64_MAX;
+	if (stop)
+		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
+	COUNT(COUNT_CAPTURES);
+	return id_for(depot, self, pcs, room + (size_t)replay.index);
+}
 
 uint32_t fuw_private_depot_capture(struct fuw_depot *depot, size_t max, const struct entry *entry, enum fuw_stop *stop)
 {
-	void *few[512];
+	const uint64_t id = capture_on_stack(depot, max, entry, stop);
 
-	return fuw_depot_put(depot, few, fuw_backtrace_with_stop(few, max < 512 ? max : 512, entry, stop));
+	return LIKELY(id <= UINT32_MAX) ? (uint32_t)id : capture_elsewhere(depot, max, entry, stop);
 }
 
 uint32_t fuw_depot_capture_from(struct fuw_depot *depot, size_t max, const struct entry *entry)
 {
-	return fuw_private_depot_capture(depot, max, entry, NULL);
+	const uint64_t id = capture_on_stack(depot, max, entry, NULL);
+
+	return LIKELY(id <= UINT32_MAX) ? (uint32_t)id : capture_elsewhere(depot, max, entry, NULL);
 }

@@ -57,12 +57,35 @@ bool fuw_ranges_find(const struct ranges *ranges, uint64_t address, struct range
 	return false;
 }
 
+static bool chain_overlaps(const struct range_bucket *bucket, uint64_t start, uint64_t end)
+{
+	for (const struct range *range = bucket->first; range; range = range->next)
+		if (range->start < end && start < range->end)
+			return true;
+	return false;
+}
+
+static bool overlaps(const struct ranges *ranges, uint64_t start, uint64_t end)
+{
+	for (uint64_t classes = ranges->size_classes; classes; classes &= classes - 1) {
+		const uint32_t n = (uint32_t)__builtin_ctzll(classes);
+		const uint64_t first = (start >> n) - 1, cells = ((end - 1) >> n) - first + 1;
+		const bool searches_all = cells >> RANGE_BUCKET_BITS;
+
+		for (uint64_t i = 0; i < cells && !(i >> RANGE_BUCKET_BITS); i++)
+			if (chain_overlaps(searches_all ? &ranges->buckets[i]
+							: bucket_for(ranges->buckets, n, first + i),
+					   start, end))
+				return true;
+	}
+	return false;
+}
+
 int fuw_ranges_add(struct ranges *ranges, struct range *range, uint64_t start, uint64_t end)
 {
 	const uint32_t n = size_class(end - start);
-	struct range_view other;
 
-	if (fuw_ranges_find(ranges, start, &other) || fuw_ranges_find(ranges, end - 1, &other))
+	if (overlaps(ranges, start, end))
 		return -EEXIST;
 	if (!ranges->buckets)
 		ranges->buckets = raw_map(sizeof(struct range_bucket) << RANGE_BUCKET_BITS);

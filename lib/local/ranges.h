@@ -69,7 +69,7 @@ static inline bool range_holds(const struct range *range, uint64_t address, stru
 /* Signal-safe. */
 bool fuw_ranges_find(const struct ranges *ranges, uint64_t address, struct range_view *view);
 
-/* For the writer. Gives 0, -ENOMEM, or -EEXIST when the first or the last byte is in the set already. */
+/* For the writer. Gives 0, -ENOMEM, or -EEXIST when it overlaps one that is in the set. */
 int fuw_ranges_add(struct ranges *ranges, struct range *range, uint64_t start, uint64_t end);
 
 /* For the writer. Gives the range that started there, which may be used again at once, or NULL. */

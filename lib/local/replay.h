@@ -54,10 +54,13 @@ ALWAYS_INLINE bool replay_begin(struct replay *replay, struct self self, const s
 /* Follows the row while it guesses right, through permanent modules or else through one plugin. */
 ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plugin)
 {
-	const int64_t first = replay->index;
+	/* One counter, in bytes, serves both arrays. opaque() keeps the compiler from adding others. */
+	const uint64_t row = (uintptr_t)replay->row, end = (uintptr_t)replay->end;
+	uint64_t at = (uint64_t)replay->index * sizeof(cache_word);
 
 	do {
-		const cache_word word = atomic_load_explicit(&replay->row[replay->index], memory_order_relaxed);
+		const cache_word word =
+			atomic_load_explicit((const _Atomic cache_word *)(row + at), memory_order_relaxed);
 		const uint64_t drop = (uint64_t)word_drop(word);
 		uint64_t pc = word_key(word);
 
@@ -74,14 +77,17 @@ ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plu
 			replay->depth = opaque(replay->depth) + drop;
 			break;
 		}
-		replay->pc_at = replay->depth + (uint64_t)word_ra_offset(word);
-		replay->end[replay->index] = (void *)pc;
-	} while (LIKELY(++replay->index));
-	/* Or the compiler keeps copies of what the loop computes, for the code after it. */
-	replay->index = (int64_t)opaque((uint64_t)replay->index);
+		if (host_machine()->has_link_register)
+			replay->pc_at = replay->depth + (uint64_t)word_ra_offset(word);
+		*(void **)(end + at) = (void *)pc;
+		at = opaque(at) + sizeof word;
+	} while (LIKELY(at));
+
+	const int64_t index = (int64_t)opaque(at) >> 3;
+
+	COUNT_MANY(COUNT_TRACE_FRAMES, index - replay->index);
+	replay->index = index;
 	replay->depth = opaque(replay->depth);
-	COUNT_MANY(COUNT_TRACE_FRAMES, replay->index - first);
-	(void)first;
 }
 
 ALWAYS_INLINE _Atomic uint16_t *replay_join(struct replay *replay, struct trace_cache *cache, uint64_t pc)
@@ -121,10 +127,10 @@ ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self sel
 	}
 }
 
-/* After REPLAY_FULL: true only if the stack does go on. A word for the next pc proves that it is a frame's. */
-static inline bool replay_has_more(const struct replay *replay)
+/* When the room is used up, a word for the next pc proves that the stack does go on. False proves nothing. */
+static inline bool pc_is_frame(uint64_t pc)
 {
-	return rule_cache_get(&fuw_return_rules, replay_pc(replay)) != 0;
+	return rule_cache_get(&fuw_return_rules, pc) != 0;
 }
 
 /*

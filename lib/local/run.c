@@ -95,7 +95,8 @@ ALWAYS_INLINE bool step_by_rule(struct run *run, struct rule rule)
 ALWAYS_INLINE void follow_frame_records(struct run *run)
 {
 	while (run->index &&
-	       atomic_load_explicit(run->row, memory_order_relaxed) == (run->pc << WORD_KEY_SHIFT | WORD_FRAME_RECORD) &&
+	       atomic_load_explicit(run->row, memory_order_relaxed) ==
+		       (run->pc << WORD_KEY_SHIFT | WORD_FRAME_RECORD) &&
 	       !(run->pc >> (64 - WORD_KEY_SHIFT)) && step_by_rule(run, frame_record_rule)) {
 		run->row++;
 		COUNT(COUNT_TRACE_FRAMES);
@@ -173,11 +174,13 @@ bool fuw_run(struct run *shared, struct self self, struct plugins *plugins)
 				if (!has_missed) {
 					has_missed = true;
 					COUNT(COUNT_NO_TRACE);
-					const uint32_t misses = atomic_load_explicit(&self.thread->misses, memory_order_relaxed);
-					atomic_store_explicit(&self.thread->misses, misses + 0x9e3779b9u, memory_order_relaxed);
+					const uint32_t misses =
+						atomic_load_explicit(&self.thread->misses, memory_order_relaxed);
+					atomic_store_explicit(&self.thread->misses, misses + 0x9e3779b9u,
+							      memory_order_relaxed);
 					if (misses <= UINT32_MAX / MISSES) {
-					begin_recording(&recording, self);
-					head = trace_head(recording.cache, run.pc, run_sp(&run));
+						begin_recording(&recording, self);
+						head = trace_head(recording.cache, run.pc, run_sp(&run));
 					}
 				}
 				COUNT(COUNT_RULE_CACHE_FRAMES);

@@ -1,5 +1,6 @@
 #include "local/space.h"
 
+#include "local/auxv.h"
 #include "local/counters.h"
 #include "local/rule_cache.h"
 
@@ -140,6 +141,15 @@ static cache_word cached_word(struct local_walk *local, uint64_t pc)
 	return rule_cache_get(cache, pc + plugin->delta);
 }
 
+/* Constructors are called from the loader's entry code, which has no CFI. Every function near it has. */
+static bool is_in_loader_entry(uint64_t pc)
+{
+	enum { ENTRY_CODE_SIZE = 128 };
+	const uint64_t loader = read_auxv(AT_BASE);
+
+	return loader && pc - (loader + ((const Elf64_Ehdr *)loader)->e_entry) < ENTRY_CODE_SIZE;
+}
+
 static struct rule rule_for(struct walk *walk)
 {
 	struct local_walk *const local = local_of(walk);
@@ -149,6 +159,8 @@ static struct rule rule_for(struct walk *walk)
 	if (rule.kind != RULE_NONE)
 		return rule;
 	rule = fuw_walk_find_rule(walk);
+	if (rule.kind == RULE_NONE && is_in_loader_entry(walk->registers.pc))
+		rule.kind = RULE_END;
 
 	/* A table that is loaded later, or a registration, may bring a rule where there is none. */
 	const bool lasts = local->key && rule.kind != RULE_NONE && rule.kind != RULE_NOT_A_FRAME;
@@ -170,9 +182,9 @@ static bool run_ahead(struct walk *walk)
 	if (!(registers->known >> machine->fp & 1) || !window_holds(&walk->window, sp, 1) || !room)
 		return false;
 
-	struct run run = run_begin(registers->pc, sp, &registers->value[machine->fp],
-				   walk->window.start + walk->window.size, walk->pcs + walk->count,
-				   room < largest_room ? room : largest_room);
+	struct run run =
+		run_begin(registers->pc, sp, &registers->value[machine->fp], walk->window.start + walk->window.size,
+			  walk->pcs + walk->count, room < largest_room ? room : largest_room);
 	const bool is_complete = fuw_run(&run, local->self, &local->plugins);
 
 	fuw_local_catch_up(walk, &run);

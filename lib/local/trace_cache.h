@@ -27,8 +27,8 @@ enum { RING_WORDS = 1 << RING_BITS, ID_MEMO_FRAMES = 250 };
 
 /* The last stack that was given an id; see depot_capture.c. */
 struct id_memo {
-	_Atomic uint64_t writes, depot, count;
-	_Atomic uint64_t pcs[ID_MEMO_FRAMES], ids[ID_MEMO_FRAMES + 1]; /* outermost first */
+	_Atomic uint64_t writes, depot;
+	_Atomic uint64_t pcs[ID_MEMO_FRAMES], ids[ID_MEMO_FRAMES]; /* outermost first */
 };
 
 struct trace_cache {
