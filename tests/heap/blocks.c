@@ -158,6 +158,18 @@ SITE void keep_guarded(void)
 	REQUIRE(mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE, memfd_create("short", 0), 0) != MAP_FAILED);
 }
 
+/* 16 TiB, of which three pages are used. */
+SITE void keep_far_apart(void)
+{
+	const size_t count = (size_t)1 << 41;
+	void **const mapped = mmap(NULL, count * sizeof *mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	REQUIRE(mapped != MAP_FAILED);
+	mapped[12345678] = used(malloc(1));
+	mapped[count / 3] = used(malloc(2));
+	mapped[count - 1] = used(malloc(4));
+}
+
 SITE void before_peak(void)
 {
 	free(used(malloc(50000)));
@@ -217,7 +229,7 @@ int main(int argc, char **argv)
 		{"peak", peak},
 		{"repeat", repeat},
 		{"usable", print_usable_size},
-		{"lose", lose},
+		{"lose", lose}, {"sparse", keep_far_apart},
 		{NULL, NULL},
 	};
 

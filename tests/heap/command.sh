@@ -54,4 +54,10 @@ untraceable() {
 		subject own own_malloc.c && refuses 1 "malloc in its executable" --fail-on-leaks ./own
 }
 check "a static program, and one with its own malloc, get a message" untraceable
+
+escaping() {
+	refuses 1 "without our LD_PRELOAD" --fail-on-leaks env -i ./blocks lose &&
+		trace --fail-on-leaks -- env ./blocks family && equal "$(jq -c .notes heap.json)" "[]"
+}
+check "a command that goes on untraced does not pass for free of leaks" escaping
 finish

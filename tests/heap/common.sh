@@ -15,9 +15,9 @@ subject() {
 		"$top_srcdir/tests/heap/$file" -o "$output" "$@" -ldl || exit 1
 }
 
-# load [RECORDING]: what the functions below look at.
+# load RECORDING: what the functions below look at.
 load() {
-	"$fastunwind" report --format json "${1:-heap.rec}" >heap.json
+	"$fastunwind" report --format json "$1" >heap.json
 }
 
 # trace [OPTION...] -- COMMAND...: records it and loads the recording. The summary goes to the file `summary`.
@@ -26,7 +26,7 @@ trace() {
 	"$fastunwind" heap -o heap.rec "$@" 2>summary
 	local status=$?
 	cat summary >&2
-	[ -e heap.rec ] && load && return "$status"
+	[ -e heap.rec ] && load heap.rec && return "$status"
 }
 
 # equal GOT WANTED

@@ -68,6 +68,15 @@ guarded() {
 }
 check "the search steps around pages that cannot be read" guarded
 
+sparse() {
+	trace -- ./blocks sparse && has keep_far_apart reachable 3 7
+}
+if printf '6.7\n%s\n' "$(uname -r)" | sort -VC; then
+	check "the search skips memory that was only reserved" sparse
+else
+	skip "the search skips memory that was only reserved" "needs Linux 6.7"
+fi
+
 peak() {
 	trace -- ./blocks peak && has before_peak peak 1 1000 && has at_peak peak 3 60000 && has after_peak peak 0 0
 }

@@ -59,18 +59,18 @@ start_server() {
 }
 
 killed() {
-	start_server && kill -KILL "$server" && exits 137 wait "$tool" && load && has hold unscanned 500 50000
+	start_server && kill -KILL "$server" && exits 137 wait "$tool" && load heap.rec && has hold unscanned 500 50000
 }
 check "SIGKILL leaves a recording" killed
 
 interrupted() {
-	start_server && kill -INT -- "-$tool" && exits 130 wait "$tool" && load && has hold unscanned 500 50000
+	start_server && kill -INT -- "-$tool" && exits 130 wait "$tool" && load heap.rec && has hold unscanned 500 50000
 }
 check "Ctrl-C leaves a recording" interrupted
 
 snapshot() {
 	start_server && load "$("$fastunwind" heap --snapshot "$server")" && has hold unscanned 500 50000 &&
-		echo >&7 && wait "$tool" && load && has hold reachable 1000 100000
+		echo >&7 && wait "$tool" && load heap.rec && has hold reachable 1000 100000
 }
 check "a running server can be asked for a recording" snapshot
 

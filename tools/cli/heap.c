@@ -22,7 +22,7 @@ static int judge(const struct session *session, const struct heap_outcome *outco
 			session->argv[0], STATUS_LEAKED);
 		return STATUS_LEAKED;
 	}
-	if (outcome->process_count && !outcome->leaks_are_unknown)
+	if (!outcome->leaks_are_unknown)
 		return STATUS_OK;
 	message("%s could not be checked for leaks, as the notes above say", session->argv[0]);
 	return STATUS_FAILED;
@@ -38,6 +38,7 @@ static int trace(struct session *session, uint64_t depth, bool fail_on_leaks)
 	session->kind = RECORDING_HEAP;
 	session->library = "heap/libfastunwind-heap.so";
 	session->collect = heap_collect;
+	session->complete = heap_complete;
 	session->arg = &outcome;
 
 	const int status = session_run(session);

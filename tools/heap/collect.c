@@ -3,6 +3,7 @@
 #include "heap/figures.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* A process may be stopped between any two of its stores, so a count can be a step behind another. */
 static void add_amount(struct recorded_entry *entry, enum value blocks, const struct amount *amount)
@@ -46,18 +47,19 @@ static void add_notes(struct heap_outcome *outcome, struct recording *recording,
 	const char *const reason = traced->running ? NULL : why_not_searched(figures->search);
 
 	if (reason)
-		recording_note(recording, "Process %d was not searched for leaks: %s.", traced->pid, reason);
+		recording_note(recording, "process %d was not searched for leaks: %s", traced->pid, reason);
 	if (figures->has_own_malloc)
 		recording_note(recording,
-			       "Process %d has malloc in its executable, where it cannot be traced; "
-			       "link the allocator as a shared library.",
+			       "process %d has malloc in its executable, where it cannot be traced; "
+			       "link the allocator as a shared library",
 			       traced->pid);
 	if (figures->untracked_blocks)
 		recording_note(recording,
 			       "%" PRIu64 " blocks of process %d are missing from leaks and peak: there was no memory "
-			       "to follow them, or they are not aligned to 8 bytes.",
+			       "to follow them, or they are not aligned to 8 bytes",
 			       (uint64_t)figures->untracked_blocks, traced->pid);
-	outcome->process_count++;
+	if (!traced->running && figures->search == SEARCH_NOT_STARTED)
+		APPEND(outcome->cut_short, traced->process);
 	outcome->leaks_are_unknown |= reason || figures->has_own_malloc || figures->untracked_blocks;
 }
 
@@ -92,8 +94,32 @@ void heap_collect(void *outcome, struct recording *recording, struct traced *tra
 			recording_note(recording,
 				       "%" PRIu64
 				       " allocations of process %d have no stack: there was no room for more "
-				       "distinct stacks; use a lower --depth.",
+				       "distinct stacks; use a lower --depth",
 				       entry.values[VALUE_COUNT], traced->pid);
 	}
 	add_notes(outcome, recording, traced);
+}
+
+/* A program that is cut short by exec needs no note if the next one was traced. */
+void heap_complete(void *arg, struct recording *recording)
+{
+	struct heap_outcome *const outcome = arg;
+	const struct recorded_process *const processes = recording->processes.at;
+	struct index latest = {0};
+
+	for (size_t i = recording->processes.count; i--;)
+		index_intern(&latest, processes[i].pid, 0, i);
+	for (size_t i = 0; i < outcome->cut_short.count; i++) {
+		const uint32_t process = outcome->cut_short.at[i], pid = processes[process].pid;
+
+		if (index_intern(&latest, pid, 0, process) != process)
+			continue;
+		recording_note(recording, "process %" PRIu32 " was not searched for leaks: a signal ended it, or it went on to a program "
+			       "that is static, set-uid or without our LD_PRELOAD", pid);
+		outcome->leaks_are_unknown |= pid == processes[0].pid;
+	}
+	outcome->leaks_are_unknown |= !recording->processes.count;
+	index_free(&latest);
+	free(outcome->cut_short.at);
+	outcome->cut_short.at = NULL;
 }

@@ -13,7 +13,11 @@ static inline void *own_map(size_t size)
 	const int64_t address =
 		RAW_SYSCALL(SYS_mmap, 0, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	return address <= 0 ? NULL : (void *)address;
+	if (address <= 0)
+		return NULL;
+	/* A core that goes to a pipe would spell out every unused page. */
+	RAW_SYSCALL(SYS_madvise, address, size, MADV_DONTDUMP);
+	return (void *)address;
 }
 
 /* What the link points to, which the first caller maps. NULL when that fails. */

@@ -93,9 +93,13 @@ static void search(const struct registers *caller)
 
 	/* The child of vfork() shares its parent's memory, and a handler may have interrupted the allocator. */
 	if (!tracer.process || tracer.process->state != PROCESS_TRACED ||
-	    tracer.process->pid != RAW_SYSCALL(SYS_getpid) || this_thread.busy || !has_live_blocks() ||
+	    tracer.process->pid != RAW_SYSCALL(SYS_getpid) || this_thread.busy ||
 	    !atomic_compare_exchange_strong(&tracer.figures->search, &state, SEARCH_UNDER_WAY))
 		return;
+	if (!has_live_blocks()) {
+		tracer.figures->search = SEARCH_DONE;
+		return;
+	}
 	RAW_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &old_signals, sizeof old_signals);
 	tracer.process->is_searching = true;
 	state = await_moves() ? freeze_begin(&freeze) : SEARCH_THREADS_RUN;

@@ -213,12 +213,11 @@ void graph_add_roots(struct graph *graph, const void *words, size_t size)
 
 static void add_root_gap(struct graph *graph, struct range gap)
 {
-	while (gap.start < gap.end) {
-		const struct range part = take_page(&gap);
+	for (struct range part; pages_next_used(graph->pages, &gap, &part);) {
 		const struct source source = {VERDICT_REACHABLE, NULL, range_holds(graph->libc, part.start)};
 
 		if (!arenas_hold(part.start))
-			scan_used(graph, &source, part);
+			scan(graph, &source, part);
 	}
 }
 

@@ -6,11 +6,20 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 
 enum { WINDOW_PAGES = 512 };
 
 /* In /proc/PID/pagemap. */
 #define PAGE_IS_PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
+
+/* The ioctl PAGEMAP_SCAN of Linux 6.7, which older headers lack. */
+struct page_scan {
+	uint64_t size, flags, start, end, walk_end, found, found_room, most_pages;
+	uint64_t inverted, all_of, any_of, reported;
+};
+#define SCAN_PAGES _IOWR('f', 16, struct page_scan)
+enum { SCAN_PRESENT = 1 << 3, SCAN_SWAPPED = 1 << 4, SCAN_THRESHOLD = 16 << 20 };
 
 struct pages {
 	int64_t maps, pagemap;
@@ -129,12 +138,35 @@ static bool was_used(struct pages *pages, uint64_t address)
 	return pages->states[(address - pages->window.start) / pages->page_size] & PAGE_IS_PRESENT_OR_SWAPPED;
 }
 
+/* Takes from a range that is not empty what lies in its first page. */
+static struct range take_page(struct range *rest)
+{
+	const uint64_t start = rest->start, page_end = (start | (PAGE_BYTES - 1)) + 1;
+
+	rest->start = page_end < rest->end ? page_end : rest->end;
+	return (struct range){start, rest->start};
+}
+
+/* The page map takes a second for each unused TiB, and a sanitizer reserves twenty. */
+static void skip_unused(const struct pages *pages, struct range *rest)
+{
+	uint64_t found[3] = {rest->end};
+	struct page_scan scan = {.size = sizeof scan, .start = rest->start, .end = rest->end, .found = (uintptr_t)found,
+				 .found_room = 1, .most_pages = 1, .any_of = SCAN_PRESENT | SCAN_SWAPPED,
+				 .reported = SCAN_PRESENT | SCAN_SWAPPED};
+
+	if (RAW_SYSCALL(SYS_ioctl, pages->pagemap, SCAN_PAGES, &scan) >= 0)
+		rest->start = found[0] < rest->end ? found[0] : rest->end;
+}
+
 bool pages_next_used(struct pages *pages, struct range *rest, struct range *part)
 {
 	while (rest->start < rest->end) {
 		*part = take_page(rest);
 		if (was_used(pages, part->start) && fuw_readable((const void *)part->start, 1))
 			return true;
+		if (rest->start == pages->window.end && rest->end - rest->start > SCAN_THRESHOLD)
+			skip_unused(pages, rest);
 	}
 	return false;
 }

@@ -17,15 +17,6 @@ struct mapping {
 	enum mapping_kind kind;
 };
 
-/* Takes from a range that is not empty what lies in its first page. */
-static inline struct range take_page(struct range *rest)
-{
-	const uint64_t start = rest->start, page_end = (start | (PAGE_BYTES - 1)) + 1;
-
-	rest->start = page_end < rest->end ? page_end : rest->end;
-	return (struct range){start, rest->start};
-}
-
 struct pages;
 
 /* NULL when there is no memory. */

@@ -21,16 +21,24 @@ struct glibc_heap {
 	uint64_t arena, previous, size, mapped_size;
 };
 
-static void mark_glibc_heaps(struct range range)
+static bool is_glibc_heap(const struct glibc_heap *heap)
 {
-	for (uint64_t start = (range.start + GLIBC_HEAP_BYTES - 1) & -(uint64_t)GLIBC_HEAP_BYTES; start < range.end;
-	     start += GLIBC_HEAP_BYTES) {
-		const struct glibc_heap *const heap = (const struct glibc_heap *)start;
+	return heap->arena % GLIBC_HEAP_BYTES - sizeof *heap <= 32 && heap->previous % GLIBC_HEAP_BYTES == 0 &&
+	       heap->size && heap->size <= heap->mapped_size && heap->mapped_size <= GLIBC_HEAP_BYTES &&
+	       heap->mapped_size % PAGE_BYTES == 0;
+}
 
-		if (fuw_readable(heap, sizeof *heap) && heap->arena % GLIBC_HEAP_BYTES - sizeof *heap <= 32 &&
-		    heap->previous % GLIBC_HEAP_BYTES == 0 && heap->size && heap->size <= heap->mapped_size &&
-		    heap->mapped_size <= GLIBC_HEAP_BYTES && heap->mapped_size % PAGE_BYTES == 0)
-			arenas_mark((struct range){start, start + heap->mapped_size}, true);
+static void mark_glibc_heaps(struct pages *pages, struct range rest)
+{
+	for (struct range part;;) {
+		rest.start = (rest.start + GLIBC_HEAP_BYTES - 1) & -(uint64_t)GLIBC_HEAP_BYTES;
+		if (!pages_next_used(pages, &rest, &part))
+			return;
+
+		const struct glibc_heap *const heap = (const struct glibc_heap *)part.start;
+
+		if (part.start % GLIBC_HEAP_BYTES == 0 && is_glibc_heap(heap))
+			arenas_mark((struct range){part.start, part.start + heap->mapped_size}, true);
 	}
 }
 
@@ -106,7 +114,7 @@ static void add_mapping(const struct roots *roots, const struct mapping *mapping
 		range.start = lowest_live_in(roots, range);
 		break;
 	case MAPPING_DATA:
-		mark_glibc_heaps(range);
+		mark_glibc_heaps(roots->pages, range);
 		if (previous->kind == MAPPING_GUARD && previous->range.end == range.start &&
 		    range.start - previous->range.start <= LARGEST_GUARD && !arenas_hold(range.start))
 			range.start = start_above_guard(roots, range);

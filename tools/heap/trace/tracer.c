@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum { MOST_SITES = 1 << 23 };
 
@@ -38,7 +37,7 @@ static uint32_t choose_site_capacity(void)
 
 static bool start(void)
 {
-	const char *const setting = getenv(DEPTH_VARIABLE);
+	const char *const setting = live_getenv(DEPTH_VARIABLE);
 	const uint64_t depth = setting ? strtoul(setting, NULL, 10) : 0;
 
 	tracer.depth = depth && depth <= RECORDING_MAX_DEPTH ? (uint32_t)depth : DEFAULT_DEPTH;
@@ -87,8 +86,7 @@ static void open_process(struct process *process)
 
 bool tracer_prepare(void)
 {
-	/* The loader may allocate before libc knows the environment. */
-	if (this_thread.busy || (!environ && !process_memory))
+	if (this_thread.busy)
 		return false;
 
 	struct process *const process = own_map_once(&process_memory, sizeof *process);
