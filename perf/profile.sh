@@ -9,7 +9,7 @@ need jq python3 sqlite3 g++ factor
 # record ARGUMENT...: leaves the recording's JSON in out.json.
 record() {
 	"$fastunwind" profile -o out.rec "$@" 2>summary
-	grep note: summary >&2
+	grep "fell back" summary >&2
 	"$fastunwind" report -o out.json out.rec && rm out.rec
 }
 

@@ -7,7 +7,9 @@
 #ifndef FUW_RECORDING_LIVE_H
 #define FUW_RECORDING_LIVE_H
 
-#include "fastunwind.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* Stack ids are below this. */
 enum { LIVE_MAX_STACKS = 1 << 24 };
@@ -33,16 +35,10 @@ void live_own_work(bool begins);
 /*
  * Stores a stack that was just captured, as modules and link-time addresses, and gives its id: equal for equal stacks,
  * 0 for an empty one or when there is no room. Lock-free and signal-safe.
- * flags is NULL when all are return addresses. hints is NULL, or count ids that the caller keeps between calls, at
+ * Each is taken for a return address. hints is NULL, or count ids that the caller keeps between calls, at
  * first zero, to speed up stacks that share callers with the last.
  */
-uint32_t live_stack(void *const *pcs, const uint8_t *flags, size_t count, uint32_t *hints);
-
-/* The address that a frame is recorded under: one inside its instruction. */
-static inline uintptr_t frame_address(const void *pc, uint8_t flags)
-{
-	return (uintptr_t)pc - !(flags & (FUW_FRAME_INTERRUPTED | FUW_FRAME_SIGNAL));
-}
+uint32_t live_stack(void *const *pcs, size_t count, uint32_t *hints);
 
 /* Rises when a module has been unloaded. Ids remembered by raw addresses are good only while it stands still. */
 extern _Atomic uint32_t live_generation;

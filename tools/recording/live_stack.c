@@ -176,7 +176,7 @@ static inline uint64_t word_at(uintptr_t address, uint32_t generation)
 						     : look_up(address, generation, slot);
 }
 
-uint32_t live_stack(void *const *pcs, const uint8_t *flags, size_t count, uint32_t *hints)
+uint32_t live_stack(void *const *pcs, size_t count, uint32_t *hints)
 {
 	if (!live_store || !count)
 		return 0;
@@ -186,8 +186,7 @@ uint32_t live_stack(void *const *pcs, const uint8_t *flags, size_t count, uint32
 	uint32_t id = DEPOT_ROOT;
 
 	for (size_t depth = 0; depth < count && id != DEPOT_FULL; depth++) {
-		const size_t i = count - 1 - depth;
-		const uint64_t word = word_at(frame_address(pcs[i], flags ? flags[i] : 0), generation);
+		const uint64_t word = word_at((uintptr_t)pcs[count - 1 - depth] - 1, generation);
 		const uint32_t hint = hints ? hints[depth] : 0;
 
 		id = hint && depot->nodes[hint].pc == word && depot_caller(depot, hint) == id

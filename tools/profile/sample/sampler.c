@@ -19,7 +19,6 @@ struct sampler {
 	} routine;
 	void *argument;
 	bool seems_blocked;
-	uint8_t flags[RECORDING_MAX_DEPTH];
 	uint32_t hints[RECORDING_MAX_DEPTH];
 	void *pcs[RECORDING_MAX_DEPTH];
 };
@@ -51,7 +50,23 @@ static void count(uint32_t id, uint32_t stop, uint32_t samples)
 	while (!atomic_compare_exchange_weak(&area->first, &first, id));
 }
 
-static void take_sample(const siginfo_t *info, void *context)
+/*
+ * Moves the addresses that no call pushed, so that all can be treated as return addresses. Asking the capture for
+ * each frame's flags would keep it from its fast path.
+ */
+static void mimic_return_addresses(void **pcs, size_t count, const void *trampoline)
+{
+	bool is_interrupted = true;
+
+	for (size_t i = 0; i < count; i++) {
+		const bool is_trampoline = pcs[i] == trampoline;
+
+		pcs[i] = (void *)((uintptr_t)pcs[i] + (is_interrupted || is_trampoline));
+		is_interrupted = is_trampoline;
+	}
+}
+
+static void take_sample(const siginfo_t *info, void *context, const void *trampoline)
 {
 	struct sampler *sampler = current;
 	const uint32_t samples = sampler ? sample_timer_fired(&sampler->timer, info) : 0;
@@ -60,10 +75,11 @@ static void take_sample(const siginfo_t *info, void *context)
 		return;
 
 	struct fuw_trace trace = {
-		.size = sizeof trace, .pcs = sampler->pcs, .flags = sampler->flags, .max = depth, .context = context};
+		.size = sizeof trace, .pcs = sampler->pcs, .max = depth, .context = context};
 
 	fuw_capture(&trace);
-	count(live_stack(sampler->pcs, sampler->flags, trace.count, sampler->hints), trace.stop, samples);
+	mimic_return_addresses(sampler->pcs, trace.count, trampoline);
+	count(live_stack(sampler->pcs, trace.count, sampler->hints), trace.stop, samples);
 }
 
 static void enter_thread(struct sampler *sampler)

@@ -19,7 +19,7 @@ typedef int mask_function(int, const sigset_t *, sigset_t *);
 static int (*next_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*next_signal)(int, sighandler_t), (*next_sysv_signal)(int, sighandler_t);
 static mask_function *next_sigprocmask, *next_pthread_sigmask;
-static void (*sample_taker)(const siginfo_t *, void *);
+static sample_handler *sample_taker;
 static pid_t owner; /* the child of a vfork shares our memory, but not our actions */
 static struct sigaction program_action;
 static STATIC_TLS bool seems_blocked;
@@ -85,7 +85,7 @@ static void on_signal(int signo, siginfo_t *info, void *context)
 {
 	(void)signo;
 	if (is_sample_signal(info))
-		sample_taker(info, context);
+		sample_taker(info, context, __builtin_return_address(0));
 	else if (program_has_handler())
 		call_program(info, context);
 	else if (seems_blocked)
@@ -103,7 +103,7 @@ static void install(void)
 	next_sigaction(SAMPLE_SIGNAL, &action, NULL);
 }
 
-void signals_take_over(void (*take_sample)(const siginfo_t *, void *))
+void signals_take_over(sample_handler *take_sample)
 {
 	find_next();
 	owner = (pid_t)RAW_SYSCALL(SYS_getpid, 0);

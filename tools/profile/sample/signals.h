@@ -7,8 +7,11 @@
 
 #define STATIC_TLS __thread __attribute__((tls_model("initial-exec")))
 
+/* trampoline is where signal handlers return to. */
+typedef void sample_handler(const siginfo_t *info, void *context, const void *trampoline);
+
 /* From now on take_sample() gets the signals of our timers, and the program all others. */
-void signals_take_over(void (*take_sample)(const siginfo_t *info, void *context));
+void signals_take_over(sample_handler *take_sample);
 
 /* Whether the program has asked for the signal to be blocked in this thread. */
 bool signals_seem_blocked(void);

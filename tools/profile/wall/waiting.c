@@ -2,7 +2,6 @@
 
 #include "base/sleep.h"
 #include "profile/wall/frame_size.h"
-#include "recording/live.h"
 #include "walk/walk.h"
 
 #include <stdlib.h>
@@ -165,7 +164,7 @@ void waiting_walk(struct waiting_thread *thread, struct code_map *map, struct co
 	entry->stop = fuw_walk(&waiting.walk);
 	entry->stack = 0;
 	for (size_t i = waiting.walk.count; i--;) {
-		const uint64_t address = frame_address(pcs[i], flags[i]);
+		const uint64_t address = (uintptr_t)pcs[i] - !(flags[i] & (FUW_FRAME_INTERRUPTED | FUW_FRAME_SIGNAL));
 		uint64_t bias = 0;
 		const struct code_file *file = code_map_find(map, files, address, &bias);
 
