@@ -41,7 +41,7 @@ static uint32_t name_stack(uint32_t id, struct lane_memory *memory)
 		return 0;
 
 	const size_t count = fuw_depot_get(tracer.depot, id, scratch->pcs, RECORDING_MAX_DEPTH);
-	const uint32_t stack = live_stack(scratch->pcs, NULL, count, scratch->hints);
+	const uint32_t stack = live_stack(scratch->pcs, count, scratch->hints);
 
 	if (is_private)
 		raw_unmap(scratch, sizeof *scratch);
