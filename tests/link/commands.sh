@@ -104,6 +104,9 @@ check 'no command is a usage error' status_is 2 --help --
 echo '.globl _start; _start: jmp _start' >start.s
 check 'a 32-bit output is kept, with a warning' \
 	eval 'status_is 0 "no table" -- gcc -m32 -nostdlib start.s -o narrow && test -x narrow'
+mkfifo piped.c
+check 'a named pipe is read once, with a warning' \
+	eval '{ cat main.c >piped.c & } && status_is 0 "named pipe" -- gcc piped.c -o piped && ./piped'
 echo 'int datum = 1;' >data.c
 check 'a library with no code is kept' eval 'link gcc -shared -nostdlib data.c -o data.so && test -s data.so'
 echo 'SECTIONS { /DISCARD/ : { *(.note.fastunwind) } } INSERT BEFORE .text;' >drop.ld

@@ -156,6 +156,8 @@ static bool give_table(struct job *job)
 	/* There is room already when the command is itself `fastunwind link`. */
 	if (kind == LINKED_OTHER || job->linked.room.size)
 		return true;
+	if (has_named_pipe(job->arguments.argv))
+		return leave_without_table(job, "a named pipe cannot be read for a second link; use a file");
 
 	const enum compile_result result = compile_output(job);
 

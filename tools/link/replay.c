@@ -64,6 +64,17 @@ bool replay_arguments(char *const *argv)
 	return true;
 }
 
+bool has_named_pipe(char *const *argv)
+{
+	struct stat status;
+
+	for (; *argv; argv++)
+		if (descriptor_of(*argv) < 0 && strncmp(*argv, "/dev/", strlen("/dev/")) != 0 &&
+		    stat(*argv, &status) == 0 && S_ISFIFO(status.st_mode))
+			return true;
+	return false;
+}
+
 bool replay_standard_input(void)
 {
 	static bool is_copied;

@@ -7,6 +7,9 @@
 /* For arguments such as /dev/fd/63 and @/dev/fd/63, which a shell's <(...) makes. Reports failures. */
 bool replay_arguments(char *const *argv);
 
+/* Whether an argument is a pipe that could not be replaced, on which a second run would wait for ever. */
+bool has_named_pipe(char *const *argv);
+
 /* Call it before each run. Reports failures. */
 bool replay_standard_input(void);
 
