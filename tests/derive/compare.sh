@@ -1,7 +1,7 @@
 #!/bin/bash
 # `fastunwind verify --derive`: the analysis against compilers' CFI, and hand-written CFI against the analysis.
 # shellcheck source=tests/support/tap.sh
-. "$top_srcdir/tests/support/tap.sh"
+. "${top_srcdir:?}/tests/support/tap.sh"
 need gcc g++ clang aarch64-linux-gnu-gcc
 if [[ $(gcc -dumpmachine) != x86_64* ]]; then
 	skip "verify --derive" "needs compilers for x86-64"

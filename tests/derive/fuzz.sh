@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source=tests/support/tap.sh
-. "$top_srcdir/tests/support/tap.sh"
+. "${top_srcdir:?}/tests/support/tap.sh"
 # shellcheck source=tests/support/fuzz.sh
 . "$top_srcdir/tests/support/fuzz.sh"
 need clang gcc objcopy

@@ -1,7 +1,7 @@
 #!/bin/bash
 # With tables, stacks cross Debian's musl, which has almost no CFI.
 # shellcheck source=tests/support/tap.sh
-. "$top_srcdir/tests/support/tap.sh"
+. "${top_srcdir:?}/tests/support/tap.sh"
 need musl-gcc
 if [[ $(musl-gcc -dumpmachine) != x86_64* ]]; then
 	skip "musl" "only x86-64 code is analysed"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Derived rows that single steps cannot reach, read from `fastunwind dump` at addresses that symbols and objdump give.
 # shellcheck source=tests/support/tap.sh
-. "$top_srcdir/tests/support/tap.sh"
+. "${top_srcdir:?}/tests/support/tap.sh"
 need gcc aarch64-linux-gnu-gcc aarch64-linux-gnu-objdump ld.lld nm
 if [[ $(gcc -dumpmachine) != x86_64* ]]; then
 	skip "derived rows" "needs compilers for x86-64"
@@ -54,7 +54,7 @@ aarch64_plt_has_rules() {
 		[[ $instruction != br* ]] || height=0
 		count=$((count + 1))
 	done < <(aarch64-linux-gnu-objdump -d --no-show-raw-insn -j .plt arm | grep -E '^ +[0-9a-f]+:' | grep -v nop)
-	[ $count -ge 16 ]
+	[ "$count" -ge 16 ]
 }
 
 aarch64_entry_is_outermost() {

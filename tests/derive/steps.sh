@@ -1,7 +1,7 @@
 #!/bin/bash
 # A capture at every instruction of code that has only derived rules.
 # shellcheck source=tests/support/tap.sh
-. "$top_srcdir/tests/support/tap.sh"
+. "${top_srcdir:?}/tests/support/tap.sh"
 # shellcheck source=tests/scenarios/runner.sh
 . "$top_srcdir/tests/scenarios/runner.sh"
 need gcc clang ld.lld

@@ -5,3 +5,7 @@ tools_libtools_la_SOURCES += tools/derive/aarch64.c tools/derive/aarch64.h tools
 	tools/derive/references.c tools/derive/references.h tools/derive/rows.c tools/derive/rows.h \
 	tools/derive/search.c tools/derive/search.h tools/derive/state.c tools/derive/state.h tools/derive/walk.c \
 	tools/derive/walk.h
+
+dist_man_MANS += man/fastunwind-derive.7
+BENCHMARKS += perf/derive.sh
+EXTRA_DIST += perf/derive.sh perf/every_instruction.c

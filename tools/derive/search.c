@@ -28,8 +28,9 @@ static void explain_signal_returns(struct code_map *map, struct section code)
 
 	for (const uint8_t *found; (found = memmem(code.data, code.size, tail, sizeof tail));) {
 		const size_t before = (size_t)(found - code.data);
+		const bool sets_r8 = before >= 2 && found[-2] == 0x41;
 
-		for (size_t i = 0; i < sizeof heads / sizeof *heads; i++) {
+		for (size_t i = 0; !sets_r8 && i < sizeof heads / sizeof *heads; i++) {
 			const size_t head = strlen(heads[i]);
 
 			if (head <= before && memcmp(found - head, heads[i], head) == 0)
