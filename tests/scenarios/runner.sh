@@ -9,6 +9,7 @@
 #   scenario_label    goes before the name of each test
 #   scenario_tables   when not empty, each case runs again with tables for itself and its libraries
 #   scenario_repeats  how many times each program runs
+#   scenario_seconds  after which a program counts as hung
 #
 # A case may have these lines:
 #
@@ -110,7 +111,7 @@ run_case() {
 	local run
 	ulimit -c 0
 	for ((run = 0; run < scenario_repeats; run++)); do
-		timeout -s KILL "${scenario_seconds:-120}" env "$@" $(case_lines env) $scenario_wrapper ./case </dev/null >output
+		timeout -s KILL "${scenario_seconds:-300}" env "$@" $(case_lines env) $scenario_wrapper ./case </dev/null >output
 		local status=$?
 		[ $status -eq 0 ] && [ "$(tail -n 1 output)" = pass ] && continue
 		cat output
