@@ -7,7 +7,7 @@
 #include "contest.h"
 #include "descend.h"
 
-enum { USUAL_FRAMES = 38, DEEPEST = 100000, FRAMES_PER_ROUND = 100000, ROUNDS = 50, PROBES = 2000 };
+enum { USUAL_FRAMES = 38, DEEPEST = 100000, FRAMES_PER_ROUND = 100000, ROUNDS = 10, TURNS = 9, PROBES = 2000 };
 enum { FIBER_SIZE = 1 << 20, STACKS = 100000, STACK_SIZE = 4096, RANGES = 10000, RANGE_SIZE = 64 };
 
 static void *pcs[DEEPEST + MAX_FRAMES];
@@ -79,14 +79,20 @@ static void time_on_fiber(const char *name, void *stack)
 	printf("%s %.1f\n", name, least_ns);
 }
 
+static void register_other_stacks(void)
+{
+	char *others = map((size_t)STACKS * STACK_SIZE);
+
+	for (size_t i = 1; i < STACKS; i++)
+		require(fuw_stack_register(others + i * STACK_SIZE, STACK_SIZE) == 0, "register a stack");
+}
+
 static void time_fibers(void)
 {
-	char *stack = map(FIBER_SIZE), *others = map((size_t)STACKS * STACK_SIZE);
+	char *stack = map(FIBER_SIZE);
 
 	time_on_fiber("unregistered_stack", stack);
 	require(fuw_stack_register(stack, FIBER_SIZE) == 0, "register a stack");
-	for (size_t i = 1; i < STACKS; i++)
-		require(fuw_stack_register(others + i * STACK_SIZE, STACK_SIZE) == 0, "register a stack");
 	time_on_fiber("registered_stack", stack);
 }
 
@@ -101,6 +107,8 @@ static void time_with_ranges(void)
 	}
 	time_usual_stack(descend);
 	printf("with_ranges %.1f\n", least_ns);
+	for (size_t i = 0; i < RANGES; i++)
+		require(fuw_code_unregister(area + i * RANGE_SIZE) == 0, "unregister code");
 }
 
 static void time_readable(const char *name, const char *page)
@@ -134,12 +142,16 @@ int main(void)
 
 	require(in_plugin && in_plugin != descend, "load plugin.so");
 	open_unwinders();
-	time_usual_stack(descend);
-	printf("own_stack %.1f\n", least_ns);
-	time_usual_stack(in_plugin);
-	printf("plugin %.1f\n", least_ns);
-	time_fibers();
-	time_with_ranges();
+	register_other_stacks();
+	/* In turn, so that a change in the machine's load falls on all alike. */
+	for (int turn = 0; turn < TURNS; turn++) {
+		time_usual_stack(descend);
+		printf("own_stack %.1f\n", least_ns);
+		time_usual_stack(in_plugin);
+		printf("plugin %.1f\n", least_ns);
+		time_with_ranges();
+		time_fibers();
+	}
 	time_readable("probe", page);
 	require(fuw_page_cache_enable(true) == 0, "turn on the page cache");
 	time_readable("page_cache", page);

@@ -21,5 +21,6 @@ note "a probe, ns" "$(field probe "$REPORT")"
 hold "a probe / an answer from the page cache" "$(over probe page_cache)" '>=' 10
 note_each "1,000 frames" depth1000 "ns a frame"
 note_each "100,000 frames" depth100000 "ns a frame"
-hold "a frame among 100,000 / among 10,000" "$(over fastunwind_depth100000 fastunwind_depth10000)" '<=' 2
+# Time that grew with the square of the depth would give 10. The deeper stack does not fit the processor's caches.
+hold "a frame among 100,000 / among 10,000" "$(over fastunwind_depth100000 fastunwind_depth10000)" '<=' 3
 finish

@@ -8,7 +8,7 @@
 
 #include "scenarios/harness/step.h"
 
-enum { ESCAPES = 25, WARM_UP = 40 };
+enum { ESCAPES = 25, WARM_UP = 200, STEPPED = 6 };
 
 static sigjmp_buf escape;
 static size_t steps_left;
@@ -31,15 +31,23 @@ static bool count_down(const char *pc)
 /* Gives the instructions of a warm capture below that many frames, unless it is left at instruction `stop`. */
 static FRAME size_t cost_below(int depth, size_t stop)
 {
-	size_t cost = 0;
+	size_t least = SIZE_MAX;
 
 	if (depth)
 		return cost_below(depth - 1, stop);
-	for (volatile int left = WARM_UP; left >= 0; left--) {
-		steps_left = left ? 0 : stop;
-		cost = step_through(capture, (struct stepping){.observe = count_down, .at_full_speed = left > 0});
+	/* One call site for all rounds. The cache records only some of its misses, so the best round counts. */
+	for (volatile int round = 0; round < WARM_UP + STEPPED; round++) {
+		bool stepped = round >= WARM_UP;
+
+		steps_left = stepped ? stop : 0;
+
+		size_t cost =
+			step_through(capture, (struct stepping){.observe = count_down, .at_full_speed = !stepped});
+
+		if (stepped && cost < least)
+			least = cost;
 	}
-	return cost;
+	return least;
 }
 
 FRAME void test(void)

@@ -35,7 +35,9 @@ static FRAME void *under_filter(void *arg)
 static FRAME void *warm_under_filter(void *arg)
 {
 	ENTER();
+	/* Each page of the stack is probed once, when a capture first goes that deep. */
 	check_below(100, "first capture");
+	TRAP();
 	allow_only_calls(NULL, 0);
 	check_below(50, "warm capture");
 	TRAP();
