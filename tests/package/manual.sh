@@ -15,17 +15,22 @@ has_page() {
 	done
 }
 
+# Those that start with fuw_private_ are for our own libraries alone.
+public_calls() {
+	nm -D --defined-only "$1" | grep -oE ' T fuw_\w+' | cut -c4- | grep -v '^fuw_private_'
+}
+
 all_have_pages() {
-	local call calls status=0
-	calls=$(nm -D --defined-only "$1" | grep -oE ' T fuw_\w+' | cut -c4-) || return
-	for call in $calls; do
+	local call status=0
+	for call in $(public_calls "$1"); do
 		has_page 3 "$call" "^\.F[no] $call\b" 'signal.safe' '^\.Sh EXAMPLE' || status=1
 	done
 	return "$status"
 }
 
+check 'the exported calls can be listed' grep -x fuw_backtrace <(public_calls "$built_libs/libfastunwind.so")
 for library in "$built_libs"/libfastunwind*.so; do
-	nm -D --defined-only "$library" | grep -q ' T fuw_' || continue
+	[ -n "$(public_calls "$library")" ] || continue
 	check "each call of ${library##*/} has a page, with its signal safety and an example" all_have_pages "$library"
 done
 [ -x "$fastunwind" ] || finish
