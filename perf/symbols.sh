@@ -23,20 +23,20 @@ measure() {
 	local id debug_file more=()
 	id=$(readelf -n "$2" | awk '/Build ID/ { print $3 }')
 	debug_file=/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug
-	"${compare[@]}" addresses "$2" 10000 >addresses
-	head -n 1 addresses >one
-	"$fastunwind" symbolize --json --no-demangle -e "$2" <addresses >ours
-	llvm-symbolizer --output-style=JSON --no-demangle -e "$2" <addresses >theirs
+	"${compare[@]}" addresses "$2" 10000 >many
+	head -n 1 many >one
+	"$fastunwind" symbolize --json --no-demangle -e "$2" <many >ours
+	llvm-symbolizer --output-style=JSON --no-demangle -e "$2" <many >theirs
 	if [ -e "$debug_file" ]; then
 		note "$1: agree if names that only we find count against us, %" \
 			"$("${compare[@]}" judge ours theirs 2>/dev/null | field agree)"
-		llvm-symbolizer --output-style=JSON --no-demangle -e "$debug_file" <addresses >by_debug_file
+		llvm-symbolizer --output-style=JSON --no-demangle -e "$debug_file" <many >by_debug_file
 		more=(by_debug_file)
 	fi
 	"${compare[@]}" judge ours theirs "${more[@]}" >verdict 2>/dev/null
 	hold "$1: addresses with a line" "$(field lines verdict)" '>=' 5000
 	hold "$1: agree with llvm-symbolizer, %" "$(field agree verdict)" '>=' 99.9
-	hold "$1: CPU time over llvm-symbolizer's" "$(median_of 3 time_ratio addresses "$2")" '<=' 2
+	hold "$1: CPU time over llvm-symbolizer's" "$(median_of 3 time_ratio many "$2")" '<=' 2
 	note "$1: the same for one address" "$(median_of 3 time_ratio one "$2")"
 }
 

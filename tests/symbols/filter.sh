@@ -35,6 +35,7 @@ for log in raw.log glibc.log; do
 	check "$log with CRLF" commutes $log 's/$/\r/'
 done
 check "upper case" cmp <(tr '[:lower:]' '[:upper:]' <raw.log | symbolize) <(symbolize raw.log)
+check "carriage returns alone" cmp <(tr '\n' '\r' <raw.log | symbolize) <(symbolize raw.log)
 check "no last newline" cmp <(head -c -1 raw.log | symbolize) <(symbolize raw.log)
 check "the lines of backtrace_symbols(), which have a space" has_frames BACKTRACE <(sed 's/)\[/) [/' glibc.log)
 

@@ -27,7 +27,7 @@ for compiler in gcc clang; do
 		check "$compiler $flags" built_with $compiler $flags
 	done
 done
-for flags in -gdwarf-2 -gdwarf64 -flto -no-pie; do
+for flags in -gdwarf-2 -gdwarf64 -flto -no-pie -fuse-ld=gold; do
 	check "gcc $flags" built_with gcc $flags
 done
 
@@ -81,6 +81,12 @@ shared_file_moved() {
 		warns_once "dwz/one: its dwz file was not found" && resolves dwz/one "$site" -d away
 }
 check "a missing dwz file costs names of inlined calls; a debug folder supplies it" shared_file_moved
+
+standard_shared_file() {
+	cp plain five && cp plain six && dwz -5 -m five.sup five six &&
+		{ resolves five "$site" || warns_once "five: the names of some inlined calls cannot be read"; }
+}
+check "dwz -5 is read, or with a libdwarf that cannot, says so" standard_shared_file
 
 packaged() {
 	local packer=$1

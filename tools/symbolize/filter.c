@@ -206,9 +206,8 @@ static void complain(struct filter *filter, const struct raw_line *raw)
 	filter->met_damage |= raw->kind == RAW_DAMAGED;
 }
 
-static void take_line(void *arg, const char *line, size_t length, bool is_part)
+static void add_line(struct filter *filter, const char *line, size_t length, bool is_part)
 {
-	struct filter *filter = arg;
 	struct raw_line raw = {0};
 
 	if (!is_part)
@@ -226,6 +225,19 @@ static void take_line(void *arg, const char *line, size_t length, bool is_part)
 	if (filter->waiting_bytes > WAITING_BYTES_LIMIT && filter->open_count)
 		close_trace(filter, 0);
 	print_ready_items(filter);
+}
+
+/* A carriage return with more text behind it ends a line too, or that text would vanish with the trace before it. */
+static void take_line(void *filter, const char *line, size_t length, bool is_part)
+{
+	size_t start = 0;
+
+	for (size_t i = 1; i < length && !is_part; i++)
+		if (line[i - 1] == '\r' && line[i] != '\r' && line[i] != '\n') {
+			add_line(filter, line + start, i - start, false);
+			start = i;
+		}
+	add_line(filter, line + start, length - start, is_part);
 }
 
 struct filter *filter_create(const struct printer *printer, const char *name)
