@@ -1,7 +1,8 @@
 #include "symbols/locate.h"
 
+#include "report/mapped_path.h"
+
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -74,23 +75,13 @@ static void try_own_vdso(struct request *request, const char *name)
 /* The kernel knows where a loaded file is after it was moved, or the working folder changed. */
 static void try_mapped_path(struct request *request)
 {
-	FILE *maps = fopen("/proc/self/maps", "re");
-	char *line = NULL;
-	size_t room = 0;
+	char *path = malloc(MAPPED_PATH_ROOM);
 
-	while (maps && getline(&line, &room, maps) > 0) {
-		char *rest;
-		const uintptr_t start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
-
-		if (request->loaded->start - start < end - start && strchr(line, '/')) {
-			line[strcspn(line, "\n")] = '\0';
-			try_file(request, strchr(line, '/'));
-			break;
-		}
-	}
-	free(line);
-	if (maps)
-		fclose(maps);
+	if (!path)
+		return;
+	fuw_mapped_path(request->loaded->start, path);
+	try_file(request, path);
+	free(path);
 }
 
 static void try_other_places(struct symbols_module *module, struct request *request, const char *path)
