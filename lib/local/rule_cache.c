@@ -1,6 +1,6 @@
 #include "local/rule_cache.h"
 
-enum { DICTIONARY_PROBES = 64, DICTIONARY_FIRST_PAGE = 512 };
+enum { DICTIONARY_PROBES = 64, FIRST_PAGE = 512 };
 
 struct rule_cache fuw_return_rules, fuw_interrupted_rules;
 _Atomic uint64_t fuw_rule_dictionary[WORD_NUMBERS];
@@ -22,11 +22,12 @@ static uint16_t list_rule(struct rule rule)
 		struct rule rule;
 		uint64_t bits;
 	} entry = {rule};
-	const uint32_t hash = (uint32_t)(entry.bits * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+	const uint32_t hash = (uint32_t)(entry.bits * UINT64_C(0x9e3779b97f4a7c15) >> 40);
 
 	for (uint32_t probe = 0; probe < DICTIONARY_PROBES; probe++) {
 		/* Most processes list few rules, and then touch one page. */
-		const uint32_t number = ((hash >> 16) + probe) % (probe < 8 ? DICTIONARY_FIRST_PAGE : WORD_NUMBERS);
+		const uint32_t number = probe < 8 ? (hash + probe) % FIRST_PAGE
+						  : FIRST_PAGE + (hash + probe) % (WORD_NUMBERS - FIRST_PAGE);
 		uint64_t found = 0;
 
 		if (atomic_compare_exchange_strong_explicit(&fuw_rule_dictionary[number], &found, entry.bits,

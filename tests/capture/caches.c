@@ -1,4 +1,5 @@
 /* Cache words, and the claim that no content of a cache can change a stack. The truth is glibc's backtrace(). */
+#include "fastunwind.h"
 #include "local/rule_cache.h"
 #include "local/trace_cache.h"
 #include "support/unit.h"
