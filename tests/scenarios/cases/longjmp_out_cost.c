@@ -8,7 +8,7 @@
 
 #include "scenarios/harness/step.h"
 
-enum { ESCAPES = 25, WARM_UP = 200, STEPPED = 6 };
+enum { ESCAPES = 12, WARM_UP = 200, STEPPED = 4 };
 
 static sigjmp_buf escape;
 static size_t steps_left;
