@@ -12,30 +12,31 @@ const struct module_list *_Atomic fuw_module_list;
 /* As early as a constructor can be: in a static program, the host's own may capture. */
 static void (*const constructor)(void) __attribute__((used, section(".init_array.00101"))) = fuw_start;
 
+static NEVER_INLINE bool has_build_id(const struct table *table, const uint8_t *id, size_t size)
+{
+	struct identity identity = {.size = (uint8_t)size, .is_build_id = true};
+
+	memcpy(identity.bytes, id, size);
+	return fuw_table_is_for(table, &identity);
+}
+
+/* Its checksum would take a pass over all of it, and a hash of the module even more. */
 static enum fuw_table_state open_embedded_table(struct module *module)
 {
 	const struct section bytes = fuw_image_embedded_table(&module->image);
-	const struct section id = bytes.size ? fuw_image_build_id(&module->image) : bytes;
-	struct identity identity = {.size = (uint8_t)id.size, .is_build_id = true};
-	struct table table;
 
 	if (!bytes.size)
 		return FUW_TABLE_NONE;
 
+	const struct section id = fuw_image_build_id(&module->image);
 	const enum table_status status =
-		bytes.address % 8 ? TABLE_DAMAGED : fuw_table_open(&table, bytes.data, bytes.size);
+		bytes.address % 8 ? TABLE_DAMAGED : fuw_table_open(&module->table, bytes.data, bytes.size);
 
 	if (status != TABLE_OK)
 		return status == TABLE_NEWER ? FUW_TABLE_NEWER : FUW_TABLE_DAMAGED;
-	if (table.elf_machine != module->image.elf_machine)
+	if (module->table.elf_machine != module->image.elf_machine)
 		return FUW_TABLE_FOREIGN;
-	if (id.size) {
-		memcpy(identity.bytes, id.data, id.size);
-		if (!fuw_table_is_for(&table, &identity))
-			return FUW_TABLE_STALE;
-	}
-	module->table = table;
-	return FUW_TABLE_EMBEDDED;
+	return !id.size || has_build_id(&module->table, id.data, id.size) ? FUW_TABLE_EMBEDDED : FUW_TABLE_STALE;
 }
 
 void fuw_module_describe(struct module *module, const struct image *image, const char *path)
@@ -46,6 +47,8 @@ void fuw_module_describe(struct module *module, const struct image *image, const
 	module->end += image->bias;
 	fuw_image_cfi(image, &module->cfi);
 	module->table_state = open_embedded_table(module);
+	if (module->table_state != FUW_TABLE_EMBEDDED)
+		module->table.data = NULL;
 }
 
 void fuw_module_add_files(struct module *module, const struct module_files *files)

@@ -13,7 +13,7 @@ struct plugin {
 	uint64_t start, size, delta;
 };
 
-enum { PLUGINS_KEPT = 8 };
+enum { PLUGINS_KEPT = 4 };
 
 struct plugins {
 	uint32_t count; /* may pass PLUGINS_KEPT: then the oldest are forgotten */

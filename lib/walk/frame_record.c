@@ -13,7 +13,14 @@ enum {
 
 static const struct code no_code;
 
-static enum transfer transfer_before(struct walk *walk, uint64_t address, uint64_t *before)
+static NEVER_INLINE bool is_in_module(struct walk *walk, uint64_t address)
+{
+	struct code code;
+
+	return walk_find_code(walk, address, &code) && code.text.size;
+}
+
+static NEVER_INLINE enum transfer transfer_before(struct walk *walk, uint64_t address, uint64_t *before)
 {
 	struct code code;
 
@@ -53,18 +60,17 @@ static bool read_entry_state(struct walk *walk, struct caller *caller)
 static bool may_have_called_here(struct walk *walk, uint64_t address)
 {
 	const uint64_t pc = walk->registers.pc;
-	struct code code;
 	uint64_t before;
 
 	/* The link register of a function that has made a call points into that function. */
-	if (walk->machine->has_link_register && !walk_find_code(walk, address - 1, &code))
+	if (walk->machine->has_link_register && !is_in_module(walk, address - 1))
 		return false;
 	if (transfer_before(walk, address, &before) != TRANSFER_DIRECT_CALL)
 		return true;
 
 	const uint64_t target = code_call_target(walk->machine, address, before);
 
-	return pc - target < LARGEST_FRAME && !(walk_find_code(walk, target, &code) && code.text.size);
+	return pc - target < LARGEST_FRAME && !is_in_module(walk, target);
 }
 
 static bool has_made_record(struct walk *walk)
