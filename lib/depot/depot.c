@@ -18,7 +18,7 @@ struct fuw_depot *fuw_private_depot_place(void *memory, size_t bytes)
 
 	depot->serial = atomic_fetch_add_explicit(&serials, 1, memory_order_relaxed) + 1;
 	depot->size = bytes;
-	depot->capacity = room < DEPOT_WHOLE ? room : DEPOT_WHOLE;
+	depot->capacity = room < DEPOT_FORK ? room : DEPOT_FORK;
 	atomic_init(&depot->taken, DEPOT_ROOT + 1);
 	return depot;
 }
@@ -37,39 +37,65 @@ void fuw_depot_destroy(struct fuw_depot *depot)
 }
 
 /* A node that nothing links to yet. If the insertion is abandoned or loses a race, that is all that is lost. */
-static uint32_t take_node(struct fuw_depot *depot, uint32_t caller, uint64_t pc)
+static uint32_t take_node(struct fuw_depot *depot)
 {
 	const uint64_t id = atomic_fetch_add_explicit(&depot->taken, 1, memory_order_relaxed);
 
-	if (id >= depot->capacity)
-		return DEPOT_FULL;
-	depot->nodes[id].pc = pc;
-	atomic_store_explicit(&depot->nodes[id].caller, caller, memory_order_relaxed);
-	return (uint32_t)id;
+	return id < depot->capacity ? (uint32_t)id : DEPOT_FULL;
 }
 
-/* A link changes once, from 0, so everyone who looks for one pc follows one path and agrees on its node. */
+/* An odd multiplier gives each pc its own path, so no frame lies behind more than 32 forks. */
+static inline uint32_t branch_of(uint64_t pc, uint32_t level)
+{
+	return (uint32_t)(pc * UINT64_C(0x9e3779b97f4a7c15) << level * DEPOT_FORK_BITS >> (64 - DEPOT_FORK_BITS));
+}
+
+/* Follows forks, and gives the frame that they lead to, or 0. */
+static inline uint32_t descend(struct fuw_depot *depot, uint64_t pc, _Atomic uint32_t **link, uint32_t *level)
+{
+	uint32_t id;
+
+	/* Pairs with the release in insert(). */
+	while ((id = atomic_load_explicit(*link, memory_order_acquire)) & DEPOT_FORK)
+		*link = &depot->nodes[id - DEPOT_FORK].fork[branch_of(pc, (*level)++)];
+	return id;
+}
+
+/* A link goes from 0 to a frame, and from there to a fork with that frame behind it, so a frame is never lost. */
+static __attribute__((noinline)) uint32_t insert(struct fuw_depot *depot, uint32_t caller, uint64_t pc)
+{
+	_Atomic uint32_t *link = &depot->nodes[caller].callees;
+
+	for (uint32_t level = 0;;) {
+		uint32_t found = descend(depot, pc, &link, &level);
+
+		if (found && depot->nodes[found].pc == pc)
+			return found;
+
+		const uint32_t id = take_node(depot);
+		struct depot_node *const node = &depot->nodes[id];
+
+		if (id == DEPOT_FULL)
+			return DEPOT_FULL;
+		if (found) {
+			atomic_store_explicit(&node->fork[branch_of(depot->nodes[found].pc, level)], found,
+					      memory_order_relaxed);
+		} else {
+			node->pc = pc;
+			atomic_store_explicit(&node->caller, caller, memory_order_relaxed);
+		}
+		atomic_compare_exchange_strong_explicit(link, &found, found ? id + DEPOT_FORK : id,
+							memory_order_release, memory_order_relaxed);
+	}
+}
+
 static inline uint32_t extend(struct fuw_depot *depot, uint32_t caller, uint64_t pc)
 {
 	_Atomic uint32_t *link = &depot->nodes[caller].callees;
-	uint32_t mine = DEPOT_FULL;
+	uint32_t level = 0;
+	const uint32_t id = descend(depot, pc, &link, &level);
 
-	/* An odd multiplier gives each pc its own path, so the tree is at most 64 deep. */
-	for (uint64_t path = pc * UINT64_C(0x9e3779b97f4a7c15);; path <<= 1) {
-		/* Pairs with the release below. */
-		uint32_t id = atomic_load_explicit(link, memory_order_acquire);
-
-		if (!id) {
-			if (mine == DEPOT_FULL)
-				mine = take_node(depot, caller, pc);
-			if (mine == DEPOT_FULL || atomic_compare_exchange_strong_explicit(
-							  link, &id, mine, memory_order_acq_rel, memory_order_acquire))
-				return mine;
-		}
-		if (depot->nodes[id].pc == pc)
-			return id;
-		link = &depot->nodes[id].siblings[path >> 63];
-	}
+	return id && depot->nodes[id].pc == pc ? id : insert(depot, caller, pc);
 }
 
 uint32_t fuw_private_depot_extend(struct fuw_depot *depot, uint32_t caller, uint64_t pc)

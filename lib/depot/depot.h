@@ -15,13 +15,23 @@ enum { DEPOT_FULL = 0, DEPOT_ROOT = 1 };
 /* In a node's caller field: somebody was given this id. Without it, the node is only part of deeper stacks. */
 #define DEPOT_WHOLE (UINT32_C(1) << 31)
 
+/* In a link: it leads to a fork, not to a frame. */
+#define DEPOT_FORK (UINT32_C(1) << 30)
+
+enum { DEPOT_FORK_BITS = 2 };
+
+/* Most frames have one callee. Where there are more, forks lead to them, branching on the bits of a hash of the pc. */
 struct depot_node {
-	uint64_t pc;
-	_Atomic uint32_t caller;
-	/* The frames called from this one form a binary tree, which branches on the bits of a hash of their pcs. */
-	_Atomic uint32_t callees;
-	_Atomic uint32_t siblings[2];
+	union {
+		struct {
+			uint64_t pc;
+			_Atomic uint32_t caller;
+			_Atomic uint32_t callees;
+		};
+		_Atomic uint32_t fork[1 << DEPOT_FORK_BITS]; /* no link has the bit DEPOT_WHOLE */
+	};
 };
+_Static_assert(sizeof(struct depot_node) == 16, "the manual promises that ids are below bytes / 16");
 
 struct fuw_depot {
 	uint64_t serial;

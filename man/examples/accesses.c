@@ -15,10 +15,10 @@
 
 #define TOOL __attribute__((no_instrument_function, no_sanitize("thread"), noinline))
 
-enum { DEPOT_BYTES = 24 << 16, FRAMES = 64 };
+enum { DEPOT_BYTES = 16 << 16, FRAMES = 64 };
 
 static struct fuw_depot *depot;
-static unsigned long loads[DEPOT_BYTES / 24], stores[DEPOT_BYTES / 24]; /* by stack id */
+static unsigned long loads[DEPOT_BYTES / 16], stores[DEPOT_BYTES / 16]; /* by stack id */
 
 #define HOOK(name, counts)                                                     \
 	TOOL void name(void *address)                                          \

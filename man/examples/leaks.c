@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DEPOT_BYTES = 24 << 16, FRAMES = 10 };
+enum { DEPOT_BYTES = 16 << 16, FRAMES = 10 };
 
 struct header {
 	_Alignas(max_align_t) size_t size;
@@ -18,7 +18,7 @@ struct header {
 };
 
 static struct fuw_depot *depot;
-static _Atomic size_t live_bytes[DEPOT_BYTES / 24]; /* by stack id; 0 gets what a full depot turns away */
+static _Atomic size_t live_bytes[DEPOT_BYTES / 16]; /* by stack id; 0 gets what a full depot turns away */
 
 static void *traced_malloc(size_t size)
 {

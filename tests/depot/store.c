@@ -103,7 +103,7 @@ START_TEST(callers_are_shared_but_not_listed)
 
 	pcs[0] = pcs;
 	fuw_depot_put(depot, pcs, 1000);
-	ck_assert_uint_le(fuw_depot_used(depot) - used, 32);
+	ck_assert_uint_le(fuw_depot_used(depot) - used, 128);
 	ck_assert_uint_eq(count_listed(), 2);
 }
 END_TEST

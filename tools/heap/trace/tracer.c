@@ -44,7 +44,7 @@ static bool start(void)
 	tracer.site_capacity = choose_site_capacity();
 	tracer.site_end = 1;
 
-	const size_t bytes = 4 * (size_t)tracer.site_capacity * sizeof(struct depot_node);
+	const size_t bytes = 6 * (size_t)tracer.site_capacity * sizeof(struct depot_node);
 	void *const memory = own_map(bytes);
 
 	if (!memory)
