@@ -69,7 +69,7 @@ static void note_shortfall(struct recording *recording)
 		recording_note(
 			recording,
 			"%.3f s in user mode has no samples: it went to loading programs, to programs or threads "
-			"that our library does not reach, or to code that ran with SIGURG blocked",
+			"that our library does not reach, or to signal handlers that block every signal",
 			(double)(recording->user_ns - sampled) / 1e9);
 }
 

@@ -2,7 +2,9 @@
 #include "burn.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -30,6 +32,31 @@ static OWN_FRAME void with_own_handler(void)
 	EXPECT(errno == EDOM);
 }
 
+/* Sent while a sample's signal is pending, it would merge with that if the two were the same. */
+static void none_is_lost(void)
+{
+	const uint64_t all = UINT64_MAX;
+	const sig_atomic_t before = urgent;
+	uint64_t old;
+
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &old, sizeof all);
+	BURN(12);
+	syscall(SYS_tgkill, getpid(), gettid(), SIGURG);
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &old, NULL, sizeof old);
+	EXPECT(urgent == before + 1);
+}
+
+/* The usual way to wait for a signal must not be woken by a sample. */
+static void no_wait_is_ended(const sigset_t *own)
+{
+	sigset_t old;
+
+	sigprocmask(SIG_BLOCK, own, &old);
+	BURN(12);
+	EXPECT(ppoll(NULL, 0, &(struct timespec){0, 1000}, &old) == 0);
+	sigprocmask(SIG_SETMASK, &old, NULL);
+}
+
 int main(void)
 {
 	struct sigaction action = {.sa_sigaction = on_urgent, .sa_flags = SA_SIGINFO}, old;
@@ -48,10 +75,12 @@ int main(void)
 	sigprocmask(SIG_UNBLOCK, &one, NULL);
 	EXPECT(urgent == 1);
 
+	none_is_lost();
+	no_wait_is_ended(&one);
 	signal(SIGPROF, on_tick);
 	setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
 	with_own_handler();
-	EXPECT(urgent == 1 && ticks <= 12);
+	EXPECT(urgent == 2 && ticks <= 12);
 	while (!ticks)
 		continue;
 	EXPECT(sigaction(SIGURG, NULL, &old) == 0 && old.sa_sigaction == on_urgent);

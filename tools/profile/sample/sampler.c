@@ -18,7 +18,7 @@ struct sampler {
 		int (*iso)(void *);
 	} routine;
 	void *argument;
-	bool seems_blocked;
+	uint64_t seems_blocked;
 	uint32_t hints[RECORDING_MAX_DEPTH];
 	void *pcs[RECORDING_MAX_DEPTH];
 };
@@ -82,12 +82,24 @@ static void take_sample(const siginfo_t *info, void *context, const void *trampo
 	count(live_stack(sampler->pcs, trace.count, sampler->hints), trace.stop, samples);
 }
 
+static void change_signal(void)
+{
+	struct sampler *sampler = current;
+
+	if (!sampler || sampler->timer.signo == sample_signal())
+		return;
+	sample_timer_stop(&sampler->timer);
+	sample_timer_start(&sampler->timer, area, period_ns, sample_signal());
+}
+
+static const struct signal_hooks hooks = {take_sample, change_signal};
+
 static void enter_thread(struct sampler *sampler)
 {
 	pthread_setspecific(at_thread_exit, sampler);
 	signals_enter_thread(sampler->seems_blocked);
 	current = sampler;
-	sample_timer_start(&sampler->timer, area, period_ns);
+	sample_timer_start(&sampler->timer, area, period_ns, sample_signal());
 }
 
 static void leave_thread(void *arg)
@@ -105,7 +117,7 @@ static struct sampler *new_sampler(void)
 	struct sampler *sampler = area ? raw_map(sizeof *sampler) : NULL;
 
 	if (sampler)
-		sampler->seems_blocked = signals_seem_blocked();
+		sampler->seems_blocked = signals_seeming_blocked();
 	else if (area)
 		area->timer_error = ENOMEM;
 	return sampler;
@@ -121,11 +133,11 @@ static void enter_child(void)
 	current = NULL;
 	raw_unmap(area, sizeof *area);
 	area = live_open(sizeof *area);
-	signals_take_over(take_sample);
+	signals_take_over(&hooks);
 	if (!sampler)
 		sampler = new_sampler();
 	if (area && sampler) {
-		sampler->seems_blocked = signals_seem_blocked();
+		sampler->seems_blocked = signals_seeming_blocked();
 		enter_thread(sampler);
 	}
 }
@@ -151,7 +163,7 @@ static void start(void)
 
 	if (sampler) {
 		live_load_tables();
-		signals_take_over(take_sample);
+		signals_take_over(&hooks);
 		pthread_atfork(NULL, NULL, enter_child);
 		enter_thread(sampler);
 	}

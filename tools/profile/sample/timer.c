@@ -39,7 +39,7 @@ static int64_t start_event(struct sample_timer *timer, int64_t period_ns, bool o
 	int64_t result = RAW_SYSCALL(SYS_fcntl, fd, F_SETOWN_EX, &owner);
 
 	if (result == 0)
-		result = RAW_SYSCALL(SYS_fcntl, fd, F_SETSIG, SAMPLE_SIGNAL);
+		result = RAW_SYSCALL(SYS_fcntl, fd, F_SETSIG, timer->signo);
 	if (result == 0)
 		result = RAW_SYSCALL(SYS_fcntl, fd, F_SETFL, O_ASYNC);
 	if (result == 0)
@@ -57,7 +57,7 @@ static int64_t start_event(struct sample_timer *timer, int64_t period_ns, bool o
 static int64_t start_plain(struct sample_timer *timer, int64_t first_ns)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-				 .sigev_signo = SAMPLE_SIGNAL,
+				 .sigev_signo = timer->signo,
 				 .sigev_value.sival_ptr = &plain_timer_mark};
 	const struct itimerspec times = {timespec_of(timer->period_ns), timespec_of(first_ns)};
 
@@ -95,12 +95,12 @@ static void start_either(struct sample_timer *timer, int64_t first_ns, bool once
 }
 
 /* The first period is cut to a random length, so that threads that live for less than one get their share. */
-void sample_timer_start(struct sample_timer *timer, struct profile_area *area, int64_t period_ns)
+void sample_timer_start(struct sample_timer *timer, struct profile_area *area, int64_t period_ns, int signo)
 {
 	const int64_t random = (int64_t)((uint64_t)monotonic_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 24);
 
 	*timer = (struct sample_timer){
-		.area = area, .period_ns = period_ns, .plain = -1, .thread = (pid_t)RAW_SYSCALL(SYS_gettid, 0)};
+		.area = area, .period_ns = period_ns, .plain = -1, .signo = signo, .thread = (pid_t)RAW_SYSCALL(SYS_gettid, 0)};
 	start_either(timer, SHORTEST_NS + random % (period_ns - SHORTEST_NS), true);
 }
 

@@ -1,13 +1,10 @@
-/* Makes one thread receive SAMPLE_SIGNAL for each period that it spends in user mode. All is signal-safe. */
+/* Makes one thread receive a signal for each period that it spends in user mode. All is signal-safe. */
 #ifndef FUW_PROFILE_SAMPLE_TIMER_H
 #define FUW_PROFILE_SAMPLE_TIMER_H
 
 #include "profile/area.h"
 
 #include <signal.h>
-
-/* Ignored by default, so one that outlives our handler, as in an exec, does no harm. */
-enum { SAMPLE_SIGNAL = SIGURG };
 
 struct sample_timer {
 	struct profile_area *area; /* for errors */
@@ -16,10 +13,11 @@ struct sample_timer {
 	void *event;	      /* the mapping that keeps the perf event alive, or NULL */
 	int plain;	      /* the kernel's id of the plain timer, or -1 */
 	pid_t thread;
+	int signo;
 };
 
 /* Runs on the thread to be sampled. */
-void sample_timer_start(struct sample_timer *timer, struct profile_area *area, int64_t period_ns);
+void sample_timer_start(struct sample_timer *timer, struct profile_area *area, int64_t period_ns, int signo);
 void sample_timer_stop(struct sample_timer *timer);
 
 bool is_sample_signal(const siginfo_t *info);
