@@ -56,6 +56,7 @@ sed -n 's/ -> all\/.*//p' compiled |
 grep -v ' 0 differences\(; [0-9]* derived[^;]*\)\?$' verified | head -n 100
 note "whole machine: rows verified" "$(total 'rows in' verified)"
 note "whole machine: functions unchecked" "$(total 'functions unchecked' verified)"
+note "whole machine: rows unchecked" "$(total 'rows unchecked' verified)"
 hold "whole machine: differences from libdwarf" "$(total difference verified)" == 0
 hold "whole machine: files that did not verify" "$(total refused verified)" == 0
 finish

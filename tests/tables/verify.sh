@@ -106,6 +106,15 @@ separate_file() {
 }
 check ".debug_frame in a debug file, which may come later or go" separate_file
 
+# As in libgcrypt's assembly.
+register_after_expression() {
+	printf '%s\n' 'f: .cfi_startproc' '.cfi_def_cfa_offset 56' '.cfi_escape 0x0f, 3, 0x77, 8, 6' nop \
+		'.cfi_def_cfa_register rsp' ret .cfi_endproc | gcc -shared -nostdlib -xassembler - -o odd.so 2>/dev/null &&
+		says . compile -o odd.fuw odd.so && says 'cfa=rsp\+56 ' dump odd.fuw && says ' 0 differences' verify odd.so odd.fuw &&
+		catches odd.so odd.fuw "$(address_of odd.so f 1)" cfa
+}
+check "a register may follow an expression" register_after_expression
+
 damaged_entry() {
 	printf '%s\n' 'f: .cfi_startproc' 'push %rbx' '.cfi_def_cfa_offset 16' '.cfi_escape 0x0b' ret .cfi_endproc '.section .note.GNU-stack' >bad.s &&
 		gcc -O2 app.c bad.s -o partly && refused 0 'warning: partly has damaged.*entries: 1' compile -o partly.fuw partly &&

@@ -31,6 +31,8 @@ static void print_verdict(const struct source *source, const struct stored_table
 	       verdict->differences, verdict->differences == 1 ? "" : "s");
 	if (verdict->unchecked_functions)
 		printf("; %zu functions unchecked, which libdwarf cannot read", verdict->unchecked_functions);
+	if (verdict->irregular_rows)
+		printf("; %zu rows unchecked, whose CFI is not valid DWARF", verdict->irregular_rows);
 	if (verdict->sourceless_rows)
 		printf("; %zu rows unchecked, whose .debug_frame is gone", verdict->sourceless_rows);
 	if (verdict->derived_rows)

@@ -65,10 +65,9 @@ static void report_job(struct batch *batch, const struct job *job)
 /* Leaves the cursor at the line's start. Any message is longer, and so covers it. */
 static void show_progress(const struct batch *batch)
 {
-	if (!batch->shows_progress)
-		return;
 	fflush(stdout);
-	fprintf(stderr, "\033[Kcompiling %zu/%zu\r", batch->finished, batch->jobs.count);
+	if (batch->shows_progress)
+		fprintf(stderr, "\033[Kcompiling %zu/%zu\r", batch->finished, batch->jobs.count);
 }
 
 static void clear_progress(const struct batch *batch)

@@ -86,6 +86,21 @@ static void check_range(struct verifier *verifier, const struct expectation *exp
 		check_address(verifier, expected, end - 1);
 }
 
+/*
+ * DWARF allows neither def_cfa_register nor def_cfa_offset after an expression, but hand-written code has them, and
+ * libdwarf reads them otherwise than libgcc and readelf do.
+ */
+static bool is_outside_dwarf(const struct cfi *cfi, const struct reference_row *row, uint64_t pc, struct rule *own_rule)
+{
+	struct cfi_row own;
+
+	if (fuw_cfi_row_at(cfi, pc, &own) != CFI_OK || !own.cfa_expression ||
+	    own.cfa_is_expression == (row->cfa.kind == DWARF_RULE_IS_EXPRESSION))
+		return false;
+	*own_rule = stored_rule(cfi, &own);
+	return true;
+}
+
 /* False if libdwarf could not read it all. */
 static bool check_fde(struct verifier *verifier, const struct cfi *cfi, Dwarf_Fde fde,
 		      const struct dwarf_fde_facts *facts, uint64_t end)
@@ -93,14 +108,21 @@ static bool check_fde(struct verifier *verifier, const struct cfi *cfi, Dwarf_Fd
 	struct reference_row row = {.machine = verifier->machine,
 				    .return_column = facts->return_column,
 				    .is_signal_frame = strchr(facts->augmentation, 'S') != NULL};
-	const struct expectation expected = {.cfi = cfi, .reference = &row};
 
-	for (uint64_t pc = facts->start; pc < end; verifier->verdict->rows++) {
+	for (uint64_t pc = facts->start; pc < end;) {
+		struct expectation expected = {.cfi = cfi, .reference = &row};
+
 		if (!reference_read(&row, fde, pc))
 			return false;
 
 		const uint64_t next = row.cfa.next_pc > pc && row.cfa.next_pc < end ? row.cfa.next_pc : end;
 
+		if (is_outside_dwarf(cfi, &row, pc, &expected.own)) {
+			expected.reference = NULL;
+			verifier->verdict->irregular_rows++;
+		} else {
+			verifier->verdict->rows++;
+		}
 		check_range(verifier, &expected, pc, next);
 		pc = next;
 	}

@@ -10,6 +10,7 @@ struct verdict {
 	size_t rows, functions; /* that libdwarf read */
 	size_t differences;
 	size_t unchecked_functions; /* that it could not: held only against our own interpreter */
+	size_t irregular_rows;	    /* whose CFI is not valid DWARF: the same */
 	size_t derived_rows;	    /* held only against a new derivation */
 	size_t sourceless_rows;	    /* from a .debug_frame that is gone */
 };
