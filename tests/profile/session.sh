@@ -67,9 +67,17 @@ deleted_program_is_named() {
 check "a program that is deleted after its run keeps its names" deleted_program_is_named
 
 overwritten_program_is_noted() {
-	cp split changed && record -- sh -c './changed 5; cat host >changed' && says 'changed have no names'
+	program split changed "$@" && record -- sh -c './changed 5; cat host >changed' && says 'changed have no names'
 }
 check "one that is overwritten gets a note, not wrong names" overwritten_program_is_noted
+check "also without a build id" overwritten_program_is_noted -Wl,--build-id=none
+
+interrupt_leaves_recording() {
+	rm out.rec
+	setsid -w env --default-signal=INT "$fastunwind" profile -o out.rec -- sh -c './split 5; kill -INT 0; sleep 60'
+	samples_within 20 80 ';main;' && in_json '.elapsed_ns < 60e9'
+}
+check "Ctrl-C, which reaches the whole process group, leaves a recording" interrupt_leaves_recording
 
 many_processes_are_kept() {
 	ulimit -n 128

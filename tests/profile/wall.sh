@@ -29,6 +29,7 @@ waits_are_whole() {
 }
 if [ "$(uname -m)" = x86_64 ]; then
 	check "waiting threads have whole stacks" waits_are_whole
+	check "also in code without unwind data" waits_are_whole -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
 	check "also in code that keeps frame pointers" waits_are_whole -fno-omit-frame-pointer
 	check "also in code that is not optimised" waits_are_whole -O0 -fno-omit-frame-pointer
 	check "a frame of unknown size gets no invented caller" samples_within 150 $any '^(.*start_thread;)?with_variable_frame;'

@@ -20,6 +20,7 @@ enum { MAX_HELD_FILES = 512 };
 struct module_file {
 	uint32_t path; /* a string */
 	int fd;	       /* or -1 */
+	uint64_t version;
 	bool compiled;
 };
 
@@ -50,22 +51,33 @@ char *module_files_open_cache(struct module_files *files, struct recording *reco
 	return NULL;
 }
 
-void module_files_add(struct module_files *files, struct recording *recording, const char *path, bool needs_table)
+/* Changes when the file is replaced or written to. 0 when there is no such file. */
+static uint64_t version_of(const char *path)
 {
-	const uint32_t string = recording_string(recording, path);
 	struct stat status;
 
 	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return 0;
+
+	const uint64_t facts[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size,
+				  (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec};
+
+	return fuw_hash(facts, sizeof facts, 0) | 1;
+}
+
+void module_files_add(struct module_files *files, struct recording *recording, const char *path, bool needs_table)
+{
+	const uint32_t string = recording_string(recording, path);
+	const uint64_t version = version_of(path);
+
+	if (!version)
 		return;
 
-	const uint64_t version[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
-				    (uint64_t)status.st_ctim.tv_nsec};
-	const uint32_t at =
-		index_intern(&files->index, fuw_hash(version, sizeof version, 0), string, files->files.count);
+	const uint32_t at = index_intern(&files->index, version, string, files->files.count);
 
 	if (at == files->files.count)
 		APPEND(files->files,
-		       (struct module_file){.path = string,
+		       (struct module_file){.path = string, .version = version,
 					    .fd = at < MAX_HELD_FILES ? open(path, O_RDONLY | O_CLOEXEC) : -1});
 	if (!needs_table || !files->cache || files->files.at[at].compiled)
 		return;
@@ -130,6 +142,21 @@ static void locate(struct origin *origin, const char *path, const char *build_id
 	}
 }
 
+/* Without a build id, only its size and date tell that a file is no longer the one that ran. */
+static bool has_changed(const struct module_files *files, uint32_t string, const char *path)
+{
+	uint64_t version = version_of(path);
+
+	for (size_t i = 0; i < files->files.count; i++) {
+		if (files->files.at[i].path != string)
+			continue;
+		if (version && version != files->files.at[i].version)
+			return true;
+		version = files->files.at[i].version;
+	}
+	return false;
+}
+
 static void find_origin(const struct module_files *files, struct recording *recording,
 			struct fuw_symbolizer *symbolizer, uint32_t module, struct origin *origin)
 {
@@ -141,9 +168,10 @@ static void find_origin(const struct module_files *files, struct recording *reco
 	if (*path != '/' && !origin->location.image)
 		return;
 
-	const int result = try_origin(symbolizer, origin);
+	const bool is_lost = !names.build_id && has_changed(files, names.path, path);
+	const int result = is_lost ? -ESTALE : try_origin(symbolizer, origin);
 
-	for (size_t i = 0; !origin->found && i < files->files.count; i++)
+	for (size_t i = 0; !origin->found && !is_lost && i < files->files.count; i++)
 		if (files->files.at[i].path == names.path && files->files.at[i].fd >= 0) {
 			snprintf(origin->held_path, sizeof origin->held_path, "/proc/self/fd/%d",
 				 files->files.at[i].fd);

@@ -180,7 +180,7 @@ static bool start(struct run *run)
 
 	launch_setenv(&run->launch, SESSION_VARIABLE, key);
 	if (table_path)
-		launch_setenv(&run->launch, "FASTUNWIND_PATH", table_path);
+		setenv("FASTUNWIND_PATH", table_path, 1); /* for this process too, which may walk stacks itself */
 	free(table_path);
 	free(key);
 	getrusage(RUSAGE_CHILDREN, &run->before);

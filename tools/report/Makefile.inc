@@ -3,7 +3,7 @@ tools_libtools_la_SOURCES += tools/report/folded.c tools/report/heap_text.c tool
 	tools/report/profile_text.c tools/report/report.h tools/report/tree.c tools/report/tree.h
 nodist_tools_libtools_la_SOURCES = tools/report/page.c
 tools_fastunwind_SOURCES += tools/cli/report.c
-EXTRA_DIST += tools/report/flame.html tools/report/flame.js
+EXTRA_DIST += tools/report/flame.html tools/report/flame.js man/flamegraph.png
 CLEANFILES += tools/report/page.c
 dist_man_MANS += man/fastunwind-report.1 man/fastunwind-report-json.5
 

@@ -42,6 +42,7 @@ static struct code_file *open_file(struct recording *recording, const char *path
 	struct code_file *file = allocate(1, sizeof *file);
 	char build_id[2 * FUW_BUILD_ID_MAX + 1] = {0};
 
+	file->table_status = STORED_ABSENT;
 	file->is_usable = source_open(&file->source, path, &quiet) == COMPILE_DONE;
 	if (file->is_usable) {
 		const struct section id = fuw_image_build_id(&file->source.image);
@@ -97,6 +98,7 @@ void code_map_free(struct code_map *map)
 void code_files_free(struct code_files *files)
 {
 	for (size_t i = 0; i < files->files.count; i++) {
+		stored_free(&files->files.at[i]->stored);
 		source_close(&files->files.at[i]->source);
 		index_free(&files->files.at[i]->frame_sizes);
 		free(files->files.at[i]);

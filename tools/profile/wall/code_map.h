@@ -2,12 +2,14 @@
 #ifndef FUW_PROFILE_WALL_CODE_MAP_H
 #define FUW_PROFILE_WALL_CODE_MAP_H
 
-#include "compile/source.h"
+#include "compile/stored.h"
 #include "recording/recording.h"
 
 struct code_file {
 	struct source source;
 	bool is_usable;
+	struct stored_table stored; /* read once code without CFI is met */
+	enum stored_status table_status;
 	uint32_t module;	  /* in the recording */
 	struct index frame_sizes; /* by link-time address */
 };

@@ -95,10 +95,18 @@ static struct code_file *file_at(struct waiting_walk *waiting, uint64_t address,
 
 static bool find_code(struct walk *walk, uint64_t address, struct code *code)
 {
-	const struct code_file *file = file_at((struct waiting_walk *)walk, address, &code->bias);
+	struct code_file *file = file_at((struct waiting_walk *)walk, address, &code->bias);
+	struct cfi_function function;
 
 	if (!file)
 		return false;
+	if (file->table_status == STORED_ABSENT &&
+	    fuw_cfi_function_at(&file->source.eh_frame, address - code->bias, &function) != CFI_OK) {
+		stored_free(&file->stored);
+		file->table_status = stored_find(&file->stored, &file->source);
+	}
+	if (file->table_status == STORED_OK)
+		code->table = file->stored.table;
 	code->cfi = file->source.eh_frame;
 	code->cfi.frames.address += code->bias;
 	code->cfi.index_base += code->bias;
