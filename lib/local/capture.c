@@ -1,9 +1,8 @@
 /* The capture calls: each says where the walk starts and where its frames go. */
 #include "local/capture.h"
 
-#include "base/hash.h"
-#include "base/sized.h"
 #include "local/replay.h"
+#include "walk/request.h"
 
 #include <errno.h>
 
@@ -48,13 +47,8 @@ static NEVER_INLINE void walk_from(const struct origin *origin, const struct run
 
 	for (bool all_registers = last != NULL;; all_registers = true) {
 		fuw_local_begin(&local, !all_registers && !trace->sps && !trace->flags);
-		walk->pcs = trace->pcs;
-		walk->sps = trace->sps;
-		walk->flags = trace->flags;
+		walk_take_request(walk, trace);
 		walk->last = last;
-		walk->max = trace->max;
-		walk->skip = trace->skip;
-		walk->no_fallback = trace->options & FUW_OPTION_NO_FALLBACK;
 		walk->all_registers = all_registers;
 		enter_origin(&local, origin);
 		if (run && !all_registers)
@@ -148,35 +142,23 @@ size_t fuw_backtrace_context(const void *ucontext, void **pcs, size_t max)
 	return trace.count;
 }
 
-static bool is_understood(const struct fuw_trace *trace)
-{
-	return trace && struct_is_understood(trace, trace->size, sizeof *trace) && (trace->pcs || !trace->max) &&
-	       !(trace->options & ~(uint32_t)(FUW_OPTION_HASH | FUW_OPTION_NO_FALLBACK));
-}
-
-static int add_hash(struct fuw_trace *trace)
-{
-	trace->hash = trace->options & FUW_OPTION_HASH ? fuw_hash(trace->pcs, trace->count * sizeof *trace->pcs, 0) : 0;
-	return 0;
-}
-
 int fuw_capture_from(struct fuw_trace *trace, const struct entry *entry)
 {
-	if (!is_understood(trace))
+	if (!trace_is_understood(trace))
 		return -EINVAL;
 	COUNT(COUNT_CAPTURES);
 	walk_from(&(struct origin){.entry = entry, .context = trace->context}, NULL, trace, NULL);
-	return add_hash(trace);
+	return trace_add_hash(trace);
 }
 int fuw_private_capture(struct fuw_trace *trace, const struct entry *entry) __attribute__((alias("fuw_capture_from")));
 
 int fuw_private_capture_registers(struct fuw_trace *trace, const struct registers *first, bool pc_is_exact,
 				  struct registers *last)
 {
-	if (!is_understood(trace))
+	if (!trace_is_understood(trace))
 		return -EINVAL;
 	walk_from(&(struct origin){.registers = first, .pc_is_exact = pc_is_exact}, NULL, trace, last);
-	return add_hash(trace);
+	return trace_add_hash(trace);
 }
 
 bool fuw_private_function_at(uint64_t address, struct cfi_function *function)

@@ -70,40 +70,42 @@ bool fuw_is_aborting(const struct delivery *delivery)
 	return false;
 }
 
-static const char *memory_cause(const struct delivery *delivery)
+static const char *memory_cause(const siginfo_t *info, const struct fuw_trace *top, enum access access)
 {
-	const uintptr_t address = (uintptr_t)delivery->info->si_addr;
-	void *pcs[2] = {0};
-	uintptr_t sps[2] = {0};
-	struct fuw_trace top = {.size = sizeof top, .pcs = pcs, .sps = sps, .max = 2, .context = delivery->context};
-
-	fuw_capture(&top);
-
-	const bool is_fetch = address == (uintptr_t)pcs[0];
-	const uintptr_t frame_end = top.count > 1 ? sps[1] : sps[0] + BELOW_SP_REACH;
-	const size_t kind = is_fetch ? ACCESS_WRITE + 1 : faulting_access(delivery->context);
+	const uintptr_t address = (uintptr_t)info->si_addr, *sps = top->sps;
+	const bool is_fetch = address == (uintptr_t)top->pcs[0];
+	const uintptr_t frame_end = top->count > 1 ? sps[1] : sps[0] + BELOW_SP_REACH;
+	const size_t kind = is_fetch ? ACCESS_WRITE + 1 : access;
 
 	if (address < NULL_REACH)
 		return null_causes[kind];
 	if (!is_fetch && address < frame_end && address + BELOW_SP_REACH >= sps[0])
 		return "stack-overflow";
-	return delivery->info->si_code == SEGV_MAPERR ? unmapped_causes[kind] : protected_causes[kind];
+	return info->si_code == SEGV_MAPERR ? unmapped_causes[kind] : protected_causes[kind];
 }
 
-const char *fuw_crash_cause(const struct delivery *delivery)
+const char *fuw_outside_cause(const siginfo_t *info, const struct fuw_trace *top, enum access access)
 {
-	const siginfo_t *info = delivery->info;
-
-	if (fuw_is_self_sent(info))
-		return fuw_is_aborting(delivery) ? "the-program-called-abort" : "raised-by-the-program";
 	if (info->si_code <= 0)
 		return has_sender(info) ? "sent-by-another-process" : "sent-by-a-timer-or-a-notification";
 	if (info->si_signo == SIGSEGV && (info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR))
-		return memory_cause(delivery);
+		return memory_cause(info, top, access);
 	for (size_t i = 0; i < sizeof fixed_causes / sizeof *fixed_causes; i++)
 		if (fixed_causes[i].signo == info->si_signo && fixed_causes[i].code == info->si_code)
 			return fixed_causes[i].words;
 	if (info->si_signo == SIGILL)
 		return "illegal-instruction";
 	return info->si_signo == SIGTRAP ? "breakpoint-or-trap-instruction" : "raised-by-the-kernel";
+}
+
+const char *fuw_crash_cause(const struct delivery *delivery)
+{
+	void *pcs[2] = {0};
+	uintptr_t sps[2] = {0};
+	struct fuw_trace top = {.size = sizeof top, .pcs = pcs, .sps = sps, .max = 2, .context = delivery->context};
+
+	if (fuw_is_self_sent(delivery->info))
+		return fuw_is_aborting(delivery) ? "the-program-called-abort" : "raised-by-the-program";
+	fuw_capture(&top);
+	return fuw_outside_cause(delivery->info, &top, faulting_access(delivery->context));
 }

@@ -46,4 +46,7 @@ bool fuw_is_aborting(const struct delivery *delivery);
 /* Lower-case words joined by hyphens. */
 const char *fuw_crash_cause(const struct delivery *delivery);
 
+/* The same for any process, of a signal that it did not send to itself. top holds two frames, with their sps. */
+const char *fuw_outside_cause(const siginfo_t *info, const struct fuw_trace *top, enum access access);
+
 #endif

@@ -172,17 +172,6 @@ void fuw_raw_frame(struct raw_writer *writer, size_t position, uint64_t pc, uint
 	fuw_raw_send(writer);
 }
 
-void fuw_raw_thread(struct raw_writer *writer, pid_t pid, const char *name, const char *state)
-{
-	fuw_raw_begin(writer, "thread");
-	fuw_raw_number(writer, "pid", pid);
-	fuw_raw_number(writer, "tid", writer->tid);
-	fuw_raw_text(writer, "name", name);
-	if (state)
-		fuw_raw_text(writer, "state", state);
-	fuw_raw_send(writer);
-}
-
 int fuw_raw_end(struct raw_writer *writer, size_t frames, uint32_t stop)
 {
 	fuw_raw_begin(writer, "end");

@@ -21,9 +21,6 @@ struct raw_writer {
 void fuw_raw_frame(struct raw_writer *writer, size_t position, uint64_t pc, uint8_t flags,
 		   const struct fuw_module *module);
 
-/* state may be NULL. */
-void fuw_raw_thread(struct raw_writer *writer, pid_t pid, const char *name, const char *state);
-
 /* Ends the trace. Gives 0 or the first failure. */
 int fuw_raw_end(struct raw_writer *writer, size_t frames, uint32_t stop);
 

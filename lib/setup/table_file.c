@@ -42,8 +42,8 @@ void fuw_find_table_folders(struct table_folders *folders)
 	add_folder(folders, FUW_TABLE_DIR, sizeof FUW_TABLE_DIR - 1);
 }
 
-static enum fuw_table_state check_table(struct table *table, const uint8_t *bytes, size_t size,
-					const struct module *module, const struct identity *identity)
+static enum fuw_table_state check_table(struct table *table, const uint8_t *bytes, size_t size, uint16_t elf_machine,
+					const struct identity *identity)
 {
 	switch (fuw_table_open(table, bytes, size)) {
 	case TABLE_OK:
@@ -57,7 +57,7 @@ static enum fuw_table_state check_table(struct table *table, const uint8_t *byte
 	}
 	if (!fuw_table_checksum_holds(table))
 		return FUW_TABLE_DAMAGED;
-	if (table->elf_machine != module->image.elf_machine)
+	if (table->elf_machine != elf_machine)
 		return FUW_TABLE_FOREIGN;
 	return fuw_table_is_for(table, identity) ? FUW_TABLE_FILE : FUW_TABLE_STALE;
 }
@@ -79,7 +79,7 @@ static bool read_whole(int fd, uint8_t *bytes, size_t *size)
 	return true;
 }
 
-static enum fuw_table_state read_table(int fd, const struct module *module, const struct identity *identity,
+static enum fuw_table_state read_table(int fd, uint16_t elf_machine, const struct identity *identity,
 				       struct table *table)
 {
 	struct stat status;
@@ -96,8 +96,9 @@ static enum fuw_table_state read_table(int fd, const struct module *module, cons
 	if (!bytes)
 		return FUW_TABLE_UNREADABLE;
 
-	const enum fuw_table_state state =
-		read_whole(fd, bytes, &size) ? check_table(table, bytes, size, module, identity) : FUW_TABLE_UNREADABLE;
+	const enum fuw_table_state state = read_whole(fd, bytes, &size)
+						   ? check_table(table, bytes, size, elf_machine, identity)
+						   : FUW_TABLE_UNREADABLE;
 
 	if (state != FUW_TABLE_FILE)
 		raw_unmap(bytes, room);
@@ -116,17 +117,13 @@ static void name_table(char *path, const struct table_folders *folders, size_t f
 	memcpy(end, ".fuw", sizeof ".fuw");
 }
 
-void fuw_load_table(const struct table_folders *folders, const struct module *module, struct module_files *files,
-		    char *path)
+void fuw_load_table_for(const struct table_folders *folders, const struct identity *identity, uint16_t elf_machine,
+			struct module_files *files, char *path)
 {
-	struct identity identity;
 	size_t reported = 0;
 
-	if (!folders->count)
-		return;
-	fuw_image_identity(&module->image, &identity);
 	for (size_t i = 0; i < folders->count && files->table_state != FUW_TABLE_FILE; i++) {
-		name_table(path, folders, i, &identity);
+		name_table(path, folders, i, identity);
 
 		/* Without O_NONBLOCK, a FIFO of that name would hang the host. */
 		const int64_t fd =
@@ -137,7 +134,7 @@ void fuw_load_table(const struct table_folders *folders, const struct module *mo
 			continue;
 
 		const enum fuw_table_state state =
-			fd < 0 ? FUW_TABLE_UNREADABLE : read_table((int)fd, module, &identity, &table);
+			fd < 0 ? FUW_TABLE_UNREADABLE : read_table((int)fd, elf_machine, identity, &table);
 
 		if (fd >= 0)
 			RAW_SYSCALL(SYS_close, fd);
@@ -150,9 +147,20 @@ void fuw_load_table(const struct table_folders *folders, const struct module *mo
 		}
 	}
 	if (files->table_state != FUW_TABLE_NONE) {
-		name_table(path, folders, reported, &identity);
+		name_table(path, folders, reported, identity);
 		files->table_path = path;
 	}
+}
+
+void fuw_load_table(const struct table_folders *folders, const struct module *module, struct module_files *files,
+		    char *path)
+{
+	struct identity identity;
+
+	if (!folders->count)
+		return;
+	fuw_image_identity(&module->image, &identity);
+	fuw_load_table_for(folders, &identity, module->image.elf_machine, files, path);
 }
 
 const char *fuw_table_state_name(uint32_t state)

@@ -39,7 +39,12 @@ START_TEST(writes_the_stored_version)
 
 	snprintf(stored, sizeof stored, "%s/tests/fixtures/trace-v1.txt", getenv("top_srcdir"));
 	snprintf(stored, sizeof stored, "%.2000s", strstr(contents(open(stored, O_RDONLY)), "fuw:1 813.2"));
-	fuw_raw_thread(&writer, 812, "worker", "sleeping");
+	fuw_raw_begin(&writer, "thread");
+	fuw_raw_number(&writer, "pid", 812);
+	fuw_raw_number(&writer, "tid", writer.tid);
+	fuw_raw_text(&writer, "name", "worker");
+	fuw_raw_text(&writer, "state", "sleeping");
+	fuw_raw_send(&writer);
 	fuw_raw_frame(&writer, 0, 0x7f0000000010, FUW_FRAME_SIGNAL, &code);
 	fuw_raw_frame(&writer, 1, 0x7f0000001020, FUW_FRAME_INTERRUPTED | FUW_FRAME_DERIVED, &library);
 	fuw_raw_frame(&writer, 2, 0x1234, FUW_FRAME_FALLBACK, NULL);

@@ -25,13 +25,6 @@ static const char help[] =
 	"  fastunwind compile --deps --dir tables ./app\n"
 	"  FASTUNWIND_PATH=tables ./app\n";
 
-static bool is_folder(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static bool is_same_file(const char *a, const char *b)
 {
 	struct stat first, second;

@@ -8,17 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak compile_command
-#pragma weak verify_command
-#pragma weak dump_command
-#pragma weak link_command
-#pragma weak symbolize_command
-#pragma weak run_command
-#pragma weak stack_command
-#pragma weak heap_command
-#pragma weak profile_command
-#pragma weak report_command
-
 static const struct command *const commands[] = {
 	&compile_command, &verify_command, &dump_command, &link_command,    &symbolize_command,
 	&run_command,	  &stack_command,  &heap_command, &profile_command, &report_command,
@@ -54,8 +43,7 @@ static void print_help(FILE *stream)
 {
 	fputs("usage: fastunwind COMMAND [ARGUMENT...]\n\n", stream);
 	for (size_t i = 0; i < COMMAND_COUNT; i++)
-		if (commands[i])
-			fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n`fastunwind COMMAND --help` describes a command; `fastunwind --version` prints the version.\n"
 	      "\nExample:\n"
 	      "  fastunwind compile --deps --dir tables ./app\n"
@@ -78,7 +66,7 @@ static int dispatch(int argc, char **argv)
 		return STATUS_OK;
 	}
 	for (size_t i = 0; i < COMMAND_COUNT; i++)
-		if (commands[i] && strcmp(argv[1], commands[i]->name) == 0)
+		if (strcmp(argv[1], commands[i]->name) == 0)
 			return commands[i]->run(argc - 1, argv + 1);
 	message("%s is not a command; see `fastunwind --help`", argv[1]);
 	return STATUS_USAGE;

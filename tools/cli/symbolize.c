@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/message.h"
+#include "common/output.h"
 #include "common/text.h"
 #include "symbolize/addresses.h"
 #include "symbolize/filter.h"
@@ -14,7 +15,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PAUSE_MS = 1000, CHUNK_SIZE = 1 << 16 };
@@ -116,13 +116,6 @@ static bool serve_addresses(struct address_server *server, char **arguments)
 
 	line_reader_finish(&lines);
 	return ok && !server->met_error;
-}
-
-static bool is_folder(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 /* folders has room for every argument. */

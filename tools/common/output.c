@@ -104,3 +104,10 @@ bool make_folders(const char *path)
 	message("cannot make the folder %s: %s; choose another place", path, strerror(error));
 	return false;
 }
+
+bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}

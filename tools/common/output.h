@@ -21,4 +21,6 @@ void output_abandon(struct output *output);
 /* Like mkdir -p. */
 bool make_folders(const char *path);
 
+bool is_folder(const char *path);
+
 #endif

@@ -14,7 +14,7 @@ static void start_object(FILE *stream, const char *type)
 	fprintf(stream, "{\"version\":%d,\"type\":\"%s\"", JSON_VERSION, type);
 }
 
-static void add_text(FILE *stream, const char *key, const char *text)
+void add_json_text(FILE *stream, const char *key, const char *text)
 {
 	fprintf(stream, ",\"%s\":", key);
 	print_json_string(stream, text);
@@ -37,13 +37,13 @@ static void add_functions(const struct printer *printer, const struct stack_fram
 	FILE *stream = printer->stream;
 	struct fuw_symbol plain, *chain = resolve_frame(printer->symbolizer, frame, &plain);
 
-	add_text(stream, "module", frame->module);
+	add_json_text(stream, "module", frame->module);
 	add_address(stream, "offset", frame->offset, frame->module || frame->code);
 	fputs(",\"functions\":[", stream);
 	for (const struct fuw_symbol *symbol = chain ? chain : &plain; symbol; symbol = symbol->inlined_into) {
 		fputs("{\"function\":", stream);
 		print_json_string(stream, symbol->function);
-		add_text(stream, "file", symbol->file);
+		add_json_text(stream, "file", symbol->file);
 		add_count(stream, "line", symbol->line);
 		add_count(stream, "column", symbol->column);
 		fputs(symbol->inlined_into ? ",\"inlined\":true}," : ",\"inlined\":false}]", stream);
@@ -75,7 +75,7 @@ static void print_json_frame(const struct printer *printer, const struct stack_f
 	fprintf(stream, "{\"index\":%" PRIu64, frame->index);
 	add_address(stream, "address", frame->pc, true);
 	add_flags(stream, frame->flags);
-	add_text(stream, "build_id", frame->build_id_size ? build_id : NULL);
+	add_json_text(stream, "build_id", frame->build_id_size ? build_id : NULL);
 	add_functions(printer, frame);
 	if (frame->repeat_times)
 		fprintf(stream, ",\"repeat\":{\"frames\":%" PRIu64 ",\"times\":%" PRIu64 "}", frame->repeat_frames,
@@ -96,7 +96,7 @@ void print_json_frames(const struct printer *printer, const struct stack *stack)
 	fputc(']', printer->stream);
 }
 
-static void add_crash(FILE *stream, const struct stack_heading *heading)
+void add_json_crash(FILE *stream, const struct stack_heading *heading)
 {
 	fputs(",\"crash\":", stream);
 	if (!heading->signal) {
@@ -104,8 +104,8 @@ static void add_crash(FILE *stream, const struct stack_heading *heading)
 		return;
 	}
 	fprintf(stream, "{\"code\":%" PRId64, heading->code);
-	add_text(stream, "signal", heading->signal);
-	add_text(stream, "cause", heading->cause);
+	add_json_text(stream, "signal", heading->signal);
+	add_json_text(stream, "cause", heading->cause);
 	add_address(stream, "address", heading->address, heading->has_address);
 	add_count(stream, "sender", heading->sender);
 	fputc('}', stream);
@@ -118,13 +118,13 @@ void print_json_stack(const struct printer *printer, const struct stack *stack)
 	start_object(stream, "stack");
 	add_count(stream, "pid", stack->heading.pid);
 	add_count(stream, "tid", stack->heading.tid);
-	add_text(stream, "name", stack->heading.name);
-	add_text(stream, "state", stack->heading.state);
-	add_text(stream, "program", stack->heading.program);
-	add_crash(stream, &stack->heading);
+	add_json_text(stream, "name", stack->heading.name);
+	add_json_text(stream, "state", stack->heading.state);
+	add_json_text(stream, "program", stack->heading.program);
+	add_json_crash(stream, &stack->heading);
 	fputs(",\"frames\":", stream);
 	print_json_frames(printer, stack);
-	add_text(stream, "stop", stack->stop);
+	add_json_text(stream, "stop", stack->stop);
 	fputs("}\n", stream);
 }
 
@@ -146,7 +146,7 @@ void print_json_line(const struct printer *printer, const char *type, const char
 	for (size_t i = 0; i < length; i++)
 		text[i] = (char)(line[i] ? line[i] : ' ');
 	start_object(printer->stream, type);
-	add_text(printer->stream, "text", text);
+	add_json_text(printer->stream, "text", text);
 	fputs("}\n", printer->stream);
 	free(text);
 }

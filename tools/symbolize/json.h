@@ -10,4 +10,8 @@ void print_json_address(const struct printer *printer, const struct stack_frame 
 /* A line of the input, without its ending, as an object of type "text" or "error". */
 void print_json_line(const struct printer *printer, const char *type, const char *line, size_t length);
 
+/* For a command's own object: each writes a comma and one member. text may be NULL. */
+void add_json_text(FILE *stream, const char *key, const char *text);
+void add_json_crash(FILE *stream, const struct stack_heading *heading);
+
 #endif

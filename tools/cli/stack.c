@@ -1,0 +1,168 @@
+#include "cli/command.h"
+
+#include "common/memory.h"
+#include "common/message.h"
+#include "common/number.h"
+#include "common/output.h"
+#include "common/text.h"
+#include "process/core.h"
+#include "process/live.h"
+#include "process/show.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OPTION_CORE = 256, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
+
+struct request {
+	const char *core;
+	pid_t pid;
+	struct search search; /* its folders have room for every argument */
+	bool json, raw;
+	uint64_t symbolizer_options;
+};
+
+/* For a process in a container: where its own debug files are. NULL if those are ours, or there are none. */
+static char *own_debug_folder(pid_t proc_id)
+{
+	char *folder = format_string("/proc/%d/root/usr/lib/debug", proc_id);
+	struct stat theirs, ours;
+
+	if (proc_id && stat(folder, &theirs) == 0 &&
+	    (stat("/usr/lib/debug", &ours) != 0 || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
+		return folder;
+	free(folder);
+	return NULL;
+}
+
+/* The survey has warned of each module whose file is lost. */
+static void warn_anew(void *modules, const char *text)
+{
+	if (!modules_mention_loss(modules, text))
+		message("%s", text);
+}
+
+static void show_resolved(const struct request *request, struct survey *survey)
+{
+	const struct search *search = &request->search;
+	char *own_folder = own_debug_folder(survey->target.proc_id);
+	const struct fuw_symbolizer_config config = {.debug_dirs = search->folders,
+						     .debug_dir_count = search->folder_count + (own_folder != NULL),
+						     .sysroot = search->sysroot,
+						     .warn = warn_anew,
+						     .warn_arg = &survey->modules,
+						     .options = request->symbolizer_options};
+
+	search->folders[search->folder_count] = own_folder;
+
+	const struct printer printer = {.stream = stdout,
+					.symbolizer = open_symbolizer(&config),
+					.json = request->json,
+					.colour = wants_colour(stdout)};
+
+	show_survey(&printer, survey);
+	fuw_symbolizer_destroy(printer.symbolizer);
+	free(own_folder);
+}
+
+static int serve(const struct request *request)
+{
+	struct survey survey = {0};
+	const bool ok = request->core ? survey_core(&survey, request->core, &request->search)
+				      : survey_process(&survey, request->pid, &request->search);
+	const int error = ok && request->raw ? write_raw_survey(STDOUT_FILENO, &survey) : 0;
+
+	if (error)
+		message("cannot write to standard output: %s", strerror(-error));
+	if (ok && !request->raw)
+		show_resolved(request, &survey);
+	survey_free(&survey);
+	return ok && !error ? STATUS_OK : STATUS_FAILED;
+}
+
+static int check_and_serve(struct request *request, char **operands, int count)
+{
+	uint64_t pid = 0;
+
+	if (count != (request->core ? 0 : 1))
+		return usage_error(&stack_command, "give one process id, or --core FILE");
+	if (!request->core && !parse_number(*operands, 1, INT32_MAX, &pid))
+		return usage_error(&stack_command, "%s is not a process id%s", *operands,
+				   access(*operands, F_OK) == 0 ? "; give a core file with --core" : "");
+	if (request->json && request->raw)
+		return usage_error(&stack_command, "--json and --raw exclude each other");
+	if (request->search.sysroot && !request->core)
+		return usage_error(&stack_command,
+				   "--sysroot needs --core; a process's own files are found without it");
+	request->pid = (pid_t)pid;
+	return serve(request);
+}
+
+static int run_with(int argc, char **argv, const char **folders)
+{
+	static const struct option options[] = {
+		{"core", required_argument, NULL, OPTION_CORE},
+		{"debug-dir", required_argument, NULL, 'd'},
+		{"sysroot", required_argument, NULL, OPTION_SYSROOT},
+		{"json", no_argument, NULL, OPTION_JSON},
+		{"raw", no_argument, NULL, OPTION_RAW},
+		{"names-only", no_argument, NULL, OPTION_NAMES_ONLY},
+		{"no-demangle", no_argument, NULL, OPTION_NO_DEMANGLE},
+		{"help", no_argument, NULL, 'h'},
+		{0},
+	};
+	struct request request = {.search.folders = folders};
+
+	for (int option; (option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1;) {
+		if ((option == 'd' || option == OPTION_SYSROOT) && !is_folder(optarg))
+			return usage_error(&stack_command, "%s is not a folder", optarg);
+		if (option == OPTION_CORE)
+			request.core = optarg;
+		else if (option == 'd')
+			folders[request.search.folder_count++] = optarg;
+		else if (option == OPTION_SYSROOT)
+			request.search.sysroot = optarg;
+		else if (option == OPTION_JSON)
+			request.json = true;
+		else if (option == OPTION_RAW)
+			request.raw = true;
+		else if (option == OPTION_NAMES_ONLY)
+			request.symbolizer_options |= FUW_SYMBOLIZER_NAMES_ONLY;
+		else if (option == OPTION_NO_DEMANGLE)
+			request.symbolizer_options |= FUW_SYMBOLIZER_NO_DEMANGLE;
+		else
+			return other_option(&stack_command, option, argv);
+	}
+	return check_and_serve(&request, argv + optind, argc - optind);
+}
+
+static int run(int argc, char **argv)
+{
+	const char **folders = allocate((size_t)argc, sizeof *folders);
+	const int status = run_with(argc, argv, folders);
+
+	free(folders);
+	return status;
+}
+
+const struct command stack_command = {
+	.name = "stack",
+	.summary = "print the stacks of a running process or a core file",
+	.help = "usage: fastunwind stack [OPTION...] PID\n"
+		"       fastunwind stack [OPTION...] --core FILE\n\n"
+		"Prints every thread's name, state and stack. Threads with identical stacks are grouped.\n"
+		"A process is paused one thread at a time, and runs on afterwards.\n\n"
+		"      --core FILE      read a core written by the kernel or by gcore\n"
+		"      --sysroot DIR    look for the core's files under DIR\n"
+		"  -d, --debug-dir DIR  also search DIR for modules and debug files; may be repeated\n"
+		"      --json           print one JSON object\n"
+		"      --raw            print raw traces, for `fastunwind symbolize`\n"
+		"      --names-only     read symbol tables alone: no lines or inlined calls\n"
+		"      --no-demangle    print C++ and Rust names as they are stored\n\n"
+		"Example:\n"
+		"  fastunwind stack \"$(pidof -s app)\"\n"
+		"  fastunwind stack --core core --sysroot ./image\n",
+	.run = run,
+};
