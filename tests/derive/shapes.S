@@ -34,6 +34,7 @@ function run_shapes
 	run owns_body, 0
 	run bounded_switch, 0, 1, 2, 3
 	run unbounded_switch, 0, 1
+	run switch_without_default, 0
 	run jumps_to_labels, 0, 1
 	run calls_by_pointer, 0
 	run ends_in_noreturn, 0
@@ -199,6 +200,19 @@ function unbounded_switch
 	add $24, %rsp
 	ret
 
+/* As GCC does when the default cannot happen, the guard aims at code with another frame. */
+function switch_without_default
+	sub $40, %rsp
+	cmp $0, %edi
+	ja .Lwarm
+	lea .Lonly(%rip), %rdx
+	movslq (%rdx, %rdi, 4), %rax
+	add %rdx, %rax
+	jmp *%rax
+.Lonly_case:
+	add $40, %rsp
+	ret
+
 function jumps_to_labels
 	push %r14
 	lea 1f(%rip), %r14
@@ -277,6 +291,7 @@ function with_cfi
 	.p2align 2
 .Lbounded:
 	.long .Lcase0 - .Lbounded, .Lcase1 - .Lbounded, .Lcase2 - .Lbounded
+.Lonly:	.long .Lonly_case - .Lonly
 .Lunbounded:
 	.long .Lshort - .Lunbounded, .Llong - .Lunbounded
 

@@ -17,7 +17,7 @@ struct section bytes_up_to(const struct image *file, uint64_t address, uint64_t 
 /* offset is at most bytes.size. */
 static inline struct section bytes_after(struct section bytes, size_t offset)
 {
-	return (struct section){bytes.data + offset, bytes.size - offset, bytes.address + offset};
+	return offset ? (struct section){bytes.data + offset, bytes.size - offset, bytes.address + offset} : bytes;
 }
 
 #endif

@@ -6,7 +6,14 @@
 #include <stdlib.h>
 
 enum { NO_NODE = UINT32_MAX };
-enum { MAX_NODES = 1 << 18, PLACE_COUNT = 2 * MAX_NODES, MAX_CUTS = 64, MAX_CUTS_UNPROVEN = 2, LONGEST_PADDING = 64 };
+enum {
+	MAX_NODES = 1 << 18,
+	PLACE_COUNT = 2 * MAX_NODES,
+	MAX_CUTS = 64,
+	MAX_CUTS_UNPROVEN = 2,
+	LONGEST_PADDING = 64,
+	LONGEST_DISPATCH = 6
+};
 
 struct node {
 	uint64_t address;
@@ -233,9 +240,22 @@ static void follow_call(struct walker *walker, uint32_t at, const struct state *
 		follow(walker, (struct edge){at, address_after(node), after, true});
 }
 
+/* Where the default of a switch cannot happen, GCC may keep this branch and aim it at any code. */
+static bool guards_switch(struct code_map *map, const struct node *branch)
+{
+	struct instruction next = {.flow = branch->instruction.condition == IF_ABOVE ? FLOW_NEXT : FLOW_INVALID};
+	uint64_t address = address_after(branch);
+
+	for (size_t i = 0; i < LONGEST_DISPATCH && next.flow == FLOW_NEXT; i++, address += next.length, map->budget--)
+		instruction_decode(&next, map_code(map, address));
+	return next.flow == FLOW_JUMP && !next.is_direct;
+}
+
 static void follow_branch(struct walker *walker, uint32_t at, const struct state *after, bool is_taken)
 {
 	const struct node *node = &walker->nodes[at];
+	const uint64_t target = is_taken ? (uint64_t)node->instruction.immediate : address_after(node);
+	const bool is_doubtful = is_taken && guards_switch(walker->map, node);
 	struct state state = *after;
 	uint32_t setter = node->previous;
 
@@ -244,8 +264,8 @@ static void follow_branch(struct walker *walker, uint32_t at, const struct state
 		setter = walker->nodes[setter].previous;
 	if (setter != NO_NODE)
 		state_branch(&state, &walker->nodes[setter].instruction, node->instruction.condition, is_taken);
-	follow(walker, (struct edge){at, is_taken ? (uint64_t)node->instruction.immediate : address_after(node), &state,
-				     false});
+	if (!is_doubtful || !is_cut(walker, node))
+		follow(walker, (struct edge){at, target, &state, is_doubtful});
 }
 
 static bool read_case(struct section entries, struct value table, size_t position, uint64_t *target)

@@ -2,7 +2,7 @@
  * Follows every path from one address, and explains the instructions on them unless they contradict the state that it
  * started with.
  *
- * Two kinds of edge may not exist: the one after a call, and those of a switch table. A contradiction is blamed on the
+ * Two kinds of edge may not exist: the one after a call, and those of a switch. A contradiction is blamed on the
  * last such edge of its path, which is cut before the walk starts again.
  */
 #ifndef FUW_DERIVE_WALK_H
