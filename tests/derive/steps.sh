@@ -6,7 +6,7 @@
 . "$top_srcdir/tests/scenarios/runner.sh"
 need gcc clang ld.lld
 here=$top_srcdir/tests/derive
-harness=$scratch/harness
+harness=$scratch/harness machine=x86_64
 lacks=" $(detect_lacks | tr '\n' ' ')"
 
 if [[ $lacks == *" step "* ]]; then
