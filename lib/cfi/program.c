@@ -155,9 +155,11 @@ static enum cfi_status run_fde(struct interpreter *interpreter, const struct cfi
 	interpreter->initial = (struct cfi_row){.cfa_register = CFI_NO_REGISTER,
 						.return_column = cie->return_column,
 						.is_signal_frame = cie->is_signal_frame};
-	if (run(interpreter, cie->program, UINT64_MAX - 1, &interpreter->initial) != CFI_OK)
-		return CFI_BAD;
 	*row = interpreter->initial;
+	/* Not in place: gas can put DW_CFA_restore into a CIE, where it means "unchanged". */
+	if (run(interpreter, cie->program, UINT64_MAX - 1, row) != CFI_OK)
+		return CFI_BAD;
+	interpreter->initial = *row;
 	interpreter->visitor = visitor;
 	return run(interpreter, interpreter->fde.program, last, row);
 }

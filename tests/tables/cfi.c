@@ -54,6 +54,9 @@ START_TEST(x86_64_rules)
 
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
 		expect_rule(x86_64_function(cases[i].program), cases[i].rule);
+	/* The CIE saves and restores rbp. */
+	expect_rule(function_with(EM_X86_64, TEXT("\1zR\0\1\x78\x10\1\3\x0c\7\x08\x90\1\x86\2\xc6"), TEXT("")),
+		    (struct rule){8, 0, RULE_SP, 0});
 	/* A signal frame, but not the kernel's. */
 	expect_rule(function_with(EM_X86_64, TEXT("\1zRS\0\1\x78\x10\1\3\x0c\7\x08\x90\1"), TEXT("")), ask);
 }
