@@ -1,5 +1,7 @@
 #include "symbols/dwarf_api.h"
 
+#include "symbols/dwarf_cursor.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -154,11 +156,38 @@ static struct dwarf_handle *open_sections(struct elf_file *file, const struct sh
 	return NULL;
 }
 
+/*
+ * No libdwarf gives the value of a DW_FORM_ref_sup4, which `dwz -5` writes. In our private copy of the abbreviations
+ * it becomes a DW_FORM_strp_sup, which is also four bytes of offset into the shared file.
+ */
+static void rename_shared_references(struct bytes abbreviations)
+{
+	for (struct cursor cursor = cursor_at(abbreviations, 0); cursor_left(&cursor);) {
+		if (!cursor_uleb(&cursor))
+			continue;
+		cursor_uleb(&cursor); /* the tag */
+		cursor_byte(&cursor); /* whether it has children */
+		for (uint64_t name = 1, form = 1; name || form;) {
+			name = cursor_uleb(&cursor);
+
+			uint8_t *stored_form = (uint8_t *)cursor.at;
+
+			form = cursor_uleb(&cursor);
+			if (form == DW_FORM_ref_sup4)
+				*stored_form = (uint8_t)((*stored_form & 0x80) | DW_FORM_strp_sup);
+			else if (form == DW_FORM_implicit_const)
+				cursor_sleb(&cursor);
+		}
+	}
+}
+
 struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use)
 {
 	struct shown_section sections[SECTION_LIMIT];
 	size_t count = 0;
 
+	if (use == DWARF_FOR_UNITS && fuw_elf_section(file, ".debug_sup"))
+		rename_shared_references(fuw_elf_bytes(file, ".debug_abbrev"));
 	for (const char *const *name = sections_for[use]; *name; name++) {
 		struct elf_section *section = fuw_elf_section(file, *name);
 

@@ -94,7 +94,8 @@ static bool read_string(struct dwarf_source *source, Dwarf_Attribute attribute, 
 static bool read_reference(struct dwarf_source *source, Dwarf_Attribute attribute, Dwarf_Half form,
 			   struct entry_place *place)
 {
-	const bool is_shared = form == DW_FORM_GNU_ref_alt || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
+	/* fuw_dwarf_open() puts DW_FORM_strp_sup in place of DW_FORM_ref_sup4. */
+	const bool is_shared = form == DW_FORM_GNU_ref_alt || form == DW_FORM_strp_sup || form == DW_FORM_ref_sup8;
 	Dwarf_Off offset;
 
 	if (dwarf_global_formref(attribute, &offset, &source->error) != DW_DLV_OK)

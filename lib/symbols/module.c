@@ -127,10 +127,9 @@ struct fuw_symbol *fuw_module_resolve(struct symbols_module *module, uint64_t ad
 	for (; call && call->depth; call -= call->caller_distance, symbol++) {
 		symbol->function = fuw_readable_name(&module->readable_names, fuw_call_name(call), demangle);
 		if (!symbol->function)
-			fuw_module_warn(
-				module,
-				"%s: the names of some inlined calls cannot be read; rebuild it, and without dwz -5",
-				dwarf_file_of(module)->path);
+			fuw_module_warn(module,
+					"%s: the names of some inlined calls cannot be read; rebuild or reinstall it",
+					dwarf_file_of(module)->path);
 		symbol->inlined_into = symbol + 1;
 		symbol[1] = (struct fuw_symbol){
 			.file = fuw_lines_path(place.lines, call->file), .line = call->line, .column = call->column};

@@ -69,10 +69,11 @@ fi
 
 # The name under which dwz refers to its shared file is relative, and so is not where the test runs.
 shared_file() {
-	rm -rf dwz && mkdir dwz && cp "$1" dwz/one && cp "$1" dwz/two && (cd dwz && dwz -m shared one two) &&
-		readelf -S dwz/one | grep -q debugaltlink && agrees dwz/one "$1"
+	rm -rf dwz && mkdir dwz && cp "$1" dwz/one && cp "$1" dwz/two && (cd dwz && dwz "${@:2}" -m shared one two) &&
+		readelf -S dwz/one | grep -q 'debugaltlink\|debug_sup' && agrees dwz/one "$1"
 }
 check "dwz, C++" shared_file templates
+check "dwz -5" shared_file templates -5
 check "dwz, C" shared_file plain
 
 shared_file_moved() {
@@ -81,12 +82,6 @@ shared_file_moved() {
 		warns_once "dwz/one: its dwz file was not found" && resolves dwz/one "$site" -d away
 }
 check "a missing dwz file costs names of inlined calls; a debug folder supplies it" shared_file_moved
-
-standard_shared_file() {
-	cp plain five && cp plain six && dwz -5 -m five.sup five six &&
-		{ resolves five "$site" || warns_once "five: the names of some inlined calls cannot be read"; }
-}
-check "dwz -5 is read, or with a libdwarf that cannot, says so" standard_shared_file
 
 packaged() {
 	local packer=$1
