@@ -11,20 +11,24 @@
 static void (*handler)(int, siginfo_t *, void *);
 static double spent, calls;
 
-static double cpu_seconds(void)
+static double seconds(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* Both clocks overstate: one by any time that the thread was preempted, the other by its own system calls. */
 static void timed(int signo, siginfo_t *info, void *context)
 {
-	const double start = cpu_seconds();
+	const double cpu_start = seconds(CLOCK_THREAD_CPUTIME_ID), start = seconds(CLOCK_MONOTONIC);
 
 	handler(signo, info, context);
-	spent += cpu_seconds() - start;
+
+	const double elapsed = seconds(CLOCK_MONOTONIC) - start, cpu = seconds(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+
+	spent += elapsed < cpu ? elapsed : cpu;
 	calls++;
 }
 
@@ -49,6 +53,6 @@ static __attribute__((destructor)) void report(void)
 
 	if (!file)
 		return;
-	fprintf(file, "points %.2f microseconds %.1f\n", 100 * spent / (cpu_seconds() - spent), 1e6 * spent / calls);
+	fprintf(file, "points %.2f microseconds %.1f\n", 100 * spent / (seconds(CLOCK_THREAD_CPUTIME_ID) - spent), 1e6 * spent / calls);
 	fclose(file);
 }
