@@ -162,7 +162,8 @@ SITE void keep_guarded(void)
 SITE void keep_far_apart(void)
 {
 	const size_t count = (size_t)1 << 41;
-	void **const mapped = mmap(NULL, count * sizeof *mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void **const mapped = mmap(NULL, count * sizeof *mapped, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	REQUIRE(mapped != MAP_FAILED);
 	mapped[12345678] = used(malloc(1));
@@ -229,7 +230,8 @@ int main(int argc, char **argv)
 		{"peak", peak},
 		{"repeat", repeat},
 		{"usable", print_usable_size},
-		{"lose", lose}, {"sparse", keep_far_apart},
+		{"lose", lose},
+		{"sparse", keep_far_apart},
 		{NULL, NULL},
 	};
 

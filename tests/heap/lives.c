@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -75,6 +76,36 @@ SITE void *move_for_ever(void *unused)
 	for (size_t i = 0; !unused; i++)
 		owner = used(realloc(owner, i % 2 ? 8 : 200000));
 	return owner;
+}
+
+static void *wait_for_events(void *unused)
+{
+	struct epoll_event event;
+	const int fd = epoll_create1(0);
+
+	pthread_barrier_wait(&barrier);
+	epoll_wait(fd, &event, 1, -1);
+	REQUIRE(unused);
+	return NULL;
+}
+
+static ssize_t write_slowly(void *cookie, const char *bytes, size_t size)
+{
+	(void)cookie, (void)bytes;
+	usleep(50000);
+	return (ssize_t)size;
+}
+
+/* exit() flushes the stream after the search, which gives a thread that was woken the time to show it. */
+static void waits(void)
+{
+	pthread_t id;
+
+	pthread_barrier_init(&barrier, NULL, 2);
+	REQUIRE(pthread_create(&id, NULL, wait_for_events, NULL) == 0);
+	pthread_barrier_wait(&barrier);
+	usleep(20000);
+	fputc('x', used(fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly})));
 }
 
 static void running(void)
@@ -185,10 +216,9 @@ static void cxx_plugin(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"threads", threads}, {"running", running}, {"main-ends", main_ends_first},
-		{"fork", forks},      {"exec", execs},	    {"_exit", ends_at_once},
-		{"crash", crashes},   {"serve", serves},    {"plugins", plugins},
-		{"c++", cxx_plugin},  {NULL, NULL},
+		{"threads", threads}, {"running", running}, {"waits", waits},	     {"main-ends", main_ends_first},
+		{"fork", forks},      {"exec", execs},	    {"_exit", ends_at_once}, {"crash", crashes},
+		{"serve", serves},    {"plugins", plugins}, {"c++", cxx_plugin},     {NULL, NULL},
 	};
 
 	return run_scenario(scenarios, argv[argc > 0]);

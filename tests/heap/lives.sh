@@ -23,6 +23,12 @@ running() {
 }
 check "threads that still run at exit keep their blocks" running
 
+if [ "$(uname -m)" = x86_64 ]; then
+	check "the search does not end a thread's epoll_wait" trace -- ./lives waits
+else
+	skip "the search does not end a thread's epoll_wait" "the kernel offers no way to restart it here"
+fi
+
 main_ends() {
 	trace -- ./lives main-ends && has lose leaked 1 7
 }

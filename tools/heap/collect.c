@@ -114,8 +114,11 @@ void heap_complete(void *arg, struct recording *recording)
 
 		if (index_intern(&latest, pid, 0, process) != process)
 			continue;
-		recording_note(recording, "process %" PRIu32 " was not searched for leaks: a signal ended it, or it went on to a program "
-			       "that is static, set-uid or without our LD_PRELOAD", pid);
+		recording_note(recording,
+			       "process %" PRIu32
+			       " was not searched for leaks: a signal ended it, or it went on to a program "
+			       "that is static, set-uid or without our LD_PRELOAD",
+			       pid);
 		outcome->leaks_are_unknown |= pid == processes[0].pid;
 	}
 	outcome->leaks_are_unknown |= !recording->processes.count;

@@ -68,6 +68,21 @@ static bool read_registers(struct frozen_thread *thread)
 #endif
 }
 
+/* Any stop ends epoll_wait() and a few others with EINTR. This has the kernel restart them, as it does sleeps. */
+static void restart_wait(const struct frozen_thread *thread)
+{
+#ifdef __x86_64__
+	enum { RESTART_UNLESS_HANDLED = 514 };
+	const int64_t call = (int64_t)thread->registers.orig_rax;
+
+	if (call >= 0 && call != SYS_close && (int64_t)thread->registers.rax == -EINTR)
+		RAW_SYSCALL(SYS_ptrace, PTRACE_POKEUSER, thread->tid, offsetof(struct user, regs.rax),
+			    -RESTART_UNLESS_HANDLED);
+#else
+	(void)thread;
+#endif
+}
+
 static bool await_stop(struct frozen_thread *thread)
 {
 	int status = 0;
@@ -75,7 +90,10 @@ static bool await_stop(struct frozen_thread *thread)
 	if (RAW_SYSCALL(SYS_wait4, thread->tid, &status, __WALL) < 0 || !WIFSTOPPED(status))
 		return false;
 	thread->signal = status >> 16 ? 0 : WSTOPSIG(status);
-	return read_registers(thread);
+	if (!read_registers(thread))
+		return false;
+	restart_wait(thread);
+	return true;
 }
 
 static void stop_listed(struct freezer *freezer)

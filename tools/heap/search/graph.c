@@ -22,7 +22,6 @@ struct graph {
 	size_t size;
 	struct pages *pages;
 	struct range libc, extent;
-	uint64_t readable_page;
 	size_t count, page_count, waiting_count, hint_count;
 	struct node *nodes; /* in the order of their addresses */
 	uint32_t *waiting;  /* nodes whose pointers are to be followed; each comes at most twice */
@@ -38,7 +37,7 @@ struct source {
 
 static uint64_t end_of(const struct node *node)
 {
-	return (uint64_t)node->start + (node->block.size ? (uint64_t)node->block.size : 1);
+	return (uint64_t)node->start + (block_size(node->block) ? block_size(node->block) : 1);
 }
 
 static void count_block(void *arg, uint64_t address, struct block block)
@@ -46,16 +45,8 @@ static void count_block(void *arg, uint64_t address, struct block block)
 	struct graph *const graph = arg;
 
 	graph->count++;
-	graph->page_count += (uint64_t)block.size / PAGE_BYTES + (address / PAGE_BYTES != graph->readable_page);
-	graph->readable_page = address / PAGE_BYTES;
-}
-
-static bool probe(struct graph *graph, uint64_t page)
-{
-	if (page != graph->readable_page && !fuw_readable((const void *)(page * PAGE_BYTES), 1))
-		return false;
-	graph->readable_page = page;
-	return true;
+	graph->page_count += block_size(block) / PAGE_BYTES + (address / PAGE_BYTES != graph->extent.end / PAGE_BYTES);
+	graph->extent.end = address;
 }
 
 static void add_node(void *arg, uint64_t address, struct block block)
@@ -68,7 +59,8 @@ static void add_node(void *arg, uint64_t address, struct block block)
 	const uint64_t first = address / PAGE_BYTES, last = (end_of(node) - 1) / PAGE_BYTES;
 	const bool follows = graph->count > 1 && (graph->extent.end - 1) / PAGE_BYTES >= first;
 
-	node->is_readable = last - first <= 1 && probe(graph, first) && probe(graph, last);
+	node->is_readable = last - first <= 1 && pages_can_read(graph->pages, address) &&
+			    pages_can_read(graph->pages, end_of(node) - 1);
 	for (uint64_t page = first + follows; page <= last && page - first <= graph->hint_count; page++) {
 		uint32_t *const hint = &graph->hints[page & (graph->hint_count - 1)];
 
@@ -94,7 +86,6 @@ struct graph *graph_create(struct pages *pages)
 		return NULL;
 	fuw_module_find(gnu_get_libc_version(), &libc);
 	*graph = (struct graph){.size = size, .pages = pages, .libc = {libc.start, libc.end}};
-	graph->readable_page = UINT64_MAX;
 	graph->hint_count = plan.hint_count;
 	graph->nodes = (struct node *)(graph + 1);
 	graph->waiting = (uint32_t *)(graph->nodes + plan.count);
@@ -140,7 +131,7 @@ static struct node *node_at(const struct graph *graph, uint64_t address)
 /* Some blocks are known by an address just after a header that describes them. */
 static bool points_past_header(const struct node *node, uint64_t offset)
 {
-	const uint64_t *const header = (const uint64_t *)(uint64_t)node->start, size = node->block.size;
+	const uint64_t *const header = (const uint64_t *)(uint64_t)node->start, size = block_size(node->block);
 
 	if ((offset != 8 && offset != 16) || !(node->is_readable || fuw_readable(header, sizeof *header)) || !*header)
 		return false;
@@ -160,7 +151,7 @@ static void follow(struct graph *graph, const struct source *source, struct node
 	if (node->verdict == VERDICT_REACHABLE || node == source->leader)
 		return;
 	/* glibc's malloc points at the header of a free chunk, which begins in the last word of the block before. */
-	if (source->is_libc && offset && offset % 16 == 0 && node->block.size - offset <= 8)
+	if (source->is_libc && offset && offset % 16 == 0 && block_size(node->block) - offset <= 8)
 		return;
 
 	const enum verdict verdict = verdict_through(source, node, offset);
@@ -244,12 +235,12 @@ void graph_judge(struct graph *graph, struct verdicts *by_site, uint32_t first_s
 		follow_waiting(graph, &graph->nodes[i]);
 	}
 	for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-		if (node->block.site < first_site)
+		if (block_site(node->block) < first_site)
 			continue;
 
-		struct amount *const amount = &by_site[node->block.site].of[node->verdict];
+		struct amount *const amount = &by_site[block_site(node->block)].of[node->verdict];
 
 		amount->blocks++;
-		amount->bytes += (int64_t)node->block.size;
+		amount->bytes += (int64_t)block_size(node->block);
 	}
 }

@@ -25,6 +25,7 @@ struct pages {
 	int64_t maps, pagemap;
 	bool has_failed;
 	uint64_t page_size;
+	uint64_t readable_page; /* the last that was probed, plus 1 */
 	size_t text_at, text_size;
 	char text[8192];
 	struct range window;
@@ -123,6 +124,16 @@ bool pages_next_mapping(struct pages *pages, struct mapping *mapping)
 	return mapping->range.end != 0;
 }
 
+bool pages_can_read(struct pages *pages, uint64_t address)
+{
+	const uint64_t page = address / PAGE_BYTES + 1;
+
+	if (page != pages->readable_page && !fuw_readable((const void *)address, 1))
+		return false;
+	pages->readable_page = page;
+	return true;
+}
+
 /* Programs reserve far more than they use. Without the page map, every page may have been used. */
 static bool was_used(struct pages *pages, uint64_t address)
 {
@@ -151,8 +162,13 @@ static struct range take_page(struct range *rest)
 static void skip_unused(const struct pages *pages, struct range *rest)
 {
 	uint64_t found[3] = {rest->end};
-	struct page_scan scan = {.size = sizeof scan, .start = rest->start, .end = rest->end, .found = (uintptr_t)found,
-				 .found_room = 1, .most_pages = 1, .any_of = SCAN_PRESENT | SCAN_SWAPPED,
+	struct page_scan scan = {.size = sizeof scan,
+				 .start = rest->start,
+				 .end = rest->end,
+				 .found = (uintptr_t)found,
+				 .found_room = 1,
+				 .most_pages = 1,
+				 .any_of = SCAN_PRESENT | SCAN_SWAPPED,
 				 .reported = SCAN_PRESENT | SCAN_SWAPPED};
 
 	if (RAW_SYSCALL(SYS_ioctl, pages->pagemap, SCAN_PAGES, &scan) >= 0)
@@ -163,7 +179,7 @@ bool pages_next_used(struct pages *pages, struct range *rest, struct range *part
 {
 	while (rest->start < rest->end) {
 		*part = take_page(rest);
-		if (was_used(pages, part->start) && fuw_readable((const void *)part->start, 1))
+		if (was_used(pages, part->start) && pages_can_read(pages, part->start))
 			return true;
 		if (rest->start == pages->window.end && rest->end - rest->start > SCAN_THRESHOLD)
 			skip_unused(pages, rest);

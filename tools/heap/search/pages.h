@@ -28,6 +28,9 @@ bool pages_close(struct pages *pages);
 /* In the order of their addresses. False after the last. */
 bool pages_next_mapping(struct pages *pages, struct mapping *mapping);
 
+/* Quick for the same page as last time. */
+bool pages_can_read(struct pages *pages, uint64_t address);
+
 /* Takes from `rest` its next part, within one page, that was ever written and can be read. False after the last. */
 bool pages_next_used(struct pages *pages, struct range *rest, struct range *part);
 

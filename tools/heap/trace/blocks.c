@@ -24,7 +24,7 @@ static void visit_leaf(const struct leaf *leaf, uint64_t base, block_visitor *vi
 			continue;
 		for (size_t slot = run * RUN_SLOTS; slot < (run + 1) * RUN_SLOTS; slot++)
 			for (size_t plane = 0; plane < 2; plane++)
-				if (used[plane] && leaf->slots[plane][slot].site)
+				if (used[plane] && leaf->slots[plane][slot].bits)
 					visit(arg, base + slot * 16 + plane * 8, leaf->slots[plane][slot]);
 	}
 }

@@ -10,10 +10,27 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { SITE_BITS = 24 };
+
+/* Not bit-fields, which compilers store in halves that the next load must wait for. 0: no block starts here. */
 struct block {
-	uint64_t site : 24; /* 0: no block starts here */
-	uint64_t size : 40;
+	uint64_t bits;
 };
+
+static inline struct block block_of(uint32_t site, uint64_t size)
+{
+	return (struct block){size << SITE_BITS | site};
+}
+
+static inline uint32_t block_site(struct block block)
+{
+	return block.bits % (1U << SITE_BITS);
+}
+
+static inline uint64_t block_size(struct block block)
+{
+	return block.bits >> SITE_BITS;
+}
 
 enum {
 	LEAF_BITS = 24,
@@ -68,7 +85,7 @@ static inline struct block *blocks_claim(uint64_t address)
 	if (__builtin_expect(!leaf->run_is_used[plane][slot / RUN_SLOTS], 0)) {
 		leaf->run_is_used[plane][slot / RUN_SLOTS] = true;
 		/* A fresh page that is read before it is written faults twice. */
-		leaf->slots[plane][slot] = (struct block){0, 0};
+		leaf->slots[plane][slot] = (struct block){0};
 	}
 	return &leaf->slots[plane][slot];
 }
@@ -79,12 +96,12 @@ static inline struct block blocks_remove(uint64_t address)
 	struct leaf *const leaf = blocks_leaf(address);
 
 	if (!leaf)
-		return (struct block){0, 0};
+		return (struct block){0};
 
 	struct block *const slot = &leaf->slots[address / 8 % 2][address / 16 % PLANE_SLOTS];
 	const struct block block = *slot;
 
-	*slot = (struct block){0, 0};
+	*slot = (struct block){0};
 	return block;
 }
 

@@ -76,7 +76,7 @@ void note_free(const void *block)
 	const bool is_traced = tracer_is_ready();
 	const struct block removed = blocks_remove((uintptr_t)block);
 
-	if (is_traced && removed.site)
+	if (is_traced && removed.bits)
 		tally_free(removed);
 }
 
@@ -192,9 +192,9 @@ void *traced_realloc(void *old, size_t size, const struct entry *entry)
 	const struct block removed = blocks_remove(address);
 	void *const block = allocator.realloc(old, size);
 
-	if (removed.site && !block && size)
+	if (removed.bits && !block && size)
 		*blocks_claim(address) = removed;
-	else if (removed.site && tracer_is_ready())
+	else if (removed.bits && tracer_is_ready())
 		tally_free(removed);
 	if (old)
 		end(call, block);
@@ -209,6 +209,8 @@ __attribute__((visibility("default"))) void free(void *block)
 {
 	if (is_early(block) || !allocator_is_found())
 		return;
+	/* Both we and the allocator are likely to miss the cache: let the two waits overlap. */
+	__builtin_prefetch(block);
 	note_free(block);
 	allocator.free(block);
 }

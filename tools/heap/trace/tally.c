@@ -1,5 +1,6 @@
 #include "heap/trace/tally.h"
 
+#include "heap/trace/allocator.h"
 #include "heap/trace/tracer.h"
 
 /* glibc 2.32 and later. */
@@ -82,10 +83,18 @@ static inline uint64_t enter_phase(bool at_peak, bool alone)
 /* A new peak copies nothing: each site saves its own share when it first changes afterwards. */
 static inline void change_live(struct site *site, uint64_t phase, int64_t blocks, int64_t bytes, bool alone)
 {
-	if (atomic_load_explicit(&site->phase, memory_order_relaxed) < phase) {
-		atomic_store_explicit(&site->before_phase.blocks, peek(&site->live.blocks), memory_order_relaxed);
-		atomic_store_explicit(&site->before_phase.bytes, peek(&site->live.bytes), memory_order_relaxed);
-		atomic_store_explicit(&site->phase, phase, memory_order_release);
+	uint64_t last = atomic_load_explicit(&site->phase, memory_order_acquire);
+
+	if (last < phase) {
+		const int64_t old_blocks = peek(&site->live.blocks), old_bytes = peek(&site->live.bytes);
+
+		/* Of threads that race, the winner has read them before any has changed them. */
+		if (alone)
+			atomic_store_explicit(&site->phase, phase, memory_order_relaxed);
+		if (alone || atomic_compare_exchange_strong(&site->phase, &last, phase)) {
+			atomic_store_explicit(&site->before_phase.blocks, old_blocks, memory_order_relaxed);
+			atomic_store_explicit(&site->before_phase.bytes, old_bytes, memory_order_relaxed);
+		}
 	}
 	add(&site->live.blocks, blocks, alone);
 	add(&site->live.bytes, bytes, alone);
@@ -94,8 +103,8 @@ static inline void change_live(struct site *site, uint64_t phase, int64_t blocks
 void tally_allocation(const void *address, size_t size, uint32_t site_number)
 {
 	struct site *const site = &tracer.figures->sites[site_number];
-	const struct block block = {site_number % (1U << 24), size % (UINT64_C(1) << 40)};
-	struct block *const slot = block.size == size ? blocks_claim((uintptr_t)address) : NULL;
+	const struct block block = block_of(site_number, size);
+	struct block *const slot = block_size(block) == size ? blocks_claim((uintptr_t)address) : NULL;
 	const int64_t bytes = (int64_t)size;
 	const bool alone = is_alone();
 
@@ -105,8 +114,9 @@ void tally_allocation(const void *address, size_t size, uint32_t site_number)
 		tracer.figures->untracked_blocks++;
 		return;
 	}
-	/* The block that was here has been freed by a call that we do not see, such as jemalloc's sdallocx(). */
-	if (slot->site)
+	/* The last block here may have gone by a call such as sdallocx(). glibc has none, so spare it the cache miss.
+	 */
+	if (allocator.is_dedicated && slot->bits)
 		tally_free(*slot);
 	*slot = block;
 	change_live(site, passes_peak(bytes, alone) ? enter_phase(true, alone) : current_phase(), 1, bytes, alone);
@@ -114,11 +124,11 @@ void tally_allocation(const void *address, size_t size, uint32_t site_number)
 
 void tally_free(struct block block)
 {
-	const int64_t bytes = (int64_t)block.size;
+	const int64_t bytes = (int64_t)block_size(block);
 	const bool alone = is_alone();
 
-	if (block.site < tracer.first_site)
+	if (block_site(block) < tracer.first_site)
 		return;
-	change_live(&tracer.figures->sites[block.site], enter_phase(false, alone), -1, -bytes, alone);
+	change_live(&tracer.figures->sites[block_site(block)], enter_phase(false, alone), -1, -bytes, alone);
 	add(&tracer.process->lanes[this_thread.lane].credit, bytes, alone);
 }
