@@ -39,8 +39,9 @@ TOOL void __tsan_func_entry(void *caller)
 	(void)caller;
 }
 
-TOOL void __tsan_func_exit(void)
+TOOL void __tsan_func_exit(void *unused)
 {
+	(void)unused;
 }
 
 TOOL void __tsan_init(void)

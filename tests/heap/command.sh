@@ -16,7 +16,7 @@ check "the command keeps its streams and status, and the next command is named" 
 
 report() {
 	"$fastunwind" heap ./blocks verdicts && "$fastunwind" report fastunwind-heap-*.rec >text &&
-		grep -m 1 blocks.c text | grep -E 'lose_large|used'
+		grep -m 1 blocks.c text | grep lose_large
 }
 check "the report opens with the largest leak" report
 
