@@ -24,7 +24,7 @@ enum { SECTION_LIMIT = 10 };
 static const char *const sections_for[][SECTION_LIMIT - 1] = {
 	[DWARF_FOR_FRAMES] = {".eh_frame", ".debug_frame"},
 	[DWARF_FOR_UNITS] = {".debug_info", ".debug_abbrev", ".debug_str", ".debug_line_str", ".debug_str_offsets",
-			     ".debug_addr", ".debug_aranges"},
+			     ".debug_addr"},
 };
 
 struct dwarf_handle {
@@ -196,6 +196,23 @@ struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use)
 				(struct shown_section){*name, section, {NULL, fuw_elf_contents_size(file, section)}};
 	}
 	return open_sections(file, sections, count);
+}
+
+struct dwarf_handle *fuw_dwarf_open_unit(const struct dwarf_handle *whole, uint64_t offset)
+{
+	struct cursor info = cursor_at(fuw_elf_bytes(whole->file, ".debug_info"), offset);
+	struct shown_section sections[SECTION_LIMIT];
+	const uint8_t *start = info.at;
+	uint8_t offset_size;
+
+	if (cursor_unit(&info, &offset_size).failed)
+		return NULL;
+	for (size_t i = 0; i < whole->section_count; i++) {
+		sections[i] = whole->sections[i];
+		if (strcmp(sections[i].name, ".debug_info") == 0)
+			sections[i] = (struct shown_section){".debug_info", NULL, {start, (size_t)(info.at - start)}};
+	}
+	return open_sections(whole->file, sections, whole->section_count);
 }
 
 struct dwarf_handle *fuw_dwarf_open_split(struct elf_file *file, const struct split_sections *split)

@@ -16,6 +16,15 @@ static inline uint64_t cursor_word(struct cursor *cursor, size_t size)
 	return size == 8 ? cursor_unsigned(cursor, 8) : size == 4 ? cursor_unsigned(cursor, 4) : cursor_fail(cursor);
 }
 
+/* Steps over a unit that starts with its length, and gives a cursor on the rest of it. */
+static inline struct cursor cursor_unit(struct cursor *cursor, uint8_t *offset_size)
+{
+	const uint64_t length = cursor_unsigned(cursor, 4);
+
+	*offset_size = length == UINT32_MAX ? 8 : 4;
+	return cursor_take(cursor, length == UINT32_MAX ? cursor_unsigned(cursor, 8) : length);
+}
+
 static inline const char *cursor_string(struct cursor *cursor)
 {
 	const char *text = fuw_string_at((struct bytes){cursor->at, cursor_left(cursor)}, 0);

@@ -100,6 +100,8 @@ static bool read_reference(struct dwarf_source *source, Dwarf_Attribute attribut
 
 	if (dwarf_global_formref(attribute, &offset, &source->error) != DW_DLV_OK)
 		return is_shared;
+	if (form == DW_FORM_ref_addr && source->whole)
+		source = source->whole;
 	*place = (struct entry_place){is_shared ? source->shared : source, offset};
 	return true;
 }

@@ -11,6 +11,7 @@ struct dwarf_source {
 	struct dwarf_handle *handle;
 	Dwarf_Debug debug;
 	Dwarf_Error error;	     /* libdwarf frees it with the handle */
+	struct dwarf_source *whole;  /* NULL, or the file of which this is one unit */
 	struct dwarf_source *shared; /* NULL, or the file that dwz made */
 };
 

@@ -216,16 +216,9 @@ static bool run_program(struct line_table *table, struct cursor *program, const 
 
 bool fuw_lines_read(struct line_table *table, const struct line_input *input)
 {
-	struct line_header header = {.input = input, .offset_size = 4};
+	struct line_header header = {.input = input};
 	struct cursor section = cursor_at(input->lines, input->offset);
-	uint64_t length = cursor_unsigned(&section, 4);
-
-	if (length == UINT32_MAX) {
-		header.offset_size = 8;
-		length = cursor_unsigned(&section, 8);
-	}
-
-	struct cursor unit = cursor_take(&section, length);
+	struct cursor unit = cursor_unit(&section, &header.offset_size);
 
 	*table = (struct line_table){0};
 	if (!read_header(table, &unit, &header) || !run_program(table, &unit, &header))

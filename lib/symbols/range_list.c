@@ -104,3 +104,26 @@ bool fuw_add_range_list(const struct addressing *unit, uint64_t where, bool is_i
 
 	return unit->version < 5 ? add_old_list(unit, &list, map, value) : add_list(unit, &list, map, value);
 }
+
+void fuw_add_unit_ranges(struct bytes aranges, uint64_t first_code, struct range_map *map)
+{
+	for (struct cursor section = cursor_at(aranges, 0); cursor_left(&section);) {
+		const uint8_t *start_of_set = section.at;
+		uint8_t offset_size;
+		struct cursor set = cursor_unit(&section, &offset_size);
+		const uint64_t version = cursor_unsigned(&set, 2), offset = cursor_word(&set, offset_size);
+		const struct addressing unit = {.first_code = first_code, .address_size = cursor_byte(&set)};
+		const size_t pair_size = 2 * (size_t)unit.address_size;
+
+		if (cursor_byte(&set) || version != 2 || !pair_size)
+			return;
+		cursor_take(&set, (pair_size - (size_t)(set.at - start_of_set) % pair_size) % pair_size);
+		while (cursor_left(&set)) {
+			const uint64_t start = cursor_word(&set, unit.address_size);
+
+			if (!fuw_add_code_range(&unit, start, start + cursor_word(&set, unit.address_size), map,
+						offset))
+				return;
+		}
+	}
+}

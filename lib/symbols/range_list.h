@@ -25,4 +25,7 @@ bool fuw_add_code_range(const struct addressing *unit, uint64_t start, uint64_t 
 bool fuw_add_range_list(const struct addressing *unit, uint64_t where, bool is_index, struct range_map *map,
 			uint64_t value);
 
+/* Maps the code in .debug_aranges to the offsets of its units, up to the first damage. */
+void fuw_add_unit_ranges(struct bytes aranges, uint64_t first_code, struct range_map *map);
+
 #endif

@@ -1,12 +1,17 @@
 #include "symbols/units.h"
 
+#include "symbols/dwarf_cursor.h"
 #include "symbols/split.h"
 
 #include <search.h>
 #include <stdlib.h>
 
+/* A handle for one unit spares libdwarf the units before it. Past this many, one handle for all costs less. */
+enum { OWN_HANDLE_LIMIT = 64 };
+
 struct unit {
-	uint64_t offset; /* of its root entry; the key */
+	uint64_t offset; /* in .debug_info; the key */
+	struct dwarf_source own_source;
 	struct unit_functions functions;
 	struct line_table lines;
 	const char *missing_file;
@@ -20,6 +25,7 @@ struct units {
 	struct range_map searched; /* by the root entries */
 	void *by_offset;	   /* a tsearch(3) tree of the units that were read */
 	uint64_t first_code;
+	size_t own_handle_count;
 	bool is_searched, is_damaged, lacks_shared_file;
 };
 
@@ -34,29 +40,6 @@ static uint64_t first_code_of(const struct elf_file *file)
 			first = header->sh_addr;
 	}
 	return first;
-}
-
-/* Whatever goes wrong here, the search of the root entries makes up for. */
-static void read_listed_ranges(struct units *units)
-{
-	struct dwarf_source *source = &units->source;
-	Dwarf_Arange *list;
-	Dwarf_Signed count;
-
-	if (dwarf_get_aranges(source->debug, &list, &count, &source->error) != DW_DLV_OK)
-		return;
-	for (Dwarf_Signed i = 0; i < count; i++) {
-		Dwarf_Unsigned unused, start, length, root;
-
-		if (dwarf_get_arange_info_b(list[i], &unused, &unused, &start, &length, &root, &source->error) ==
-			    DW_DLV_OK &&
-		    start >= units->first_code)
-			fuw_range_add(&units->listed, start, start + length, root);
-		dwarf_dealloc(source->debug, list[i], DW_DLA_ARANGE);
-	}
-	dwarf_dealloc(source->debug, list, DW_DLA_LIST);
-	/* Every unit that had a copy of an inline function claims it. The linker kept the first one's. */
-	fuw_range_sort(&units->listed, TIE_LOWEST_VALUE);
 }
 
 struct units *fuw_units_open(struct elf_file *file, const struct elf_file *module, const struct debug_search *search)
@@ -81,7 +64,9 @@ struct units *fuw_units_open(struct elf_file *file, const struct elf_file *modul
 		units->source.shared = &units->shared;
 	}
 	units->lacks_shared_file = !shared && fuw_needs_shared_file(file);
-	read_listed_ranges(units);
+	fuw_add_unit_ranges(fuw_elf_bytes(file, ".debug_aranges"), units->first_code, &units->listed);
+	/* Every unit that had a copy of an inline function claims it. The linker kept the first one's. */
+	fuw_range_sort(&units->listed, TIE_LOWEST_VALUE);
 	return units;
 }
 
@@ -91,6 +76,7 @@ static void free_unit(void *node)
 
 	fuw_functions_free(&unit->functions);
 	fuw_lines_free(&unit->lines);
+	fuw_dwarf_close(unit->own_source.handle);
 	free(unit);
 }
 
@@ -108,10 +94,9 @@ void fuw_units_close(struct units *units)
 	free(units);
 }
 
-static bool read_root(struct units *units, Dwarf_Die root, struct die_facts *entry, struct addressing *addressing)
+static bool read_root(struct units *units, struct dwarf_source *source, Dwarf_Die root, struct die_facts *entry,
+		      struct addressing *addressing)
 {
-	struct dwarf_source *source = &units->source;
-
 	*addressing = (struct addressing){.first_code = units->first_code};
 	if (!fuw_entry_read(source, root, entry) ||
 	    dwarf_get_version_of_die(root, &addressing->version, &addressing->offset_size) != DW_DLV_OK ||
@@ -127,13 +112,13 @@ static void search_roots(struct units *units)
 {
 	struct addressing addressing;
 	struct die_facts entry;
-	Dwarf_Off offset;
+	Dwarf_Off offset, length;
 	int status;
 
 	units->is_searched = true;
 	for (Dwarf_Die root; (root = fuw_entry_next_root(&units->source, &status));) {
-		if (dwarf_dieoffset(root, &offset, &units->source.error) != DW_DLV_OK ||
-		    !read_root(units, root, &entry, &addressing) ||
+		if (dwarf_die_CU_offset_range(root, &offset, &length, &units->source.error) != DW_DLV_OK ||
+		    !read_root(units, &units->source, root, &entry, &addressing) ||
 		    !fuw_entry_add_ranges(&entry, &addressing, &units->searched, offset))
 			units->is_damaged = true;
 		dwarf_dealloc_die(root);
@@ -158,15 +143,42 @@ static bool read_lines(struct units *units, struct unit *unit, const struct die_
 	return !entry->line_table.kind || fuw_lines_read(&unit->lines, &input);
 }
 
+/* The size of a unit's header, or 0. */
+static uint64_t header_size(struct bytes info, uint64_t offset)
+{
+	struct cursor section = cursor_at(info, offset);
+	const uint8_t *start = section.at;
+	uint8_t offset_size;
+	struct cursor unit = cursor_unit(&section, &offset_size);
+
+	if (cursor_unsigned(&unit, 2) >= 5 && cursor_byte(&unit) == DW_UT_skeleton)
+		cursor_take(&unit, sizeof(Dwarf_Sig8));
+	cursor_take(&unit, 1U + offset_size); /* the size of an address, and where the abbreviations are */
+	return unit.failed ? 0 : (uint64_t)(unit.at - start);
+}
+
+static struct entry_place find_root(struct units *units, struct unit *unit)
+{
+	struct dwarf_source *whole = &units->source;
+	const uint64_t root = header_size(fuw_elf_bytes(whole->file, ".debug_info"), unit->offset);
+
+	if (!root)
+		return (struct entry_place){0};
+	if (units->own_handle_count++ >= OWN_HANDLE_LIMIT ||
+	    !fuw_source_start(&unit->own_source, whole->file, fuw_dwarf_open_unit(whole->handle, unit->offset)))
+		return (struct entry_place){whole, unit->offset + root};
+	unit->own_source.whole = whole;
+	unit->own_source.shared = whole->shared;
+	return (struct entry_place){&unit->own_source, root};
+}
+
 static void read_unit(struct units *units, struct unit *unit)
 {
+	const struct entry_place place = unit->functions.root = find_root(units, unit);
+	Dwarf_Die root = place.source ? fuw_entry_at(place) : NULL;
 	struct die_facts entry;
 
-	unit->functions.root = (struct entry_place){&units->source, unit->offset};
-
-	Dwarf_Die root = fuw_entry_at(unit->functions.root);
-
-	unit->is_damaged = !root || !read_root(units, root, &entry, &unit->functions.addressing) ||
+	unit->is_damaged = !root || !read_root(units, place.source, root, &entry, &unit->functions.addressing) ||
 			   !read_lines(units, unit, &entry);
 	if (!unit->is_damaged && entry.split_name && !fuw_split_follow(&units->split, root, &entry, &unit->functions))
 		unit->missing_file = entry.split_name;

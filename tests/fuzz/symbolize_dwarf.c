@@ -31,6 +31,7 @@ static void read_ranges(struct bytes bytes)
 		struct range_map map = {0};
 
 		fuw_add_range_list(&unit, 0, bytes.size % 2, &map, 0);
+		fuw_add_unit_ranges(bytes, 0, &map);
 		fuw_range_sort(&map, TIE_HIGHEST_VALUE);
 		for (size_t i = 0; i < map.count; i++)
 			if (!fuw_range_find(&map, map.ranges[i].end - 1))

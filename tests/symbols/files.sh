@@ -135,6 +135,12 @@ check "damaged .debug_aranges costs nothing" costs_nothing .debug_aranges 0 32
 second_unit=$(readelf --debug-dump=info app | awk '/Compilation Unit @/ && ++n == 2 { sub(":", "", $5); print $5 }')
 check "another unit is not read" costs_nothing .debug_info $((second_unit + 64)) 64
 
+earlier_unit() {
+	spoil .debug_info 0 64 && chain -e spoilt "$(nm app | awk '$3 == "other" { print $1 }')" 2>warnings |
+		grep '^other other.c:[0-9]' && diff /dev/null warnings
+}
+check "nor is the header of an earlier one" earlier_unit
+
 random_damage() {
 	python3 - "$fastunwind" "$site" <<'END'
 import random, subprocess, sys

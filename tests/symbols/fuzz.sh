@@ -18,7 +18,7 @@ for version in 4 5; do
 	objcopy --dump-section .debug_line=data/lines-$version --compress-debug-sections --add-gnu-debuglink=module \
 		module data/module-$version
 done
-objcopy --dump-section .debug_rnglists=data/ranges module
+objcopy --dump-section .debug_rnglists=data/ranges --dump-section .debug_aranges=data/units module
 
 check "debug data" fuzz symbolize_dwarf data "$symbols"/{debug_file,elf_file,lines,package,range_list,range_map,symbol_table}.c \
 	"${dwarf_flags[@]}" "${dwarf_libs[@]}" -lelf -lz
