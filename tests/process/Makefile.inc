@@ -1,0 +1,5 @@
+if TOOLS
+TESTS += tests/process/live.sh tests/process/core.sh
+endif
+EXTRA_DIST += tests/process/common.sh tests/process/core.sh tests/process/live.sh tests/process/meddle.c \
+	tests/process/plugin.c tests/process/subject.c tests/fuzz/core.c tests/fixtures/stack-v1.json

@@ -1,0 +1,59 @@
+#!/bin/bash
+# `fastunwind stack PID` beside eu-stack, on python processes. It needs the right to trace them.
+# shellcheck disable=SC2317 # median_of calls the functions
+# shellcheck source=perf/bench.sh
+. "$(dirname "$0")/bench.sh"
+need eu-stack python3
+unset DEBUGINFOD_URLS
+pid=
+trap '[ -z "$pid" ] || kill "$pid"; rm -rf "$scratch"' EXIT
+
+# start THREADS
+start() {
+	[ -z "$pid" ] || kill "$pid"
+	exec {output}< <(exec python3 "$top_srcdir/perf/stack_threads.py" "$1")
+	pid=$!
+	read -r -u "$output" && sleep 0.3
+}
+
+# speed_up OUR-OPTIONS THEIR-OPTIONS
+speed_up() {
+	# shellcheck disable=SC2086 # each holds several words, or none
+	ratio "$(seconds eu-stack $2 -p "$pid")" "$(seconds "$fastunwind" stack $1 "$pid")"
+}
+
+# pauses COMMAND...: each thread's id and its median pause over five runs, in microseconds.
+pauses() {
+	for run in 1 2 3 4 5; do
+		LD_PRELOAD=./pauses.so "$@" 2>&1 >/dev/null |
+			awk '$1 == "pause" { sum[$2] += $3 } END { for (tid in sum) print tid, sum[tid] }' >"run$run"
+	done
+	sort -k1,1 -k2,2g run? | awk 'NR % 5 == 3'
+}
+
+start 32
+"$fastunwind" stack --raw "$pid" | sed -n 's/^fuw:1 \([0-9]*\)\..* pc=0x\([0-9a-f]*\).*/\1 \2/p' >ours
+eu-stack -q -p "$pid" | awk '/^TID/ { tid = $2 + 0 } /^#/ { sub(/0x0*/, "", $2); print tid, $2 }' >theirs
+hold "32 threads: addresses" "$(wc -l <ours)" '>=' 200
+hold "32 threads: addresses that differ from eu-stack's" "$(diff ours theirs | grep -c '^[<>]')" '<=' 0
+hold "speed over eu-stack's, with names" "$(median_of 11 speed_up --names-only '')" '>=' 3
+hold "speed over eu-stack's, with lines and inlined calls" "$(median_of 11 speed_up '' '-s -i')" '>=' 3
+hold "speed over eu-stack's, addresses alone" "$(median_of 11 speed_up --raw -q)" '>=' 3
+note "milliseconds with names" "$(ratio "$(median_of 11 seconds "$fastunwind" stack --names-only "$pid")" 0.001)"
+
+# shellcheck disable=SC2086 # CC may hold several words
+$CC -O2 -D_GNU_SOURCE -shared -fPIC "$top_srcdir/perf/stack_pauses.c" -o pauses.so -ldl || exit 2
+pauses "$fastunwind" stack "$pid" >ours
+pauses eu-stack -p "$pid" >theirs
+note "median pause of a thread, us" "$(cut -d' ' -f2 ours | median)"
+note "the same under eu-stack" "$(cut -d' ' -f2 theirs | median)"
+hold "worst thread's pause over its pause under eu-stack" \
+	"$(join ours theirs | awk '$2 / $3 > worst { worst = $2 / $3 } END { if (NR == 32) printf "%.2f", worst }')" '<=' 1
+
+start 200
+few=$(median_of 5 seconds "$fastunwind" stack --names-only "$pid")
+start 2000
+many=$(median_of 5 seconds "$fastunwind" stack --names-only "$pid")
+note "milliseconds for 2,000 threads" "$(ratio "$many" 0.001)"
+hold "time for 2,000 threads over that for 200" "$(ratio "$many" "$few")" '<=' 12
+finish
