@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+#ifdef FUW_HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
 #ifdef FUW_HAVE_ZSTD
 #include <zstd.h>
 #endif
@@ -206,17 +209,32 @@ static bool find_packing(const struct elf_file *file, const struct elf_section *
 	return packing->method != ELFCOMPRESS_ZLIB || packing->size / ZLIB_BEST_RATIO <= packing->stored.size;
 }
 
+/* Most of the time to a first answer goes here, and libdeflate takes well under half of zlib's. */
+static bool inflate_whole(const struct packing *packing, uint8_t *buffer)
+{
+#ifdef FUW_HAVE_LIBDEFLATE
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	const bool ok = inflater && libdeflate_zlib_decompress(inflater, packing->stored.data, packing->stored.size,
+							       buffer, packing->size, NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	return ok;
+#else
+	uLongf size = packing->size;
+
+	return uncompress(buffer, &size, packing->stored.data, packing->stored.size) == Z_OK && size == packing->size;
+#endif
+}
+
 /* Not elf_compress(): before elfutils 0.189 it knows no zstd. */
 static bool unpack(const struct packing *packing, uint8_t *buffer)
 {
-	uLongf size = packing->size;
-
 #ifdef FUW_HAVE_ZSTD
 	if (packing->method == COMPRESS_ZSTD)
-		return ZSTD_decompress(buffer, size, packing->stored.data, packing->stored.size) == size;
+		return ZSTD_decompress(buffer, packing->size, packing->stored.data, packing->stored.size) ==
+		       packing->size;
 #endif
-	return packing->method == ELFCOMPRESS_ZLIB &&
-	       uncompress(buffer, &size, packing->stored.data, packing->stored.size) == Z_OK && size == packing->size;
+	return packing->method == ELFCOMPRESS_ZLIB && inflate_whole(packing, buffer);
 }
 
 struct bytes fuw_elf_contents(struct elf_file *file, struct elf_section *section)
