@@ -53,6 +53,7 @@ static __attribute__((destructor)) void report(void)
 
 	if (!file)
 		return;
-	fprintf(file, "points %.2f microseconds %.1f\n", 100 * spent / (seconds(CLOCK_THREAD_CPUTIME_ID) - spent), 1e6 * spent / calls);
+	fprintf(file, "points %.2f microseconds %.1f\n", 100 * spent / (seconds(CLOCK_THREAD_CPUTIME_ID) - spent),
+		1e6 * spent / calls);
 	fclose(file);
 }

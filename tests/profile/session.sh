@@ -93,12 +93,13 @@ limited_process_is_noted() {
 check "a process whose limits keep us out runs, and gets a note" limited_process_is_noted
 
 server_can_be_asked() {
-	mkfifo ready stop
+	mkfifo ready stop && exec 8<>ready 9<>stop
 	# shellcheck disable=SC2016 # for the inner shell
 	record -- sh -c './split 5; echo $$ >ready; read -r _ <stop; ./split 5' &
-	local path
-	path=$("$fastunwind" profile --snapshot "$(cat ready)")
-	echo >stop
+	local pid path
+	read -r -t 60 pid <&8
+	path=$("$fastunwind" profile --snapshot "$pid")
+	echo >&9
 	wait $! && test "$path" = "$(realpath out.rec.1)" && samples_within 60 140 ';main;' &&
 		in_json '.totals.samples > 20 and .totals.samples < 80 and any(.notes[]; contains("still running"))' "$path"
 }

@@ -164,9 +164,9 @@ START_TEST(limits_are_enforced)
 }
 END_TEST
 
-static bool is_suppressed(char *pattern, const char *function)
+static bool is_suppressed(const char *pattern, const char *function)
 {
-	const struct suppressions suppressions = {{&pattern, 1, 1}};
+	const struct suppressions suppressions = {{(char *[]){(char *)pattern}, 1, 1}};
 	struct recording recording;
 
 	recording_init(&recording, RECORDING_HEAP);

@@ -77,7 +77,8 @@ void module_files_add(struct module_files *files, struct recording *recording, c
 
 	if (at == files->files.count)
 		APPEND(files->files,
-		       (struct module_file){.path = string, .version = version,
+		       (struct module_file){.path = string,
+					    .version = version,
 					    .fd = at < MAX_HELD_FILES ? open(path, O_RDONLY | O_CLOEXEC) : -1});
 	if (!needs_table || !files->cache || files->files.at[at].compiled)
 		return;

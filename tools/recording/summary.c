@@ -77,7 +77,8 @@ static void print_heap(FILE *stream, const char *prefix, const uint64_t *values)
 
 		/* "leaked: 0" would mislead where nothing was searched. */
 		if (!values[blocks] && blocks != VALUE_COUNT &&
-		    (blocks != VALUE_LEAKED_BLOCKS || (values[VALUE_UNSCANNED_BLOCKS] && !values[VALUE_REACHABLE_BLOCKS])))
+		    (blocks != VALUE_LEAKED_BLOCKS ||
+		     (values[VALUE_UNSCANNED_BLOCKS] && !values[VALUE_REACHABLE_BLOCKS])))
 			continue;
 		fprintf(stream, "%s%s: %s", prefix, lines[i].label, figure_blocks(values, blocks).text);
 		if (blocks == VALUE_LEAKED_BLOCKS && values[VALUE_INDIRECT_BLOCKS])

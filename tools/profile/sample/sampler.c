@@ -74,8 +74,7 @@ static void take_sample(const siginfo_t *info, void *context, const void *trampo
 	if (!samples || in_own_work)
 		return;
 
-	struct fuw_trace trace = {
-		.size = sizeof trace, .pcs = sampler->pcs, .max = depth, .context = context};
+	struct fuw_trace trace = {.size = sizeof trace, .pcs = sampler->pcs, .max = depth, .context = context};
 
 	fuw_capture(&trace);
 	mimic_return_addresses(sampler->pcs, trace.count, trampoline);

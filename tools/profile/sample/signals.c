@@ -232,7 +232,8 @@ FUW_API sighandler_t signal(int signo, sighandler_t handler)
 /* What signal() is in a program built as strict ISO C. */
 FUW_API sighandler_t __sysv_signal(int signo, sighandler_t handler)
 {
-	return is_shared(signo) ? set_handler(signo, handler, SA_RESETHAND | SA_NODEFER) : next_sysv_signal(signo, handler);
+	return is_shared(signo) ? set_handler(signo, handler, SA_RESETHAND | SA_NODEFER)
+				: next_sysv_signal(signo, handler);
 }
 
 static int change_mask(mask_function *next, int how, const sigset_t *set, sigset_t *old)

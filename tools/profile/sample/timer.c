@@ -99,8 +99,11 @@ void sample_timer_start(struct sample_timer *timer, struct profile_area *area, i
 {
 	const int64_t random = (int64_t)((uint64_t)monotonic_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 24);
 
-	*timer = (struct sample_timer){
-		.area = area, .period_ns = period_ns, .plain = -1, .signo = signo, .thread = (pid_t)RAW_SYSCALL(SYS_gettid, 0)};
+	*timer = (struct sample_timer){.area = area,
+				       .period_ns = period_ns,
+				       .plain = -1,
+				       .signo = signo,
+				       .thread = (pid_t)RAW_SYSCALL(SYS_gettid, 0)};
 	start_either(timer, SHORTEST_NS + random % (period_ns - SHORTEST_NS), true);
 }
 
