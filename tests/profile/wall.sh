@@ -11,28 +11,28 @@ sleeps_in_full() {
 check "sleep 2 takes two seconds by CPU time" sleeps_in_full
 check "and has next to no samples" samples_within 0 20 .
 check "sleep 2 takes two seconds by the wall clock" sleeps_in_full --wall
-check "and spends them in its sleep" samples_within 1500 $any 'nanosleep'
+check "and spends them in its sleep" samples_within 1500 "$any" 'nanosleep'
 
 program waits
 check "no wait fails or ends early" record --wall --rate 10000 -- ./waits
 
 program split
 running_is_sampled() {
-	record --wall -- sh -c './split 20; true' && samples_within 100 180 ';main;seventy' && samples_within 150 $any 'wait'
+	record --wall -- sh -c './split 20; true' && samples_within 100 180 ';main;seventy' && samples_within 150 "$any" 'wait'
 }
 check "a child runs while its parent waits" running_is_sampled
 
 waits_are_whole() {
 	program sleeper sleeper "$@" && record --wall -- ./sleeper &&
-		samples_within 150 $any 'start_thread;with_stack_arguments;nap[^;]*;.*nanosleep' &&
-		samples_within 150 $any '^_start;.*;main;.*join'
+		samples_within 150 "$any" 'start_thread;with_stack_arguments;nap[^;]*;.*nanosleep' &&
+		samples_within 150 "$any" '^_start;.*;main;.*join'
 }
 if [ "$(uname -m)" = x86_64 ]; then
 	check "waiting threads have whole stacks" waits_are_whole
 	check "also in code without unwind data" waits_are_whole -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
 	check "also in code that keeps frame pointers" waits_are_whole -fno-omit-frame-pointer
 	check "also in code that is not optimised" waits_are_whole -O0 -fno-omit-frame-pointer
-	check "a frame of unknown size gets no invented caller" samples_within 150 $any '^(.*start_thread;)?with_variable_frame;'
+	check "a frame of unknown size gets no invented caller" samples_within 150 "$any" '^(.*start_thread;)?with_variable_frame;'
 else
 	skip "waiting threads have whole stacks" "the kernel does not tell a waiting thread's link register"
 fi
