@@ -8,6 +8,7 @@
  *	host_is_valgrind()
  *	host_subtract_borrows(a, b)	subtracts b from *a, and gives whether b was greater
  *	host_entry_registers(entry, r)	fills in the callee-saved registers other than fp
+ *	HOST_REGISTER_COUNT		the integer registers, with sp
  *	HOST_*				how a cache word holds an address and a frame; see local/word.h
  */
 #ifndef FUW_ARCH_HOST_H

@@ -5,4 +5,5 @@ lib_libcore_la_SOURCES += lib/local/entry.S lib/local/capture.c lib/local/captur
 	lib/local/thread.c lib/local/thread.h lib/local/probe.c lib/local/probe.h \
 	lib/local/ranges.c lib/local/ranges.h lib/local/auxv.h lib/local/counters.c lib/local/counters.h \
 	lib/local/trace_cache.c lib/local/trace_cache.h lib/local/replay.c lib/local/replay.h
+lib_libcore_la_SOURCES += lib/local/batch.c lib/local/batch.h
 dist_man_MANS += man/fastunwind.3 man/fuw_backtrace.3 man/fuw_capture.3 man/fuw_readable.3

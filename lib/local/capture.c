@@ -1,6 +1,7 @@
 /* The capture calls: each says where the walk starts and where its frames go. */
 #include "local/capture.h"
 
+#include "local/module.h"
 #include "local/replay.h"
 #include "walk/request.h"
 
@@ -170,4 +171,16 @@ bool fuw_private_function_at(uint64_t address, struct cfi_function *function)
 	local.walk.registers.pc = 0;
 	return local.walk.space->find_code(&local.walk, address, &code) && code.cfi.frames.size &&
 	       fuw_cfi_function_at(&code.cfi, address, function) == CFI_OK;
+}
+
+bool fuw_private_image_at(uint64_t address, struct loaded_image *loaded)
+{
+	struct prober prober = {0};
+	struct module scratch;
+	const struct module *const module = fuw_module_at(address, &prober, &scratch);
+
+	if (module)
+		*loaded = (struct loaded_image){module->image, module->start, module->end, module->path,
+						module->is_permanent};
+	return module != NULL;
 }

@@ -8,6 +8,7 @@
 #include "arch/entry.h"
 #include "cfi/cfi.h"
 #include "fastunwind.h"
+#include "image/image.h"
 
 /* fuw_backtrace(), fuw_capture() and fuw_depot_capture() for the caller of an ENTRY function. stop may be NULL. */
 FUW_API size_t fuw_private_backtrace(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop);
@@ -25,5 +26,15 @@ FUW_API int fuw_private_capture_registers(struct fuw_trace *trace, const struct 
 
 /* What the FDE that covers a lookup address says. */
 FUW_API bool fuw_private_function_at(uint64_t address, struct cfi_function *function);
+
+struct loaded_image {
+	struct image image;
+	uint64_t start, end;
+	const char *path;
+	bool is_permanent; /* it can never be unloaded */
+};
+
+/* The module that holds an address. */
+FUW_API bool fuw_private_image_at(uint64_t address, struct loaded_image *loaded);
 
 #endif

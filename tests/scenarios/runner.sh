@@ -5,6 +5,7 @@
 #   scenario_adapter  fastunwind, backtrace or unw_backtrace: the call under test (harness/adapter.h)
 #   scenario_libs     how to link that call
 #   scenario_wrapper  words that go before each program, such as an emulator
+#   scenario_preload  a library for LD_PRELOAD
 #   scenario_lacks    features that the set-up does not have, beyond those that are detected
 #   scenario_label    goes before the name of each test
 #   scenario_tables   when not empty, each case runs again with tables for itself and its libraries
@@ -110,6 +111,7 @@ build_case() {
 run_case() {
 	local run
 	ulimit -c 0
+	[ -z "${scenario_preload:-}" ] || set -- "$@" LD_PRELOAD="$scenario_preload"
 	for ((run = 0; run < scenario_repeats; run++)); do
 		timeout -s KILL "${scenario_seconds:-300}" env "$@" $(case_lines env) $scenario_wrapper ./case </dev/null >output
 		local status=$?

@@ -7,6 +7,8 @@
 /* Instructions are aligned to 4 bytes. */
 #define HOST_SPARE_ADDRESS_BIT UINT64_C(2)
 
+enum { HOST_REGISTER_COUNT = 32 };
+
 /* GCC puts the frame record at the bottom of the frame. */
 enum { HOST_SLOT_BITS = 7, HOST_FRAME_UNIT = 16 };
 

@@ -5,6 +5,8 @@
 /* No address has this bit, unless the program asked for one of the 57-bit space. */
 #define HOST_SPARE_ADDRESS_BIT (UINT64_C(1) << 47)
 
+enum { HOST_REGISTER_COUNT = 16 };
+
 /* rbp is saved by one of the first few pushes. */
 enum { HOST_SLOT_BITS = 3, HOST_FRAME_UNIT = 8 };
 
