@@ -35,8 +35,9 @@ static const struct sample *current;
 
 static void on_tick(int signo, siginfo_t *info, void *context)
 {
-	static const int order[REGISTERS] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-					     REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+	static const int order[REGISTERS] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+					     REG_RBP, REG_RSP, REG_R8,	REG_R9,	 REG_R10, REG_R11,
+					     REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
 	const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
 	const uintptr_t start = (uintptr_t)registers[REG_RSP] - RED_ZONE;
 
@@ -85,7 +86,8 @@ static uint64_t read_word(uint64_t address)
 	const uint64_t offset = address - current->snapshot.stack_address;
 	uint64_t word;
 
-	memcpy(&word, offset < current->snapshot.stack_size ? current->copy + offset : (const void *)address, sizeof word);
+	memcpy(&word, offset < current->snapshot.stack_size ? current->copy + offset : (const void *)address,
+	       sizeof word);
 	return word;
 }
 

@@ -1,10 +1,10 @@
 /* Preloaded into a tracer: prints how many microseconds passed from each request to stop until the thread's release. */
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <time.h>
 #include <unistd.h>
-#include <dlfcn.h>
 
 static double now_us(void)
 {

@@ -106,7 +106,7 @@ FRAME static void *spin_in_vdso(void *arg)
 FRAME static void *stuck(void *arg)
 {
 	sem_post(&in_place);
-	if (vfork() == 0) { /* NOLINT: the wait is the point */
+	if (vfork() == 0) {			  /* NOLINT: the wait is the point */
 		prctl(PR_SET_PDEATHSIG, SIGKILL); /* NOLINT */
 		pause();
 		_exit(0);
@@ -177,7 +177,8 @@ static void prepare(const char *mode, char *argument)
 	if (strcmp(mode, "crash") == 0)
 		start(crash, argument, "crash", 0);
 	if (strcmp(mode, "large") == 0) {
-		*(char *)mmap(NULL, 1 << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) = 1;
+		*(char *)mmap(NULL, 1 << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+			      0) = 1;
 		abort();
 	}
 	if (strcmp(mode, "vdso") == 0)

@@ -311,10 +311,12 @@ START_TEST(bad_requests_are_refused)
 	ck_assert_int_eq(add((struct fuw_mapping){.image = id, .image_size = sizeof id}), -ENOEXEC);
 	ck_assert_int_eq(add((struct fuw_mapping){.build_id = id, .build_id_size = 20}), -ENOENT);
 	ck_assert_int_eq(add((struct fuw_mapping){.build_id = id, .build_id_size = sizeof id}), -EINVAL);
-	ck_assert_int_eq(add((struct fuw_mapping){.path = "/proc/self/exe", .build_id = id, .build_id_size = 8}), -ESTALE);
+	ck_assert_int_eq(add((struct fuw_mapping){.path = "/proc/self/exe", .build_id = id, .build_id_size = 8}),
+			 -ESTALE);
 	ck_assert_int_eq(fuw_unwinder_create(&(struct fuw_unwinder_config){.size = 8}, &other), -EINVAL);
 	ck_assert_int_eq(
-		fuw_unwinder_create(&(struct fuw_unwinder_config){sizeof(struct fuw_unwinder_config), .machine = 3}, &other),
+		fuw_unwinder_create(&(struct fuw_unwinder_config){sizeof(struct fuw_unwinder_config), .machine = 3},
+				    &other),
 		-EINVAL);
 	descend(1);
 	snapshot.known = 1u << FP;

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { RED_ZONE = 128, COPY_BYTES = 32 << 10, MAPPING_REREADS = 8 };
+enum { RED_ZONE = 128, COPY_BYTES = 128 << 10, MAPPING_REREADS = 8 };
 
 struct live {
 	struct survey *survey;
@@ -271,6 +271,8 @@ bool survey_process(struct survey *survey, pid_t id, const struct search *search
 
 	struct live *live = allocate(1, sizeof *live);
 
+	/* Takes the buffer's page faults now, while no thread waits. */
+	memset(live->copy, 1, sizeof live->copy);
 	live->survey = survey;
 	live->memory = -1;
 	live->tracer.pid = survey->pid = (pid_t)pid;
