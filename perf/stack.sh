@@ -24,6 +24,11 @@ speed_up() {
 	ratio "$(seconds eu-stack $2 -p "$pid")" "$(seconds "$fastunwind" stack $1 "$pid")"
 }
 
+cpu_ms() {
+	local TIMEFORMAT='%U %S'
+	{ time "$fastunwind" stack --names-only "$pid" >/dev/null; } 2>&1 | awk '{ print 1000 * ($1 + $2) }'
+}
+
 # pauses COMMAND...: each thread's id and its shortest pause of nine runs, in microseconds. Longer ones waited for a CPU.
 pauses() {
 	for run in {1..9}; do
@@ -53,9 +58,9 @@ hold "worst thread's pause over its pause under eu-stack" \
 	"$(join ours theirs | awk '$2 / $3 > worst { worst = $2 / $3 } END { if (NR == 32) printf "%.2f", worst }')" '<=' 1
 
 start 200
-few=$(median_of 5 seconds "$fastunwind" stack --names-only "$pid")
+few=$(median_of 5 cpu_ms)
 start 2000
-many=$(median_of 5 seconds "$fastunwind" stack --names-only "$pid")
-note "milliseconds for 2,000 threads" "$(ratio "$many" 0.001)"
-hold "time for 2,000 threads over that for 200" "$(ratio "$many" "$few")" '<=' 12
+many=$(median_of 5 cpu_ms)
+note "CPU milliseconds for 2,000 threads" "$many"
+hold "CPU time for 2,000 threads over that for 200" "$(ratio "$many" "$few")" '<=' 12
 finish

@@ -13,6 +13,7 @@ struct snapshot_module {
 	size_t size;
 	struct cfi_index_entry *index;
 	char *path, *table_path;
+	bool allows_fallback; /* code without rules is treated like code outside every module */
 };
 
 /* config names the machine. Gives 0 or a negative errno value. */

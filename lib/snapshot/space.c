@@ -52,6 +52,21 @@ static bool fetch(const struct fuw_snapshot *snapshot, struct block *block, uint
 	       (address % BLOCK && fill_block(snapshot, block, address, address));
 }
 
+/* A core holds no module's code, and a copied stack has none. */
+static bool read_from_file(const struct fuw_unwinder *unwinder, uint64_t address, uint64_t *word)
+{
+	const struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
+
+	if (!module || !module->allows_fallback || !fuw_snapshot_module_is_intact(module))
+		return false;
+
+	const struct section bytes = fuw_image_bytes_at(&module->module.image, address - module->module.image.bias);
+
+	if (bytes.size >= WORD)
+		*word = load_word((uintptr_t)bytes.data);
+	return bytes.size >= WORD;
+}
+
 static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose)
 {
 	struct snapshot_walk *const self = snapshot_of(walk);
@@ -66,7 +81,7 @@ static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum 
 	}
 	if (is_readable)
 		*word = load_word(address + window->shift);
-	return is_readable;
+	return is_readable || (purpose == READ_CODE && read_from_file(self->unwinder, address, word));
 }
 
 static bool find_code(struct walk *walk, uint64_t address, struct code *code)
@@ -104,8 +119,11 @@ static NEVER_INLINE struct rule without_popped_slot(struct walk *walk, struct ru
 
 static NEVER_INLINE struct rule find_and_keep_rule(struct snapshot_walk *self, struct known_rules *rules)
 {
-	const struct rule rule = fuw_walk_find_rule(&self->walk);
+	struct rule rule = fuw_walk_find_rule(&self->walk);
 
+	if (rule.kind == RULE_NONE && self->in_module &&
+	    fuw_unwinder_module_at(self->unwinder, walk_lookup_address(&self->walk))->allows_fallback)
+		rule.kind = RULE_UNKNOWN_CODE;
 	if (self->in_module && rule.kind != RULE_NOT_A_FRAME)
 		fuw_known_rules_put(rules, self->walk.registers.pc, rule);
 	/* Without a reader, generated code cannot be told from damage. */

@@ -220,3 +220,15 @@ bool fuw_unwinder_lend_table(struct fuw_unwinder *unwinder, uint64_t address, co
 	forget_rules(unwinder);
 	return true;
 }
+
+bool fuw_unwinder_allow_fallback(struct fuw_unwinder *unwinder, uint64_t address)
+{
+	struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
+
+	/* The checks need the code. */
+	if (!module || !module->bytes || module->allows_fallback)
+		return false;
+	module->allows_fallback = true;
+	forget_rules(unwinder);
+	return true;
+}

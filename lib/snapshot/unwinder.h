@@ -23,4 +23,7 @@ int fuw_unwinder_add_blank(struct fuw_unwinder *unwinder, uint64_t start, uint64
 /* Gives the module at that address a table, whose bytes the caller keeps. False if it is not that module's. */
 bool fuw_unwinder_lend_table(struct fuw_unwinder *unwinder, uint64_t address, const void *data, size_t size);
 
+/* Lets the checked fallback step out of that module's code where it has no rule. False if nothing changes. */
+bool fuw_unwinder_allow_fallback(struct fuw_unwinder *unwinder, uint64_t address);
+
 #endif

@@ -7,7 +7,7 @@
 . "$top_srcdir/tests/process/common.sh"
 # shellcheck source=tests/support/fuzz.sh
 . "$top_srcdir/tests/support/fuzz.sh"
-need gcore readelf clang /usr/bin/time
+need gcore aarch64-linux-gnu-gcc qemu-aarch64 clang /usr/bin/time
 
 # dump NAME COMMAND...: has the kernel write the core NAME.
 dump() {
@@ -64,8 +64,16 @@ from_elsewhere() {
 		look --core moved --debug-dir . && is_true && has_calls stand worker && [ ! -s warned ]
 }
 
+# qemu writes the guest's core, without a list of files. The program does nothing but fault.
+reads_aarch64() {
+	echo 'void _start(void) { *(volatile int *)8 = 1; }' | aarch64-linux-gnu-gcc -O1 -static -nostdlib -xc - -o arm &&
+		(ulimit -Sc 20000 && qemu-aarch64 -s 65536 ./arm; rm -f core*) 2>/dev/null &&
+		look --core qemu_arm_*.core && grep 'no list of files' warned && holds '.crash.signal == "sigsegv"' &&
+		(($(jq -r '.stacks[0].frames[0].address' seen) == 0x$(nm arm | awk '$3 == "_start" { print $1 }') + 8))
+}
+
 memory_is_flat() {
-	peak() { /usr/bin/time -f %M "$fastunwind" stack --raw --core "$1" 2>&1 >/dev/null; }
+	peak() { /usr/bin/time -o peak -f %M "$fastunwind" stack --raw --core "$1" >printed && cat peak; }
 	dump large ./subject large && (($(stat -c %s large) > 1 << 30)) && (($(peak large) < $(peak abort) + 2048))
 }
 
@@ -91,6 +99,7 @@ if [[ $(</proc/sys/kernel/core_pattern) =~ ^core[^/]*$ && $(ulimit -Hc) = unlimi
 	check "a core that is cut short" cut_anywhere
 	check "build ids are checked; --sysroot and --debug-dir lead to the files" from_elsewhere
 	check "memory does not grow with the core" memory_is_flat
+	check "the registers in an AArch64 core" reads_aarch64
 	dump seed ./subject crash fault && head -c 65536 seed >seeds/kernel
 else
 	skip "the kernel's cores" "core_pattern or the hard limit keeps them out of the working folder"

@@ -58,6 +58,17 @@ derives_rules() {
 		holds 'any(.stacks[].frames[]; .flags == ["derived"])'
 }
 
+# Nothing can be derived for code that loses track of both its stack and its frame pointer, even if that is still good.
+falls_back() {
+	cat >odd.s <<-'EOF'
+		.globl plugin_call; .type plugin_call, @function
+		plugin_call: push %rbp; mov %rsp, %rbp; xor %eax, %eax; add %rax, %rbp; sub %rax, %rsp; call *%rdi; leave; ret
+		.size plugin_call, . - plugin_call; .section .note.GNU-stack, ""
+	EOF
+	gcc -shared odd.s -o odd.so && launch_still ./subject plugin ./odd.so && look "$pid" &&
+		has_calls stand plugin_call through_plugin && holds 'any(.stacks[].frames[]; .flags == ["fallback"])'
+}
+
 stays_stopped() {
 	launch_still ./subject workers 2 && kill -STOP "$pid" && eventually all_are T && look "$pid" && is_true &&
 		holds 'all(.stacks[].threads[]; .state == "stopped")' && eventually all_are T &&
@@ -140,6 +151,9 @@ check "JSON has the keys of the stored version 1" has_stored_shape
 check "a thread's id stands for its process" takes_a_thread_id
 check "a thread in the vDSO" walks_the_vdso
 check "rules are derived for code without any" derives_rules
+if [ "$(uname -m)" = x86_64 ]; then
+	check "the fallback serves where none can be" falls_back
+fi
 check "a stopped process stays stopped" stays_stopped
 check "a signal that arrives meanwhile is delivered" passes_signal_on 0
 check "so it is when the command is killed half-way" passes_signal_on 137 MEDDLE_DIE=1

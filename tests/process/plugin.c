@@ -1,3 +1,7 @@
+#ifndef ROOM
+#define ROOM 300
+#endif
+
 void plugin_call(void (*function)(void));
 
 void plugin_call(void (*function)(void))

@@ -160,7 +160,7 @@ bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot
 
 bool proc_runs_32_bit_program(pid_t tid)
 {
-	char text[EI_NIDENT + 1];
+	char text[EI_NIDENT + 1] = "";
 
 	return read_start(format_string("/proc/%d/exe", tid), text, sizeof text) == EI_NIDENT &&
 	       text[EI_CLASS] == ELFCLASS32;

@@ -1,7 +1,7 @@
 #include "process/survey.h"
 
-#include "base/hash.h"
 #include "common/memory.h"
+#include "snapshot/unwinder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,18 +35,32 @@ void survey_free(struct survey *survey)
 	free(survey->program);
 }
 
+/* 0 without frames. */
+static uint64_t last_address(const struct fuw_trace *trace)
+{
+	return trace->count ? address_inside(trace->pcs[trace->count - 1], trace->flags[trace->count - 1]) : 0;
+}
+
 void survey_walk(struct survey *survey, const struct fuw_snapshot *snapshot)
 {
-	fuw_unwinder_walk(survey->modules.unwinder, snapshot, &survey->trace);
+	struct fuw_trace *trace = &survey->trace;
+
+	fuw_unwinder_walk(survey->modules.unwinder, snapshot, trace);
+
+	/* The fallback has failed within a module. */
+	const struct snapshot_module *module = fuw_unwinder_module_at(survey->modules.unwinder, last_address(trace));
+
+	if (trace->stop == FUW_STOP_UNKNOWN_CODE && module && module->allows_fallback)
+		trace->stop = FUW_STOP_NO_RULE;
 }
 
 bool survey_derive_rules(struct survey *survey)
 {
-	const struct fuw_trace *trace = &survey->trace;
+	const uint64_t address = last_address(&survey->trace);
 
-	return trace->stop == FUW_STOP_NO_RULE && trace->count &&
-	       modules_derive_rules(&survey->modules,
-				    address_inside(trace->pcs[trace->count - 1], trace->flags[trace->count - 1]));
+	return survey->trace.stop == FUW_STOP_NO_RULE &&
+	       (modules_derive_rules(&survey->modules, address) ||
+		fuw_unwinder_allow_fallback(survey->modules.unwinder, address));
 }
 
 static bool has_stack_of(const struct group *group, const struct fuw_trace *trace)

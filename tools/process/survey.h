@@ -48,7 +48,7 @@ void survey_free(struct survey *survey);
 /* Walks into survey->trace. */
 void survey_walk(struct survey *survey, const struct fuw_snapshot *snapshot);
 
-/* If the latest walk stopped in code without rules: derives those, and gives whether another walk is worth it. */
+/* After a walk that stopped without a rule: derives rules, or else allows the fallback. True if another may pay. */
 bool survey_derive_rules(struct survey *survey);
 
 /* Adds a thread whose stack is the latest walk, or which has none. */
