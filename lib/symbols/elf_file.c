@@ -237,6 +237,21 @@ static bool unpack(const struct packing *packing, uint8_t *buffer)
 	return packing->method == ELFCOMPRESS_ZLIB && inflate_whole(packing, buffer);
 }
 
+/* All of it is written at once, and small pages would cost a fault each. */
+static void *allocate_section(size_t size)
+{
+	enum { HUGE_PAGE = 2 << 20 };
+	const size_t rounded = (size + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
+	void *buffer;
+
+	if (size < HUGE_PAGE / 2)
+		return malloc(size);
+	if (posix_memalign(&buffer, HUGE_PAGE, rounded) != 0)
+		return NULL;
+	madvise(buffer, rounded, MADV_HUGEPAGE);
+	return buffer;
+}
+
 struct bytes fuw_elf_contents(struct elf_file *file, struct elf_section *section)
 {
 	static const uint64_t size_limit = UINT64_C(1) << 36;
@@ -250,7 +265,7 @@ struct bytes fuw_elf_contents(struct elf_file *file, struct elf_section *section
 	if (find_packing(file, section, &packing)) {
 		if (!packing.method)
 			return section->contents = packing.stored;
-		section->buffer = packing.size && packing.size < size_limit ? malloc(packing.size) : NULL;
+		section->buffer = packing.size && packing.size < size_limit ? allocate_section(packing.size) : NULL;
 		if (section->buffer && unpack(&packing, section->buffer))
 			return section->contents = (struct bytes){section->buffer, packing.size};
 	}
