@@ -11,12 +11,12 @@
 #define UNW_LOCAL(name) _ULx86_64_##name
 #define UNW_COMMON(name) _Ux86_64_##name
 enum { UNW_CURSOR_WORDS = 127, UNW_REG_IP = 16, UNW_REG_PC = 16, UNW_REG_CFA = 17 };
-#define UNW_SIGNAL_FRAME_FLAG FUW_FRAME_INTERRUPTED
+static const bool unw_signal_frame_is_trampoline = false;
 #elif defined(__aarch64__)
 #define UNW_LOCAL(name) _ULaarch64_##name
 #define UNW_COMMON(name) _Uaarch64_##name
 enum { UNW_CURSOR_WORDS = 250, UNW_REG_IP = 30, UNW_REG_PC = 32, UNW_REG_CFA = 31 };
-#define UNW_SIGNAL_FRAME_FLAG FUW_FRAME_SIGNAL
+static const bool unw_signal_frame_is_trampoline = true;
 #endif
 
 /* Calls give these negated. */

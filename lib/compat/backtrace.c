@@ -35,9 +35,9 @@ size_t fuw_compat_unw_backtrace(void **pcs, int size, const struct entry *entry)
 static NEVER_INLINE size_t backtrace_from_context(void **pcs, size_t max, const void *context, bool is_interrupted)
 {
 	struct batch batch = {.pcs = pcs, .max = max};
-	struct walk_point first, next;
+	struct walk_point point;
 
-	fuw_compat_walk_context(&batch, context, is_interrupted, &first, &next);
+	fuw_compat_walk_context(&batch, context, is_interrupted, &point, &point);
 	count_capture(CALL_UNW_BACKTRACE2);
 	count_stop(CALL_UNW_BACKTRACE2, batch.stop);
 	return batch.count;

@@ -82,10 +82,10 @@ int UNW_LOCAL(is_signal_frame)(struct cursor *cursor)
 {
 	if (!cursor_is_ours(cursor))
 		return CALL_LIBUNWIND(UNW_LOCAL(is_signal_frame), cursor);
-	/* The first frame may count as interrupted only because its pc is no return address. */
-	if (!frames_depth(&cursor->frames) && UNW_SIGNAL_FRAME_FLAG == FUW_FRAME_INTERRUPTED)
-		return 0;
-	return frames_have_flag(&cursor->frames, UNW_SIGNAL_FRAME_FLAG);
+	if (unw_signal_frame_is_trampoline)
+		return frames_have_flag(&cursor->frames, FUW_FRAME_SIGNAL);
+	/* libunwind knows that only from the step before. */
+	return frames_depth(&cursor->frames) && frames_have_flag(&cursor->frames, FUW_FRAME_INTERRUPTED);
 }
 
 int UNW_LOCAL(get_proc_info)(struct cursor *cursor, struct unw_proc_info *info)

@@ -23,7 +23,7 @@ struct frames {
 	struct walk_point anchor; /* the last frame whose callee-saved registers are known; never past the current */
 };
 
-/* Walks from a ucontext_t, whose frame it leaves in first. Stores at least that frame, if there is room. */
+/* Walks from a ucontext_t, whose frame it puts into first; next may be the same. Stores at least that frame. */
 void fuw_compat_walk_context(struct batch *batch, const void *context, bool is_interrupted, struct walk_point *first,
 			     struct walk_point *next);
 

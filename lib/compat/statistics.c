@@ -36,7 +36,7 @@ static __attribute__((constructor)) void read_request(void)
 		return;
 	}
 	if (*value == '/' && strlen(value) < sizeof path)
-		memcpy(path, value, strlen(value));
+		memcpy(path, value, strlen(value) + 1);
 	else if (strcmp(value, "1") != 0)
 		dprintf(STDERR_FILENO, "fastunwind-compat: FASTUNWIND_COMPAT_STATS is neither 1 nor an absolute path; "
 				       "the counts go to standard error\n");

@@ -24,10 +24,11 @@ run_through() {
 		names+=("$source")
 	done
 	scenario_libs=$2 scenario_preload=$compat run_scenarios "${names[@]}"
-	scenario_libs=-lfastunwind-compat run_scenarios "${late[@]}"
 }
 
 run_through backtrace '' 0
 # libunwind blocks signals while it throws, and a single step is fatal then.
 run_through unw_backtrace '-lgcc_s -lunwind' 1
+# A plugin's backtrace() is bound to libc's, which is there first.
+scenario_adapter=unw_backtrace scenario_libs=-lfastunwind-compat scenario_label="linked: " run_scenarios "${late[@]}"
 finish

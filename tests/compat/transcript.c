@@ -5,6 +5,8 @@
 
 #include <dlfcn.h>
 
+extern char __executable_start[], etext[];
+
 static void print_address(const char *label, unw_word_t address)
 {
 	Dl_info module = {0};
@@ -39,7 +41,10 @@ static APART void print_stack(void)
 		print_address("lsda", info.lsda);
 		print_address("handler", info.handler);
 		status = unw_get_proc_name(&cursor, name, sizeof name, &offset);
-		printf(" name=%d,%s+%lx\n", status, name, status ? 0 : offset);
+		/* Later versions name libc's inner functions from its separate debug file. */
+		if (UNW_VERSION_MINOR < 7 || (pc >= (unw_word_t)__executable_start && pc < (unw_word_t)etext))
+			printf(" name=%d,%s+%lx", status, name, status ? 0 : offset);
+		puts("");
 	} while ((status = unw_step(&cursor)) > 0);
 	EXPECT(!unw_get_reg(&cursor, UNW_REG_IP, &pc));
 	printf("end=%d pc=%lx\n", status, pc);
