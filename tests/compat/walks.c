@@ -59,6 +59,11 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *arg
 		return _URC_NO_REASON;
 	frame->interrupted = interrupted;
 	frame->sp = unwinder->cfa(context);
+#ifdef __aarch64__
+	/* There libgcc gives the address of the saved registers instead. */
+	if (interrupted && unwinder == &libgcc)
+		frame->sp = interrupted_context->uc_mcontext.sp;
+#endif
 	frame->start = unwinder->start(context);
 	frame->lsda = (uintptr_t)unwinder->lsda(context);
 	for (int i = 0; i < SAVED; i++)
