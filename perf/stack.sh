@@ -18,10 +18,15 @@ start() {
 	read -r -u "$output" && sleep 0.3
 }
 
-# speed_up OUR-OPTIONS THEIR-OPTIONS
+# speed_up OUR-OPTIONS THEIR-OPTIONS: by the shortest of 15 alternating runs, as each stop may wait for a CPU.
 speed_up() {
+	rm -f our_times their_times
 	# shellcheck disable=SC2086 # each holds several words, or none
-	ratio "$(seconds eu-stack $2 -p "$pid")" "$(seconds "$fastunwind" stack $1 "$pid")"
+	for _ in {1..15}; do
+		seconds "$fastunwind" stack $1 "$pid" >>our_times
+		seconds eu-stack $2 -p "$pid" >>their_times
+	done
+	ratio "$(sort -g their_times | head -n 1)" "$(sort -g our_times | head -n 1)"
 }
 
 cpu_ms() {
@@ -43,9 +48,9 @@ start 32
 eu-stack -q -p "$pid" | awk '/^TID/ { tid = $2 + 0 } /^#/ { sub(/0x0*/, "", $2); print tid, $2 }' >theirs
 hold "32 threads: addresses" "$(wc -l <ours)" '>=' 200
 hold "32 threads: addresses that differ from eu-stack's" "$(diff ours theirs | grep -c '^[<>]')" '<=' 0
-hold "speed over eu-stack's, with names" "$(median_of 11 speed_up --names-only '')" '>=' 3
-hold "speed over eu-stack's, with lines and inlined calls" "$(median_of 11 speed_up '' '-s -i')" '>=' 3
-note "the same for addresses alone, where start-up dominates" "$(median_of 11 speed_up --raw -q)"
+hold "speed over eu-stack's, with names" "$(speed_up --names-only '')" '>=' 3
+hold "speed over eu-stack's, with lines and inlined calls" "$(speed_up '' '-s -i')" '>=' 3
+note "the same for addresses alone, where start-up dominates" "$(speed_up --raw -q)"
 note "milliseconds with names" "$(ratio "$(median_of 11 seconds "$fastunwind" stack --names-only "$pid")" 0.001)"
 
 # shellcheck disable=SC2086 # CC may hold several words
