@@ -39,6 +39,9 @@ AC_SUBST([ZYDIS_LIBS], [-lZydis])
 AC_SUBST([IBERTY_LIBS], [-liberty])
 AC_SUBST([ZLIB_LIBS], [-lz])
 
+# musl-gcc and a sysroot hide the system's headers. xxHash is one header, and the same for every platform.
+AC_PREPROC_IFELSE([AC_LANG_SOURCE([[#include <xxhash.h>]])], [],
+	[PKG_CHECK_VAR([XXHASH_INCLUDEDIR], [libxxhash], [includedir], [CPPFLAGS="$CPPFLAGS -idirafter $XXHASH_INCLUDEDIR"])])
 FUW_REQUIRE([xxHash], [libxxhash-dev], [], [[#define XXH_INLINE_ALL
 #include <xxhash.h>]], [[return XXH3_64bits("", 0) == 0;]])
 AS_IF([test "$enable_tools" != no], [
