@@ -1,6 +1,7 @@
 /* Levels 3 and 4: a frame's rule from the table or the CFI, once the code shows that the frame can be one. */
 #include "walk/step.h"
 
+#include "arch/aarch64/stubs.h"
 #include "arch/code.h"
 
 static bool text_holds(const struct code *code, uint64_t address, uint64_t size)
@@ -86,6 +87,42 @@ static struct rule rule_for_planted(struct walk *walk, const struct code *code, 
 	return (struct rule){.kind = RULE_NOT_A_FRAME};
 }
 
+/* Every call to another module passes through a stub, so samples land there often. The longest match decides. */
+static NEVER_INLINE struct rule rule_in_aarch64_stub(struct walk *walk, const struct code *code)
+{
+	enum { HERE = LONGEST_STUB - 1 };
+	uint32_t around[HERE + LONGEST_STUB];
+
+	for (uint64_t i = 0; i < HERE + LONGEST_STUB; i++)
+		around[i] = (uint32_t)fuw_read_code(walk, code, walk->registers.pc + (i - HERE) * INSTRUCTION_SIZE);
+	for (uint32_t first = 0; first <= HERE; first++) {
+		const struct stub stub = stub_at(&around[first]);
+		const bool has_pushed = stub.after_push && first + stub.after_push <= HERE;
+
+		if (first + stub.length > HERE)
+			return (struct rule){has_pushed ? STUB_PUSHES : 0, 0, RULE_SP, RULE_RA_IN_LINK | RULE_DERIVED};
+	}
+	return (struct rule){.kind = RULE_NONE};
+}
+
+/*
+ * The CFI of glibc's lazy binder leaves out the two words that the PLT has pushed, which shows in a return address
+ * above the CFA. Before its first store and after its last load, that address is in the link register.
+ */
+static struct rule mend_aarch64_binder(struct walk *walk, const struct code *code, struct rule rule)
+{
+	const int32_t height = (int32_t)((uint32_t)rule.cfa_offset + STUB_PUSHES);
+
+	if (rule.kind != RULE_SP || rule.saved_offset)
+		return rule;
+	if (!rule.flags && height > 0)
+		return (struct rule){height, -STUB_PUSHES, RULE_SP, RULE_DERIVED};
+	if (!rule.flags || (rule.flags == RULE_RA_IN_LINK && !rule.cfa_offset &&
+			    starts_lazy_binder(fuw_read_code(walk, code, walk->registers.pc))))
+		return (struct rule){height, 0, RULE_SP, RULE_RA_IN_LINK | RULE_DERIVED};
+	return rule;
+}
+
 struct rule fuw_walk_find_rule(struct walk *walk)
 {
 	const struct machine *const machine = walk->machine;
@@ -93,7 +130,8 @@ struct rule fuw_walk_find_rule(struct walk *walk)
 	const bool is_interrupted = walk_is_interrupted(walk);
 	struct code code;
 	const bool is_known = walk_find_code(walk, address, &code);
-	const struct rule rule = is_known ? rule_in(&code, address) : (struct rule){.kind = RULE_UNKNOWN_CODE};
+	const struct rule stated = is_known ? rule_in(&code, address) : (struct rule){.kind = RULE_UNKNOWN_CODE};
+	const struct rule rule = machine->elf_machine == EM_AARCH64 ? mend_aarch64_binder(walk, &code, stated) : stated;
 	const bool has_rule = is_known && rule.kind != RULE_NONE && rule.kind != RULE_CFI;
 
 	/* The CFI that some AArch64 kernels give their trampoline names no register but the frame record. */
@@ -106,6 +144,8 @@ struct rule fuw_walk_find_rule(struct walk *walk)
 		return rule;
 	if (code_is_sigreturn(machine, before, fuw_read_code(walk, &code, pc)))
 		return (struct rule){.kind = RULE_SIGNAL};
+	if (is_interrupted && rule.kind == RULE_NONE && machine->elf_machine == EM_AARCH64)
+		return rule_in_aarch64_stub(walk, &code);
 	if (is_interrupted || transfer_is_call(code_transfer(machine, before)))
 		return rule;
 	if (!is_known)

@@ -1,45 +1,34 @@
 #include "derive/aarch64.h"
 
+#include "arch/aarch64/stubs.h"
 #include "derive/dynamic.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* An instruction matches when its bits under the mask are these. */
-struct pattern {
-	uint32_t mask, bits;
-};
-
-static const struct pattern nop = {~0U, 0xd503201f}, zero = {~0U, 0}, bti = {0xffffff3f, 0xd503241f},
-			    push_x16_x30 = {~0U, 0xa9bf7bf0}, adrp_x16 = {0x9f00001f, 0x90000010},
-			    ldr_x17 = {0xffc003ff, 0xf9400211}, add_x16 = {0xffc003ff, 0x91000210},
-			    authenticate_x17 = {0xffffffbf, 0xd503219f}, br_x16 = {~0U, 0xd61f0200},
-			    br_x17 = {~0U, 0xd61f0220}, br = {0xfffffc1f, 0xd61f0000}, b = {0xfc000000, 0x14000000},
-			    bl = {0xfc000000, 0x94000000}, ret = {0xfffff000, 0xd65f0000},
+static const struct pattern nop = {~0U, 0xd503201f}, zero = {~0U, 0}, br = {0xfffffc1f, 0xd61f0000},
+			    b = {0xfc000000, 0x14000000}, bl = {0xfc000000, 0x94000000}, ret = {0xfffff000, 0xd65f0000},
 			    number_of_sigreturn = {0x7fffffff, 0x52801168}, svc = {~0U, 0xd4000001};
 
-enum { INSTRUCTION_SIZE = 4, LONGEST_ENTRY = 64 };
+enum { LONGEST_ENTRY = 64 };
 
 /* Moves past the next instruction if it matches. */
 static bool take(struct section *code, struct pattern pattern)
 {
 	uint32_t word;
 
-	if (!table_entry_at(*code, 0, &word, sizeof word) || (word & pattern.mask) != pattern.bits)
+	if (!table_entry_at(*code, 0, &word, sizeof word) || !matches(word, pattern))
 		return false;
 	*code = bytes_after(*code, sizeof word);
 	return true;
 }
 
-static bool take_stub(struct section *code)
+static struct stub stub_starting(struct section code)
 {
-	if (!take(code, adrp_x16))
-		return false;
-	if (take(code, add_x16))
-		return take(code, br_x16);
-	if (!take(code, ldr_x17) || !take(code, add_x16))
-		return false;
-	take(code, authenticate_x17);
-	return take(code, br_x17);
+	uint32_t instructions[LONGEST_STUB] = {0};
+
+	memcpy(instructions, code.data, code.size < sizeof instructions ? code.size : sizeof instructions);
+	return stub_at(instructions);
 }
 
 /* Runs to the first jump. Code that returns or stops short is some other function, after the first call. */
@@ -81,16 +70,16 @@ static struct section add_sequence(struct row_writer *writer, struct section cod
 		add_derived_row(writer, start, rest.address, (struct rule){.kind = RULE_SIGNAL, .flags = RULE_DERIVED});
 		return rest;
 	}
-	rest = code;
-	take(&rest, bti);
 
-	const bool pushes = take(&rest, push_x16_x30);
-	const uint64_t body = rest.address;
+	const struct stub stub = stub_starting(code);
 
-	if (take_stub(&rest)) {
-		add_derived_row(writer, start, pushes ? body : rest.address, leaf_rule(0));
-		if (pushes)
-			add_derived_row(writer, body, rest.address, leaf_rule(16));
+	if (stub.length) {
+		const uint64_t body = code.address + (uint64_t)stub.after_push * INSTRUCTION_SIZE;
+
+		rest = bytes_after(code, (uint64_t)stub.length * INSTRUCTION_SIZE);
+		add_derived_row(writer, start, stub.after_push ? body : rest.address, leaf_rule(0));
+		if (stub.after_push)
+			add_derived_row(writer, body, rest.address, leaf_rule(STUB_PUSHES));
 		return rest;
 	}
 	rest = bytes_after(code, code.size < INSTRUCTION_SIZE ? code.size : INSTRUCTION_SIZE);

@@ -1,5 +1,5 @@
 /* A fast timer lands in threads that do nothing but start and end. Each trace reaches the thread's first frame. */
-// needs: glibc plain
+// needs: new-glibc plain
 #include "scenarios/harness/harness.h"
 
 enum { SAMPLES = 1000 };
@@ -14,10 +14,6 @@ static void on_timer(int signo, siginfo_t *info, void *uc)
 	(void)signo, (void)info;
 	TAKE_CONTEXT(trace, uc);
 	EXPECT(trace.count > 0 && trace.pcs[0] == (void *)CONTEXT_PC(uc));
-#ifdef __aarch64__
-	if (trace.count == 1 && !getenv("FASTUNWIND_PATH")) /* its PLT has no unwind data */
-		return;
-#endif
 	if (trace.pcs[trace.count - 1] != first_frame)
 		fail("wrong: the trace from %p ends at %p", trace.pcs[0], trace.pcs[trace.count - 1]);
 	samples++;
