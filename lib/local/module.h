@@ -24,6 +24,7 @@ struct module {
 	const struct module_files *files;
 	enum fuw_table_state table_state;
 	bool is_permanent;
+	uint32_t likeness; /* of a listed plugin: see fuw_plugin_likeness() */
 };
 
 /* Sorted by address. Never changed or freed once published. */

@@ -148,6 +148,25 @@ void fuw_plugin_set_files(uint32_t number, const struct module_files *files)
 	atomic_store_explicit(&builds[number].files, files, memory_order_release);
 }
 
+static uint64_t mix_in(uint64_t mixed, uint64_t address, uint64_t size)
+{
+	enum { ENOUGH = 512 };
+
+	for (uint64_t at = 0; at + 8 <= size && at < ENOUGH; at += 8)
+		mixed = (mixed ^ mixed >> 32 ^ load_word(address + at)) * UINT64_C(0x9e3779b97f4a7c15);
+	return mixed;
+}
+
+uint32_t fuw_plugin_likeness(const struct module *module)
+{
+	const struct section id = fuw_image_build_id(&module->image);
+	const struct section telling = id.size >= 8 ? id : module->cfi.frames;
+	const uint64_t layout =
+		mix_in(0, (uintptr_t)module->image.segments, module->image.segment_count * sizeof(Elf64_Phdr));
+
+	return (uint32_t)(mix_in(layout, telling.address, telling.size) >> 32);
+}
+
 bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module *module)
 {
 	struct found_object found;
@@ -158,9 +177,11 @@ bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module 
 	if (!read_headers(&found, prober, &image))
 		return describe_without_headers(&found, module);
 
-	const struct module *const listed = fuw_module_listed(address);
+	const struct module *const listed = found.map ? NULL : fuw_module_listed(address);
 
-	fuw_module_describe(module, &image, found.map ? found.map->l_name : listed ? listed->path : "");
+	fuw_module_describe(module, &image, found.map ? found.map->l_name : "");
+	if (listed && listed->likeness == fuw_plugin_likeness(module))
+		module->path = listed->path;
 	fuw_module_add_files(module, fuw_plugin_files(fuw_plugin_number(module)));
 	return address >= module->start && address < module->end;
 }

@@ -62,6 +62,9 @@ ALWAYS_INLINE bool word_fits(cache_word word, uint64_t pc, struct plugin *curren
 /* Describes the library that holds the address. */
 bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module *module);
 
+/* Tells, all but surely, whether the library at a listed address is still the one that the list names. */
+uint32_t fuw_plugin_likeness(const struct module *module);
+
 /* The number of a module's build; 0 when it has no build id, or all numbers are taken. */
 uint32_t fuw_plugin_number(const struct module *module);
 

@@ -142,7 +142,9 @@ static bool complete_module(struct survey *survey, struct loaded *loaded)
 		/* Then the list has no use for it. */
 		if (fuw_loader_finds_objects())
 			return false;
-		if (old && old->start == module->start && old->end == module->end && !strcmp(old->path, module->path)) {
+		module->likeness = fuw_plugin_likeness(module);
+		if (old && old->start == module->start && old->likeness == module->likeness &&
+		    !strcmp(old->path, module->path)) {
 			module->path = old->path;
 			return false;
 		}
