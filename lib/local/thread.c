@@ -46,6 +46,9 @@ static struct span begin_stack(struct self self)
 	const struct span stack = {page_of(top - 1), top};
 
 	atomic_store_explicit(&self.thread->floor, top > largest_stack ? top - largest_stack : 0, memory_order_relaxed);
+	/* Without TLS, an earlier thread has left these. Its cache would count as one that was lost to a rival. */
+	atomic_store_explicit(&self.thread->cache, NULL, memory_order_relaxed);
+	atomic_store_explicit(&self.thread->caches_lost, 0, memory_order_relaxed);
 	thread_set_stack(self, stack);
 	return stack;
 }
