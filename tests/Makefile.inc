@@ -5,7 +5,7 @@ SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)' \
 	CXX='$(CXX)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)';
-EXTRA_DIST += tests/support/tap.sh tests/support/fuzz.sh
+EXTRA_DIST += tests/support/tap.sh tests/support/other_build.sh tests/support/fuzz.sh
 
 # A unit test defines test_suite() and links this.
 check_LTLIBRARIES += tests/support/libunit.la

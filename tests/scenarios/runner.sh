@@ -9,6 +9,9 @@
 #   scenario_lacks    features that the set-up does not have, beyond those that are detected
 #   scenario_label    goes before the name of each test
 #   scenario_tables   when not empty, each case runs again with tables for itself and its libraries
+#   scenario_variant  more arguments for linking each program, such as -static
+#   scenario_loader   one more argument for linking all but static programs
+#   scenario_folders  an array of the folders that hold cases
 #   scenario_repeats  how many times each program runs
 #   scenario_seconds  after which a program counts as hung
 #
@@ -24,10 +27,13 @@
 #   // once                          tables would change nothing, so it is not run with them
 scenarios=${top_srcdir:?}/tests/scenarios
 : "${scenario_adapter:=fastunwind}" "${scenario_libs=-lfastunwind}" "${scenario_wrapper:=}" "${scenario_lacks:=}"
-: "${scenario_label:=}" "${scenario_tables:=}" "${scenario_repeats:=1}"
+: "${scenario_label:=}" "${scenario_tables:=}" "${scenario_repeats:=1}" "${scenario_variant:=}"
+scenario_folders=("$scenarios/cases")
 
 explain_lack() {
 	case $1 in
+	aarch64) echo "applies to AArch64 only" ;;
+	new-glibc) echo "needs glibc 2.35" ;;
 	api) echo "needs more of fastunwind.h than the drop-in has" ;;
 	c++) echo "needs a C++ compiler for the target" ;;
 	glibc) echo "needs glibc" ;;
@@ -48,7 +54,8 @@ detect_lacks() {
 	macros=$(echo '#include <limits.h>' | $CC $CFLAGS -dM -E -)
 	[ "$scenario_adapter" = fastunwind ] || echo api
 	[ -n "${CXX:-}" ] || echo c++
-	[[ $macros == *__GLIBC__* ]] || echo glibc
+	[[ $macros == *__GLIBC__* ]] || echo glibc new-glibc
+	[[ $macros == *__aarch64__* ]] || echo aarch64
 	[[ $macros == *__x86_64__* ]] || echo step
 	[ -z "$scenario_wrapper" ] || echo native step
 	if ! grep -qs '^#define FUW_NO_STATIC_TLS' "${built_libs:?}/../../config.h"; then
@@ -71,7 +78,7 @@ scenario_cc() {
 # scenario_link OUTPUT ARGUMENT...
 # shellcheck disable=SC2086
 scenario_link() {
-	local search=("-Wl,-rpath,$built_libs")
+	local search=("-Wl,-rpath,$built_libs" ${scenario_loader:+"$scenario_loader"})
 	[[ " $* " != *" -static"* ]] || search=()
 	scenario_cc -Wl,-z,now,--as-needed -o "$@" $LDFLAGS -L"$built_libs" "${search[@]}" $scenario_libs -ldl
 }
@@ -92,7 +99,7 @@ case_lines() {
 
 # shellcheck disable=SC2046,SC2086 # the lines of a case hold several words
 build_case() {
-	local variant=$1 name file words compiler='' heap=("$harness/heap.o")
+	local variant="$1 $scenario_variant" name file words compiler='' heap=("$harness/heap.o")
 	while read -r name file words; do
 		[[ $file != *.cc ]] || compiler=$CXX
 		scenario_link "$name.so" -shared -fPIC -fno-sanitize=all "$scenarios/plugins/$file" $words || return
@@ -137,10 +144,11 @@ run_scenarios() {
 	lacks=" $scenario_lacks $(detect_lacks | tr '\n' ' ')"
 	[[ $lacks != *" tool "* ]] || local scenario_tables=''
 	check "${scenario_label}the harness builds" build_harness
-	[ $# -gt 0 ] || set -- "$scenarios"/cases/*.c
+	# shellcheck disable=SC2046 # names are single words
+	[ $# -gt 0 ] || set -- $(find "${scenario_folders[@]}" -name '*.c' -printf '%f\n' | sort)
 	for name in "$@"; do
-		name=$(basename "$name" .c)
-		source=$scenarios/cases/$name.c
+		name=${name##*/} name=${name%.c}
+		source=$(find "${scenario_folders[@]}" -name "$name.c")
 		for feature in $(case_lines needs); do
 			[[ $lacks == *" $feature "* ]] || continue
 			skip "$scenario_label$name" "$(explain_lack "$feature")"

@@ -1,5 +1,5 @@
 /* A signal at every instruction of dl_iterate_phdr(), dlopen(), dlsym() and dlclose(), with their locks half taken. */
-// needs: step glibc
+// needs: step new-glibc
 // plugin: small calls_back.c -nostartfiles
 // flags: -rdynamic
 #include <link.h>

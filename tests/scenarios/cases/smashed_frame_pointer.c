@@ -24,7 +24,8 @@ static FRAME void *body(void *stack_top)
 	try_value(NON_CANONICAL, unusable, "non-canonical address");
 	try_value((void *)-16, unusable, "address that wraps");
 	try_value((char *)stack_top + 64, STOP(UNREADABLE), "guard just above the stack");
-	try_value(page + 64, STOP(BAD_STACK), "page of zeros");
+	/* musl keeps this thread's control block apart from its stack, which then looks like a fiber's. */
+	try_value(page + 64, STOP(BAD_STACK) | (LIBC_HAS_RULES ? 0 : STOP(COMPLETE)), "page of zeros");
 	try_value(page + PAGE - 12, unusable, "end of a page");
 	NEED(mprotect(page, PAGE, PROT_NONE) == 0);
 	try_value(page + 64, unusable, "page that was readable");

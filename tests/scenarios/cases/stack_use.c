@@ -6,11 +6,12 @@
 #include "scenarios/harness/harness.h"
 
 enum { LIMIT = 3 * KIB, PAINTED = 16 * KIB, PAINT = 0xa5 };
-enum kind { PLAIN, FULL_FORM, WITH_SPS, KINDS };
+enum kind { PLAIN, FULL_FORM, WITH_SPS, DEPOT, KINDS };
 
 static enum kind kind;
 static const void *context;
 static shim *plugin_hop;
+static struct fuw_depot *depot;
 static ptrdiff_t most;
 
 static FRAME void measure(void *unused)
@@ -30,7 +31,9 @@ static FRAME void measure(void *unused)
 
 		for (volatile uint8_t *byte = lowest; byte < top; byte++)
 			*byte = PAINT;
-		if (kind != PLAIN)
+		if (kind == DEPOT)
+			fuw_depot_capture(depot, MAX_FRAMES);
+		else if (kind != PLAIN)
 			fuw_capture(&trace);
 		else if (context)
 			fuw_backtrace_context(context, pcs, MAX_FRAMES);
@@ -45,6 +48,13 @@ static FRAME void measure(void *unused)
 static void measure_here(void)
 {
 	measure(NULL);
+}
+
+static void measure_hardest(void)
+{
+	with_expression(measure);
+	plugin_hop(measure, NULL);
+	call_pointer(NULL);
 }
 
 static void on_fault(int signo, siginfo_t *info, void *uc)
@@ -86,6 +96,14 @@ static void *measure_paths(void *arg)
 	report("registered code");
 	on_stack(measure_here, guarded(64 * KIB) + 64 * KIB);
 	report("fiber");
+	on_stack(measure_hardest, guarded(128 * KIB) + 128 * KIB);
+	report("the same paths on a fiber");
+
+	char *const registered = guarded(128 * KIB);
+
+	EXPECT(fuw_stack_register(registered, 128 * KIB) == 0);
+	on_stack(measure_hardest, registered + 128 * KIB);
+	report("and on a registered one");
 	return arg;
 }
 
@@ -98,6 +116,8 @@ static void *measure_in_thread(void *arg)
 void test(void)
 {
 	plugin_hop = (shim *)load("./hop.so", "hop", NULL);
+	depot = fuw_depot_create(256 * KIB);
+	NEED(depot);
 	on_signal(SIGSEGV, on_fault, 0);
 	for (kind = PLAIN; kind < KINDS; kind++) {
 		in_child(measure_paths, NULL);

@@ -138,7 +138,7 @@ FRAME void test(void)
 	unlink(TABLE_PATH);
 	hop = (shim *)load("./bare.so", "hop", &library);
 	shim_where = "a library that was just opened";
-	expect_state(FUW_TABLE_UNSEEN);
+	expect_state(loader_finds_objects() ? FUW_TABLE_UNSEEN : FUW_TABLE_NONE);
 	refresh(FUW_TABLE_NONE, "no file");
 	try_bad_tables();
 

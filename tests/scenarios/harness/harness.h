@@ -163,6 +163,9 @@ void on_stack(void (*body)(void), char *top);
 
 long mapped_kib(void);
 
+/* Where it does not, load() calls fuw_refresh(). */
+bool loader_finds_objects(void);
+
 /* Opens a library, and gives the address of one of its symbols. */
 void *load(const char *path, const char *symbol, void **library);
 

@@ -17,7 +17,7 @@ extern void __asan_init(void) __attribute__((weak));
 
 __thread volatile struct chain chain;
 __thread volatile int tracing;
-static struct segment libc, loader, sanitizer;
+static struct segment libc, threads, loader, sanitizer; /* before glibc 2.34, threads have their own library */
 
 void pass(void)
 {
@@ -49,12 +49,12 @@ static bool holds(const struct segment *segment, const void *pc)
 
 bool is_in_libc(const void *pc)
 {
-	return holds(&libc, pc);
+	return holds(&libc, pc) || holds(&threads, pc);
 }
 
 bool is_system_code(const void *pc)
 {
-	return holds(&libc, pc) || holds(&loader, pc) || holds(&sanitizer, pc) ||
+	return is_in_libc(pc) || holds(&loader, pc) || holds(&sanitizer, pc) ||
 	       (uintptr_t)pc - (uintptr_t)_start < START_SIZE;
 }
 
@@ -122,6 +122,8 @@ static int find_system_code(struct dl_phdr_info *module, size_t size, void *pc_i
 			continue;
 		if (holds(&segment, pc_in_libc))
 			libc = segment;
+		if (strstr(module->dlpi_name, "/libpthread.so"))
+			threads = segment;
 		if (holds(&segment, (void *)__asan_init))
 			sanitizer = segment;
 		if (module->dlpi_addr && module->dlpi_addr == getauxval(AT_BASE))

@@ -84,6 +84,8 @@ static FRAME void on_step(int signo, siginfo_t *info, void *uc)
 	state.steps++;
 	if (pc == step_call_done || state.how.at_full_speed)
 		MCONTEXT(uc).gregs[REG_EFL] &= ~TRAP_FLAG;
+	if (!LIBC_HAS_RULES && is_in_libc(pc) && !getenv("FASTUNWIND_PATH"))
+		return;
 	if (!state.depth || (state.how.observe && !state.how.observe(pc)))
 		return;
 

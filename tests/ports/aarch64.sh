@@ -1,0 +1,34 @@
+#!/bin/bash
+# AArch64 under emulation: every scenario, the random trees, both signing keys and three sizes of page.
+# shellcheck disable=SC2317 # check calls the functions
+# shellcheck source=tests/ports/port.sh
+. "${top_srcdir:?}/tests/ports/port.sh"
+cross=aarch64-linux-gnu
+need $cross-gcc $cross-g++ qemu-aarch64
+
+# qemu's own way of signing is many times faster than the architecture's.
+signing='qemu-aarch64 -cpu max,pauth-impdef=on'
+memory_cases=(ordinary readable stale_stack smashed_frame_pointer fiber_loses_pages depot_and_raw_trace page_size)
+
+# trees LEVELS COMPILERS
+trees() {
+	env tree_levels="$1" tree_compilers="$2" tree_wrapper="$signing" tree_libs="$built_libs" CC="$CC" CFLAGS='' \
+		LDFLAGS="$scenario_loader" bash "$top_srcdir/tests/trees/trees.sh" | tee results
+	grep -q '^1\.\.' results && ! grep -q '^not ok' results
+}
+
+build_port aarch64 --host=$cross CFLAGS='-O2 -Werror -mbranch-protection=standard'
+CC=$cross-gcc CXX=$cross-g++
+# With these paths in each program, neither qemu nor `fastunwind compile` needs to be told of a sysroot.
+libc=$(dirname "$(realpath "$($CC -print-file-name=libc.so.6)")")
+scenario_loader="-Wl,--dynamic-linker=$libc/ld-linux-aarch64.so.1,--disable-new-dtags,-rpath,$libc"
+
+CFLAGS=-mbranch-protection=standard scenario_wrapper=$signing scenario_tables=yes try "A key"
+CFLAGS=-mbranch-protection=pac-ret+leaf+b-key scenario_wrapper="env PAGE_KIB=16 $signing,sve256=on -p 16384" \
+	try "B key, 16 KiB pages" each_instruction unannounced_unload "${memory_cases[@]}"
+scenario_wrapper="env PAGE_KIB=64 qemu-aarch64 -cpu cortex-a72 -p 65536" \
+	try "no signing, 64 KiB pages" each_instruction static_program "${memory_cases[@]}"
+scenario_wrapper=$signing try_drop_in unw_backtrace
+[ -n "${SCENARIOS:-}" ] || check "random trees" trees -O2 "$CXX -mbranch-protection=standard"
+[ -n "${SCENARIOS:-}" ] || check "random trees with the B key" trees -O0 "$CC -mbranch-protection=pac-ret+b-key"
+finish
