@@ -1,5 +1,5 @@
 #!/bin/bash
-# The drop-in: the same binaries with and without the preload. RUNS sets how many runs a median is taken of.
+# The drop-in: the same binaries with and without the preload. RUNS sets how often each whole program runs.
 # shellcheck source=perf/bench.sh
 . "$(dirname "$0")/bench.sh"
 # shellcheck source=perf/workloads/programs.sh
@@ -30,6 +30,11 @@ cpu_seconds() {
 	{ time "$@" >/dev/null 2>&1 </dev/null; } 2>spent && awk '{ print $1 + $2 }' spent
 }
 
+# A busy machine only ever adds time.
+quickest() {
+	sed -n "s/^$1 //p" runs | sort -g | head -n 1
+}
+
 # gain LIBRARY COMMAND...: CPU time with the library preloaded, over that with ours too.
 gain() {
 	local run
@@ -37,7 +42,7 @@ gain() {
 		echo "before $(cpu_seconds env LD_PRELOAD="$1" "${@:2}")"
 		echo "after $(cpu_seconds env LD_PRELOAD="$compat $1" "${@:2}")"
 	done >runs
-	ratio "$(field before runs)" "$(field after runs)"
+	ratio "$(quickest before)" "$(quickest after)"
 }
 
 for library in libjemalloc.so.2 libtcmalloc.so.4 libprofiler.so.0; do
@@ -47,9 +52,11 @@ hold "python, jemalloc sampling everything: before / preloaded" \
 	"$(gain libjemalloc.so.2 MALLOC_CONF=prof:true,lg_prof_sample:0 "${python[@]}")" '>=' 2
 note "python, jemalloc's usual sampling: before / preloaded" "$(gain libjemalloc.so.2 MALLOC_CONF=prof:true "${python[@]}")"
 note "python, heaptrack: before / preloaded" "$(gain '' heaptrack -o trace "${python[@]}")"
-note "python, gperftools' heap profiler: before / preloaded" "$(gain libtcmalloc.so.4 HEAPPROFILE=heap "${python[@]}")"
+# The usual workload would take minutes before.
+note "python's start, gperftools' heap profiler: before / preloaded" \
+	"$(gain libtcmalloc.so.4 HEAPPROFILE=heap "${python[0]}" -S -c 'import json')"
 note "python, gperftools' CPU profiler: before / preloaded" "$(gain libprofiler.so.0 CPUPROFILE=cpu "${python[@]}")"
 
-"$rustc" -O -o panics - <<<'fn main() { for _ in 0..5000 { let _ = std::panic::catch_unwind(|| panic!()); } }' || exit 2
-note "Rust, 5,000 panics with backtraces: before / preloaded" "$(gain '' RUST_BACKTRACE=1 ./panics)"
+"$rustc" -O -o panics - <<<'fn main() { for _ in 0..2000 { let _ = std::panic::catch_unwind(|| panic!()); } }' || exit 2
+note "Rust, 2,000 panics with backtraces: before / preloaded" "$(gain '' RUST_BACKTRACE=1 ./panics)"
 finish
