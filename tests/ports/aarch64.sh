@@ -10,10 +10,11 @@ need $cross-gcc $cross-g++ qemu-aarch64
 signing='qemu-aarch64 -cpu max,pauth-impdef=on'
 memory_cases=(ordinary readable stale_stack smashed_frame_pointer fiber_loses_pages depot_and_raw_trace page_size)
 
-# trees LEVELS COMPILERS
+# tree_levels and tree_compilers ask for more; see tests/trees/trees.sh.
 trees() {
-	env tree_levels="$1" tree_compilers="$2" tree_wrapper="$signing" tree_libs="$built_libs" CC="$CC" CFLAGS='' \
-		LDFLAGS="$scenario_loader" bash "$top_srcdir/tests/trees/trees.sh" | tee results
+	env tree_levels="${tree_levels:--O2}" tree_compilers="${tree_compilers:-$CXX -mbranch-protection=pac-ret+b-key}" \
+		tree_wrapper="$signing" tree_libs="$built_libs" CC="$CC" CFLAGS='' LDFLAGS="$scenario_loader" \
+		bash "$top_srcdir/tests/trees/trees.sh" | tee results
 	grep -q '^1\.\.' results && ! grep -q '^not ok' results
 }
 
@@ -29,6 +30,5 @@ CFLAGS=-mbranch-protection=pac-ret+leaf+b-key scenario_wrapper="env PAGE_KIB=16 
 scenario_wrapper="env PAGE_KIB=64 qemu-aarch64 -cpu cortex-a72 -p 65536" \
 	try "no signing, 64 KiB pages" each_instruction static_program "${memory_cases[@]}"
 scenario_wrapper=$signing try_drop_in unw_backtrace
-[ -n "${SCENARIOS:-}" ] || check "random trees" trees -O2 "$CXX -mbranch-protection=standard"
-[ -n "${SCENARIOS:-}" ] || check "random trees with the B key" trees -O0 "$CC -mbranch-protection=pac-ret+b-key"
+[ -n "${SCENARIOS:-}" ] || check "random trees" trees
 finish

@@ -6,8 +6,8 @@ need musl-gcc
 
 build_port musl CC=musl-gcc --disable-static-tls
 CC=musl-gcc scenario_tables=yes
-# shellcheck disable=SC2046 # names. These two take seconds, and test nothing of the C library.
-try dynamic $(all_but longjmp_out_cost thread_memory)
+# shellcheck disable=SC2046 # names. musl takes many seconds to start that case's threads.
+try dynamic $(libc_cases thread_memory)
 scenario_variant=-static try static ordinary through_libc depot_and_raw_trace nested_signals stack_overflow \
 	smashed_return thread_churn
 try_drop_in backtrace

@@ -34,7 +34,7 @@ check "here, the same binary finds it at once" one_binary '.*' 'at once'
 # shellcheck disable=SC2046 # names
 CC=$old_cc scenario_tables=yes scenario_lacks='static new-glibc' \
 	scenario_loader="-Wl,--dynamic-linker=$sysroot/lib64/ld-2.17.so,--disable-new-dtags,-rpath,$sysroot/lib64:$packages/lib" \
-	try "on 2.17" $(all_but longjmp_out_cost)
+	try "on 2.17" $(libc_cases)
 try "on this glibc" ordinary static_tls_full dlopened_unwinder dlclose_reuse dlclose_while_capturing \
 	unannounced_unload signal_in_dlopen signal_in_thread_life fork_while_capturing pthread_keys thread_churn \
 	migrating_fiber stale_stack seccomp_kill static_program

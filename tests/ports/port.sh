@@ -47,8 +47,10 @@ try() {
 	fi
 }
 
-# all_but CASE...: the names of the other cases.
-all_but() {
+# libc_cases [CASE...]: all but those named, and those that do the same on every C library.
+libc_cases() {
+	set -- "$@" cfa_expression errno_kept garbage_context jit_fallback jit_registered jit_while_capturing \
+		longjmp_out_cost noreturn_last page_cache readable_past_end registration_errors tight_buffer
 	find "${scenario_folders[@]}" -name '*.c' -printf '%f\n' | sed 's/\.c$//' | sort | grep -vxFf <(printf '%s\n' "$@")
 }
 
