@@ -25,6 +25,7 @@ fi
 # shellcheck disable=SC2086 # several words
 build_port() {
 	local folder=${PORT_BUILDS:-$scratch}/$1
+	[ -n "${PORT_BUILDS:-}" ] || set -- "$@" --disable-dependency-tracking
 	check "$1: configure and make, with no warning" other_build "$folder" CFLAGS='-O2 -Werror' "${@:2}" ${PORT_OPTIONS:-}
 	built_libs=$folder/lib/.libs
 	[ -e "$built_libs/libfastunwind.so" ] || finish
