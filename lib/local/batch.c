@@ -89,7 +89,7 @@ static bool run_ahead_with_sps(struct walk *walk)
 	uintptr_t *const sps = walk->sps;
 
 	for (size_t i = first; i < end; i++) {
-		const cache_word word = rule_cache_get(&fuw_return_rules, (uintptr_t)pcs[i]);
+		const cache_word word = rule_cache_get(return_rules, (uintptr_t)pcs[i]);
 
 		sps[i] = sp;
 		if (LIKELY(word_has_size(word))) {

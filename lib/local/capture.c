@@ -2,10 +2,18 @@
 #include "local/capture.h"
 
 #include "local/module.h"
+#include "local/prefetch.h"
 #include "local/replay.h"
 #include "walk/request.h"
 
 #include <errno.h>
+
+/* backtrace_on() finds the pc below sp, and the top of the stack unchanged. */
+#if defined(__x86_64__) && !defined(FUW_NO_STATIC_TLS)
+enum { STARTS_BARE = true };
+#else
+enum { STARTS_BARE = false };
+#endif
 
 /* The first frame is given by one of these. */
 struct origin {
@@ -46,6 +54,8 @@ static NEVER_INLINE void walk_from(const struct origin *origin, const struct run
 	struct local_walk local;
 	struct walk *const walk = &local.walk;
 
+	if (origin->context)
+		prefetch_for_sample((uintptr_t)origin->context);
 	for (bool all_registers = last != NULL;; all_registers = true) {
 		fuw_local_begin(&local, !all_registers && !trace->sps && !trace->flags);
 		walk_take_request(walk, trace);
@@ -53,7 +63,7 @@ static NEVER_INLINE void walk_from(const struct origin *origin, const struct run
 		walk->all_registers = all_registers;
 		enter_origin(&local, origin);
 		if (run && !all_registers)
-			fuw_local_catch_up(walk, run);
+			fuw_local_catch_up(&local, run);
 		trace->stop = fuw_walk(walk);
 		if (!walk->wants_all_registers)
 			break;
@@ -72,12 +82,12 @@ static NEVER_INLINE size_t backtrace_by_walker(void **pcs, size_t max, const str
 	return trace.count;
 }
 
-static NEVER_INLINE size_t backtrace_on(struct replay *replay, size_t max, const struct entry *entry,
-					enum fuw_stop *stop)
+static NEVER_INLINE size_t backtrace_by_run(struct replay *replay, size_t max, const struct entry *entry,
+					    enum fuw_stop *stop, struct plugins *plugins)
 {
 	struct run run;
 
-	if (fuw_replay_on(replay, entry, max, stop != NULL, &run)) {
+	if (fuw_replay_hand_over(replay, entry, max, plugins, &run)) {
 		if (stop)
 			*stop = FUW_STOP_COMPLETE;
 	} else if (run.index || stop) {
@@ -86,50 +96,75 @@ static NEVER_INLINE size_t backtrace_on(struct replay *replay, size_t max, const
 	return max + (size_t)run.index;
 }
 
-/* The thread has moved to another fiber, or this is its first capture. */
-static NEVER_INLINE size_t backtrace_elsewhere(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
+ALWAYS_INLINE size_t backtrace_by_rows(struct replay *replay, struct self self, size_t max, const struct entry *entry,
+				       enum fuw_stop *stop)
 {
-	const struct self self = thread_self();
-	struct range_view fiber;
-	struct replay replay;
+	struct plugins plugins;
+	const enum replay_end end = replay_rows(replay, self, &plugins);
 
-	if (!on_registered_stack(self, (uintptr_t)(entry + 1), &fiber) || !replay_begin(&replay, self, entry, pcs, max))
-		return backtrace_by_walker(pcs, max, entry, stop, NULL);
-	replay_join(&replay, trace_cache_to_read(self), entry->pc);
-	replay_follow(&replay, NULL);
-	return backtrace_on(&replay, max, entry, stop);
+	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(replay)))) {
+		struct replay so_far = *replay;
+
+		return backtrace_by_run(&so_far, max, entry, stop, &plugins);
+	}
+	if (stop)
+		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
+	return max + (size_t)replay->index;
 }
 
-ALWAYS_INLINE size_t backtrace_from(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
+size_t fuw_backtrace_with_stop(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
 {
 	const struct self self = thread_self();
 	struct replay replay;
 
 	COUNT(COUNT_CAPTURES);
 	if (!replay_begin(&replay, self, entry, pcs, max))
-		return backtrace_elsewhere(pcs, max, entry, stop);
+		return backtrace_by_walker(pcs, max, entry, stop, NULL);
+	return backtrace_by_rows(&replay, self, max, entry, stop);
+}
 
-	const enum replay_end end = replay_rows(&replay, self);
+/* The rest of fuw_backtrace_from(), with what its first row gave. */
+static NEVER_INLINE size_t backtrace_on(void **end, size_t max, const struct entry *entry, int64_t index,
+					uint64_t depth, const _Atomic cache_word *row)
+{
+	const struct self self = thread_self();
+	struct replay replay = replay_at_entry(entry, thread_stack(self).high, end - max, max);
 
-	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(&replay)))) {
-		struct replay so_far = replay;
+	replay.mask = trace_mask_for(SIZE_MAX);
+	replay.row_start = replay.index;
+	replay.row_depth = replay.depth;
+	replay.index = index;
+	replay.depth = depth;
+	replay.row = row;
+	return backtrace_by_rows(&replay, self, max, entry, NULL);
+}
 
-		return backtrace_on(&so_far, max, entry, stop);
-	}
-	if (stop)
-		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
+/* A stack that is all one row needs so few registers that none is saved. */
+size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
+{
+	const struct self self = thread_self();
+	const struct span stack = thread_stack(self);
+
+	if (!STARTS_BARE || max <= FEW_FRAMES ||
+	    UNLIKELY(max > largest_room || !span_holds(stack, (uintptr_t)(entry + 1))))
+		return fuw_backtrace_with_stop(pcs, max, entry, NULL);
+
+	struct replay replay = replay_at_entry(entry, stack.high, pcs, max);
+
+	COUNT(COUNT_CAPTURES);
+	replay_join(&replay, trace_cache_to_read(self));
+	if (UNLIKELY(!replay.index))
+		return max;
+
+	const cache_word word = atomic_load_explicit(&replay.row[replay.index], memory_order_relaxed);
+
+	if (!word_is(word, WORD_END) || word_key(word) != replay_pc(&replay))
+		return backtrace_on(replay.end, max, entry, replay.index, replay.depth, replay.row);
+	replay_complete(&replay, word_key(word));
+	atomic_store_explicit(&self.thread->streak, 0, memory_order_relaxed);
 	return max + (size_t)replay.index;
 }
 
-size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
-{
-	return backtrace_from(pcs, max, entry, NULL);
-}
-
-size_t fuw_backtrace_with_stop(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
-{
-	return backtrace_from(pcs, max, entry, stop);
-}
 size_t fuw_private_backtrace(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
 	__attribute__((alias("fuw_backtrace_with_stop")));
 

@@ -37,13 +37,32 @@ static inline void memo_write(_Atomic uint64_t *word, uint64_t value, uint64_t s
 	atomic_store_explicit(word, value + stamp, memory_order_relaxed);
 }
 
+typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* Whether the memo's next eight words are the eight frames before `end`. Each word proves itself, so pairs may tear. */
+static inline bool has_eight(const _Atomic uint64_t *words, uint64_t stamp, void *const *end)
+{
+	word_pair difference = {0, 0};
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < 4; i++) {
+		const word_pair frames = ((const word_pair *)end)[-1 - (ptrdiff_t)i];
+
+		difference |= ((word_pair){frames[1], frames[0]} + stamp) ^ ((const word_pair *)words)[i];
+	}
+	return !(difference[0] | difference[1]);
+}
+
 /* How many of the outermost frames the memo has too. */
 static inline size_t shared_frames(const struct id_memo *memo, uint64_t stamp, void *const *pcs, size_t count)
 {
 	const size_t most = count < ID_MEMO_FRAMES ? count : ID_MEMO_FRAMES;
 	size_t shared = 0;
 
-#pragma GCC unroll 4
+	while (shared + 8 <= most && has_eight(&memo->pcs[shared], stamp, pcs + count - shared))
+		shared += 8;
+	if (most >= 8 && most - shared < 8 && has_eight(&memo->pcs[most - 8], stamp, pcs + count - most + 8))
+		return most;
 	for (; shared < most; shared++)
 		if (UNLIKELY(memo_read(&memo->pcs[shared], stamp) != (uintptr_t)pcs[count - 1 - shared]))
 			break;
@@ -137,18 +156,19 @@ static NEVER_INLINE uint64_t capture_on_stack(struct fuw_depot *depot, size_t ma
 	const struct self self = thread_self();
 	const size_t room = max < FRAMES_ON_STACK ? max : FRAMES_ON_STACK;
 	void *pcs[FRAMES_ON_STACK];
+	struct plugins plugins;
 	struct replay replay;
 
 	if (!replay_begin(&replay, self, entry, pcs, room))
 		return UINT64_MAX;
 
-	enum replay_end end = replay_rows(&replay, self);
+	enum replay_end end = replay_rows(&replay, self, &plugins);
 
 	if (end == REPLAY_STUCK) {
 		struct replay so_far = replay;
 		struct run run;
 
-		end = fuw_replay_on(&so_far, entry, room, true, &run) ? REPLAY_COMPLETE : REPLAY_FULL;
+		end = fuw_replay_hand_over(&so_far, entry, room, &plugins, &run) ? REPLAY_COMPLETE : REPLAY_FULL;
 		if (end == REPLAY_FULL && (run.index || (stop && !pc_is_frame(run.pc))))
 			return UINT64_MAX;
 		replay.index = run.index;

@@ -120,7 +120,7 @@ const struct module *fuw_module_at(uint64_t address, struct prober *prober, stru
 	return fuw_plugin_describe(address, prober, scratch) ? scratch : NULL;
 }
 
-bool fuw_module_code(const struct module *module, uint64_t address, struct code *code)
+WALK_TEXT bool fuw_module_code(const struct module *module, uint64_t address, struct code *code)
 {
 	if (address - module->text.address < module->text.size)
 		code->text = module->text;

@@ -1,5 +1,7 @@
 #include "local/plugin.h"
 
+#include "local/counters.h"
+
 #include <link.h>
 #include <string.h>
 
@@ -196,18 +198,18 @@ static NEVER_INLINE bool far_id_is_readable(const struct build *build, const str
 	       fuw_image_bytes_at(&image, found->start + build->id_offset - image.bias).size >= build->id_size;
 }
 
-const struct plugin *fuw_plugin_find(struct plugins *plugins, uint64_t address, uint32_t number)
+const struct plugin *fuw_plugin_confirm(struct plugins *plugins, uint64_t address, uint32_t number)
 {
-	const struct plugin *const seen = plugins_find(plugins, address);
 	const struct build *const build = &builds[number];
 	struct prober prober = {0};
 	struct found_object found;
 
-	if (seen || atomic_load_explicit(&build->state, memory_order_acquire) != BUILD_READY)
-		return seen;
+	if (atomic_load_explicit(&build->state, memory_order_acquire) != BUILD_READY)
+		return NULL;
 	if (!locate(address, &prober, &found) || found.start % PROBE_PAGE || found.end - found.start > UINT32_MAX ||
 	    (build->id_offset + build->id_size > PROBE_PAGE && !far_id_is_readable(build, &found, &prober)) ||
 	    !build_has_id(build, found.start + build->id_offset))
 		return NULL;
+	COUNT(COUNT_PLUGINS);
 	return plugins_add(plugins, plugin_for(number, found.start, found.end));
 }

@@ -6,7 +6,7 @@
 #define FUW_LOCAL_PLUGIN_H
 
 #include "local/module.h"
-#include "local/word.h"
+#include "local/rule_cache.h"
 
 /* A plugin that this capture has seen loaded: the key of an address in it is that address plus delta. */
 struct plugin {
@@ -36,27 +36,41 @@ static inline const struct plugin *plugins_add(struct plugins *plugins, struct p
 	return place;
 }
 
-/* The plugin that holds the address: one that was seen, or else the build of that number, if it is loaded there. */
-const struct plugin *fuw_plugin_find(struct plugins *plugins, uint64_t address, uint32_t number);
+/* Adds the build of that number to those seen, if it is loaded at the address now. Otherwise NULL. */
+const struct plugin *fuw_plugin_confirm(struct plugins *plugins, uint64_t address, uint32_t number);
 
-/* Whether a word of a row is for pc. It may change which plugin is the current one. */
-ALWAYS_INLINE bool word_fits(cache_word word, uint64_t pc, struct plugin *current, struct plugins *plugins)
+ALWAYS_INLINE const struct plugin *plugin_at(struct plugins *plugins, uint64_t address, uint32_t number)
+{
+	const struct plugin *const seen = plugins_find(plugins, address);
+
+	return seen || !number ? seen : fuw_plugin_confirm(plugins, address, number);
+}
+
+/* The plugin in which a word of a row is the one for pc, or NULL. */
+ALWAYS_INLINE const struct plugin *plugin_for_word(struct plugins *plugins, cache_word word, uint64_t pc)
 {
 	const uint64_t key = word_key(word);
 
-	if (!(key & HOST_SPARE_ADDRESS_BIT))
-		return key == pc;
-	if (pc - current->start >= current->size) {
-		/* A module starts on a page, so most words for other addresses are told without asking the loader. */
-		const struct plugin *const other = (key - HOST_SPARE_ADDRESS_BIT - pc) % PROBE_PAGE
-							   ? NULL
-							   : fuw_plugin_find(plugins, pc, word_number(key >> 32));
+	/* A module starts on a page, so most words for other addresses are told without asking the loader. */
+	if (!(key & HOST_SPARE_ADDRESS_BIT) || (key - HOST_SPARE_ADDRESS_BIT - pc) % PROBE_PAGE)
+		return NULL;
 
-		if (!other)
-			return false;
-		*current = *other;
-	}
-	return key == pc + current->delta;
+	const struct plugin *const plugin = plugin_at(plugins, pc, word_number(key >> 32));
+
+	return plugin && key == pc + plugin->delta ? plugin : NULL;
+}
+
+/* From level 2, in a permanent module or a plugin. 0 for a miss. */
+ALWAYS_INLINE cache_word cached_word(struct rule_cache cache, struct plugins *plugins, uint64_t pc)
+{
+	const cache_word word = rule_cache_get(cache, pc);
+
+	if (LIKELY(word && !word_is(word, WORD_IN_PLUGIN)))
+		return word;
+
+	const struct plugin *const plugin = plugin_at(plugins, pc, word_number(word));
+
+	return plugin ? rule_cache_get(cache, pc + plugin->delta) : 0;
 }
 
 /* Describes the library that holds the address. */

@@ -16,7 +16,11 @@ struct replay {
 	void **end;
 	int64_t index;
 	const _Atomic cache_word *row; /* where the row would end: the guess for this frame is row[index] */
-	int64_t row_start;	       /* the index at which the row was joined */
+	uint64_t fp_at;		       /* an address, which held the frame pointer at the frame fp_index */
+	int64_t fp_index;
+	uint32_t mask;
+	uint64_t row_depth;
+	int64_t row_start; /* the depth and the index at which the row was joined */
 };
 
 enum replay_end { REPLAY_COMPLETE, REPLAY_FULL, REPLAY_STUCK };
@@ -28,33 +32,23 @@ ALWAYS_INLINE uint64_t replay_pc(const struct replay *replay)
 	return load_word(replay->top + at) & host_pc_mask();
 }
 
-/* False when the stack is neither the thread's own nor registered, or there is no room. */
-ALWAYS_INLINE bool replay_begin(struct replay *replay, struct self self, const struct entry *entry, void **pcs,
-				size_t max)
+ALWAYS_INLINE struct replay replay_at_entry(const struct entry *entry, uint64_t top, void **pcs, size_t max)
 {
-	const uint64_t sp = (uintptr_t)(entry + 1);
-	struct span stack = thread_stack(self);
-	struct range_view fiber;
-
-	if (UNLIKELY(max - 1 >= largest_room))
-		return false;
-	if (UNLIKELY(!span_holds(stack, sp))) {
-		if (!on_last_fiber(self, sp, &fiber))
-			return false;
-		stack.high = fiber.end;
-	}
-	*replay = (struct replay){.depth = sp - stack.high,
-				  .top = stack.high,
-				  .pc_at = (uintptr_t)&entry->pc - stack.high,
-				  .end = pcs + max,
-				  .index = -(int64_t)max};
-	return true;
+	return (struct replay){.depth = (uintptr_t)(entry + 1) - top,
+			       .top = top,
+			       .pc_at = (uintptr_t)&entry->pc - top,
+			       .end = pcs + max,
+			       .index = -(int64_t)max,
+			       .fp_at = (uintptr_t)&entry->fp,
+			       .fp_index = -(int64_t)max,
+			       .mask = trace_mask_for(max)};
 }
 
 /* Follows the row while it guesses right, through permanent modules or else through one plugin. */
 ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plugin)
 {
 	/* One counter, in bytes, serves both arrays. opaque() keeps the compiler from adding others. */
+	const struct plugin in = plugin ? *plugin : (struct plugin){0};
 	const uint64_t row = (uintptr_t)replay->row, end = (uintptr_t)replay->end;
 	uint64_t at = (uint64_t)replay->index * sizeof(cache_word);
 
@@ -65,11 +59,11 @@ ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plu
 		uint64_t pc = word_key(word);
 
 		if (plugin) {
-			const uint64_t offset = pc - (plugin->start + plugin->delta);
+			const uint64_t offset = pc - (in.start + in.delta);
 
-			if (UNLIKELY(offset >= plugin->size))
+			if (UNLIKELY(offset >= in.size))
 				break;
-			pc = opaque(offset) + plugin->start;
+			pc = opaque(offset) + in.start;
 		}
 		if (UNLIKELY(pc != replay_pc(replay)))
 			break;
@@ -80,7 +74,7 @@ ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plu
 		if (host_machine()->has_link_register)
 			replay->pc_at = replay->depth + (uint64_t)word_ra_offset(word);
 		*(void **)(end + at) = (void *)pc;
-		at = opaque(at) + sizeof word;
+		at += sizeof word;
 	} while (LIKELY(at));
 
 	const int64_t index = (int64_t)opaque(at) >> 3;
@@ -90,13 +84,20 @@ ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plu
 	replay->depth = opaque(replay->depth);
 }
 
-ALWAYS_INLINE _Atomic uint16_t *replay_join(struct replay *replay, struct trace_cache *cache, uint64_t pc)
+/* Finds the row for this frame and follows it. Where there is none, the row is an empty one. */
+ALWAYS_INLINE void replay_join(struct replay *replay, struct trace_cache *cache)
 {
-	_Atomic uint16_t *const head = trace_head(cache, pc, replay->top + replay->depth);
+	const uint32_t place =
+		head_place(trace_head(cache, replay->mask, replay_pc(replay), replay->top + replay->depth));
 
-	replay->row = trace_row(cache, head) - replay->index;
 	replay->row_start = replay->index;
-	return head;
+	replay->row_depth = replay->depth;
+	if (place > replay->mask) {
+		replay->row = fuw_no_row - replay->index;
+		return;
+	}
+	replay->row = &cache->ring[place] - replay->index;
+	replay_follow(replay, NULL);
 }
 
 ALWAYS_INLINE enum replay_end replay_complete(struct replay *replay, uint64_t pc)
@@ -106,37 +107,143 @@ ALWAYS_INLINE enum replay_end replay_complete(struct replay *replay, uint64_t pc
 	return REPLAY_COMPLETE;
 }
 
-/* Through permanent modules. */
-ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self self)
+/* Brings fp_at up to date: looks back for the frame that saved the frame pointer last. */
+ALWAYS_INLINE bool replay_find_fp(struct replay *replay, struct plugins *plugins)
 {
-	for (uint64_t pc = replay_pc(replay);;) {
-		_Atomic uint16_t *const head = replay_join(replay, trace_cache_to_read(self), pc);
+	uint64_t sp = replay->top + replay->depth;
 
-		replay_follow(replay, NULL);
-		if (!replay->index)
-			return REPLAY_FULL;
+	for (int64_t index = replay->index; index-- > replay->fp_index;) {
+		const uint64_t pc = (uintptr_t)replay->end[index];
+		cache_word word = index >= replay->row_start
+					  ? atomic_load_explicit(&replay->row[index], memory_order_relaxed)
+					  : 0;
 
-		const cache_word word = atomic_load_explicit(&replay->row[replay->index], memory_order_relaxed);
-
-		pc = replay_pc(replay);
-		if (word_key(word) == pc)
-			return word_is(word, WORD_END) ? replay_complete(replay, pc) : REPLAY_STUCK;
-		if (replay->index == replay->row_start || word_key(word) & HOST_SPARE_ADDRESS_BIT)
-			return REPLAY_STUCK;
-		trace_note_wrong_guess(self, head);
+		if (word_key(word) != pc)
+			word = cached_word(return_rules, plugins, pc);
+		if (!word_has_size(word))
+			return false;
+		if (word_slot(word)) {
+			replay->fp_at = sp + (uint64_t)slot_offset(word_slot(word));
+			break;
+		}
+		sp += (uint64_t)word_drop(word);
 	}
+	replay->fp_index = replay->index;
+	return true;
+}
+
+/* The frame at pc keeps a frame record, and so may those that follow it in the row. */
+ALWAYS_INLINE void replay_frame_records(struct replay *replay, uint64_t pc, struct plugins *plugins)
+{
+	if (!replay_find_fp(replay, plugins))
+		return;
+
+	uint64_t fp_at = replay->fp_at;
+	cache_word word;
+
+	do {
+		const uint64_t record = load_word(fp_at), record_depth = record - replay->top;
+
+		if (UNLIKELY(record_depth < replay->depth || record_depth >= (uint64_t)-16))
+			break;
+		replay->end[replay->index++] = (void *)pc;
+		replay->depth = record_depth + 16;
+		replay->pc_at = record_depth + 8;
+		fp_at = record;
+		pc = replay_pc(replay);
+		word = replay->index ? atomic_load_explicit(&replay->row[replay->index], memory_order_relaxed) : 0;
+	} while (word_key(word) == pc && word_is(word, WORD_FRAME_RECORD));
+	COUNT_MANY(COUNT_TRACE_FRAMES, replay->index - replay->fp_index);
+	replay->fp_at = fp_at;
+	replay->fp_index = replay->index;
+}
+
+/* One frame from the rule cache, if it has a size. */
+ALWAYS_INLINE bool replay_step(struct replay *replay, uint64_t pc, cache_word word)
+{
+	const uint64_t drop = (uint64_t)word_drop(word);
+
+	if (UNLIKELY(replay->depth >= drop))
+		return false;
+	replay->depth -= drop;
+	if (host_machine()->has_link_register)
+		replay->pc_at = replay->depth + (uint64_t)word_ra_offset(word);
+	replay->end[replay->index++] = (void *)pc;
+	COUNT(COUNT_RULE_CACHE_FRAMES);
+	return true;
+}
+
+/* Joins the first row. False when the stack is neither the thread's own nor registered, or there is no room. */
+ALWAYS_INLINE bool replay_begin(struct replay *replay, struct self self, const struct entry *entry, void **pcs,
+				size_t max)
+{
+	const uint64_t sp = (uintptr_t)(entry + 1);
+	struct span stack = thread_stack(self);
+
+	if (UNLIKELY(max - 1 >= largest_room))
+		return false;
+	if (UNLIKELY(!span_holds(stack, sp)) && !on_registered_stack(self, sp, &stack))
+		return false;
+	*replay = replay_at_entry(entry, stack.high, pcs, max);
+	/* The first frame is mostly the same hook. Rows that start at its caller are right more often. */
+	if (max > 1 && max <= FEW_FRAMES)
+		replay_step(replay, entry->pc, rule_cache_get(return_rules, entry->pc));
+	replay_join(replay, trace_cache_to_read(self));
+	return true;
+}
+
+ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self self, struct plugins *plugins)
+{
+	const uint32_t streak = atomic_load_explicit(&self.thread->streak, memory_order_relaxed);
+	uint32_t misses = 0;
+
+	atomic_store_explicit(&self.thread->streak, 0, memory_order_relaxed);
+	plugins->count = 0;
+	while (replay->index) {
+		const uint64_t pc = replay_pc(replay);
+		const cache_word word = atomic_load_explicit(&replay->row[replay->index], memory_order_relaxed);
+		const struct plugin *const plugin = word_key(word) == pc ? NULL : plugin_for_word(plugins, word, pc);
+		struct trace_cache *const cache = trace_cache_to_read(self);
+
+		if (word_key(word) == pc || plugin) {
+			const int64_t first = replay->index;
+
+			if (word_is(word, WORD_END))
+				return replay_complete(replay, pc);
+			if (word_is(word, WORD_FRAME_RECORD))
+				replay_frame_records(replay, pc, plugins);
+			else if (plugin)
+				replay_follow(replay, plugin);
+			if (replay->index == first)
+				return REPLAY_STUCK;
+			if (replay->index)
+				replay_follow(replay, NULL);
+			continue;
+		}
+		if (replay->index != replay->row_start) {
+			if (trace_should_drop(self))
+				trace_drop(trace_head(cache, replay->mask, (uintptr_t)replay->end[replay->row_start],
+						      replay->top + replay->row_depth));
+		} else if (trace_should_record(self, misses++, streak) ||
+			   !replay_step(replay, pc, cached_word(return_rules, plugins, pc))) {
+			return REPLAY_STUCK;
+		}
+		if (replay->index)
+			replay_join(replay, cache);
+		else
+			replay->row_start = 0;
+	}
+	return REPLAY_FULL;
 }
 
 /* When the room is used up, a word for the next pc proves that the stack does go on. False proves nothing. */
 static inline bool pc_is_frame(uint64_t pc)
 {
-	return rule_cache_get(&fuw_return_rules, pc) != 0;
+	return rule_cache_get(return_rules, pc) != 0;
 }
 
-/*
- * Goes on from where a replay stopped, as far as the caches reach. True when it has stored the outermost frame. Sets
- * run->index; and the rest of the run if there is room left, or if the caller needs the next frame even so.
- */
-bool fuw_replay_on(struct replay *replay, const struct entry *entry, size_t max, bool needs_frame, struct run *run);
+/* Goes on with a run from where a replay stopped. True when that has stored the outermost frame. */
+bool fuw_replay_hand_over(struct replay *replay, const struct entry *entry, size_t max, struct plugins *plugins,
+			  struct run *run);
 
 #endif

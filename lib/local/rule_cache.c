@@ -2,13 +2,14 @@
 
 enum { DICTIONARY_PROBES = 64, FIRST_PAGE = 512 };
 
-struct rule_cache fuw_return_rules, fuw_interrupted_rules;
+_Alignas(64) _Atomic cache_word fuw_return_words[1 << RETURN_RULE_BITS];
+_Alignas(64) _Atomic cache_word fuw_interrupted_words[1 << INTERRUPTED_RULE_BITS];
 _Atomic uint64_t fuw_rule_dictionary[WORD_NUMBERS];
 
-void fuw_rule_cache_put(struct rule_cache *cache, cache_word word)
+WALK_TEXT void fuw_rule_cache_put(struct rule_cache cache, cache_word word)
 {
-	const uint32_t place = rule_cache_place(word_key(word));
-	_Atomic cache_word *const first = &cache->words[place], *const second = &cache->words[place ^ 1];
+	const uint32_t place = rule_cache_place(cache, word_key(word));
+	_Atomic cache_word *const first = &cache.words[place], *const second = &cache.words[place ^ 1];
 	const cache_word displaced = atomic_load_explicit(first, memory_order_relaxed);
 
 	atomic_store_explicit(first, word, memory_order_relaxed);
@@ -38,7 +39,7 @@ static uint16_t list_rule(struct rule rule)
 	return 0;
 }
 
-cache_word fuw_word_for(uint64_t key, struct rule rule)
+WALK_TEXT cache_word fuw_word_for(uint64_t key, struct rule rule)
 {
 	/* Every return address is stripped, signed or not. */
 	rule.flags &= (uint8_t)~RULE_RA_SIGNED;

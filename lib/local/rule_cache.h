@@ -7,37 +7,41 @@
 
 #include <stdatomic.h>
 
-enum { RULE_CACHE_BITS = 15 };
-
 /* A key has two places, next to each other. */
 struct rule_cache {
-	_Alignas(64) _Atomic cache_word words[1 << RULE_CACHE_BITS];
+	_Atomic cache_word *words;
+	uint32_t bits;
 };
 
 /* Samples land on any instruction, so they get a cache of their own and evict no return address. */
-extern HIDDEN struct rule_cache fuw_return_rules, fuw_interrupted_rules;
+enum { RETURN_RULE_BITS = 14, INTERRUPTED_RULE_BITS = 11 };
+extern HIDDEN _Atomic cache_word fuw_return_words[1 << RETURN_RULE_BITS];
+extern HIDDEN _Atomic cache_word fuw_interrupted_words[1 << INTERRUPTED_RULE_BITS];
+
+static const struct rule_cache return_rules = {fuw_return_words, RETURN_RULE_BITS};
+static const struct rule_cache interrupted_rules = {fuw_interrupted_words, INTERRUPTED_RULE_BITS};
 
 /* The rules that do not fit a word. An entry is set once. */
 extern HIDDEN _Atomic uint64_t fuw_rule_dictionary[WORD_NUMBERS];
 
-static inline uint32_t rule_cache_place(uint64_t key)
+static inline uint32_t rule_cache_place(struct rule_cache cache, uint64_t key)
 {
-	return ((uint32_t)key * 0x9e3779b1u) >> (32 - RULE_CACHE_BITS);
+	return ((uint32_t)key * 0x9e3779b1u) >> (32 - cache.bits);
 }
 
 /* Gives 0 for a miss. */
-static inline cache_word rule_cache_get(struct rule_cache *cache, uint64_t key)
+static inline cache_word rule_cache_get(struct rule_cache cache, uint64_t key)
 {
-	const uint32_t place = rule_cache_place(key);
-	cache_word word = atomic_load_explicit(&cache->words[place], memory_order_relaxed);
+	const uint32_t place = rule_cache_place(cache, key);
+	cache_word word = atomic_load_explicit(&cache.words[place], memory_order_relaxed);
 
 	if (LIKELY(word_key(word) == key))
 		return word;
-	word = atomic_load_explicit(&cache->words[place ^ 1], memory_order_relaxed);
+	word = atomic_load_explicit(&cache.words[place ^ 1], memory_order_relaxed);
 	return word_key(word) == key ? word : 0;
 }
 
-void fuw_rule_cache_put(struct rule_cache *cache, cache_word word);
+void fuw_rule_cache_put(struct rule_cache cache, cache_word word);
 
 /* Gives 0 when the dictionary is full. */
 cache_word fuw_word_for(uint64_t key, struct rule rule);
@@ -60,6 +64,8 @@ static inline struct rule word_rule(cache_word word)
 		return frame_record_rule;
 	if (word_is(word, WORD_END))
 		return (struct rule){.kind = RULE_END};
+	if (word_is(word, WORD_SIGNAL))
+		return (struct rule){.kind = RULE_SIGNAL};
 	if (word_is(word, WORD_LISTED))
 		listed.bits = atomic_load_explicit(&fuw_rule_dictionary[word_number(word)], memory_order_relaxed);
 	return listed.rule;

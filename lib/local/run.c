@@ -1,11 +1,7 @@
 /* The whole of the fast path: every kind of word, plugins, and recording what the trace cache did not know. */
 #include "local/run.h"
 
-#include "local/rule_cache.h"
-
 enum { SHORTEST_RECORDING = 64 };
-
-static const _Atomic cache_word no_row[1];
 
 /* What a recording has left of the ring. next is NULL before it begins, and equals end when the ring is used up. */
 struct recording {
@@ -13,18 +9,20 @@ struct recording {
 	_Atomic cache_word *next, *end;
 };
 
-static inline void begin_recording(struct recording *recording, struct self self)
+static inline void begin_recording(struct recording *recording, struct self self, uint32_t mask)
 {
 	struct trace_cache *const cache = trace_cache_to_write(self);
 	const uint32_t cursor = atomic_load_explicit(&cache->cursor, memory_order_relaxed);
+	const uint32_t end = mask + 1;
+	const uint32_t first = cursor < end - SHORTEST_RECORDING ? cursor : 0;
 
-	*recording = (struct recording){cache, &cache->ring[cursor < RING_WORDS - SHORTEST_RECORDING ? cursor : 0],
-					&cache->ring[RING_WORDS]};
+	*recording = (struct recording){cache, &cache->ring[first], &cache->ring[end]};
 }
 
-static inline void record_head(const struct recording *recording, _Atomic uint16_t *head)
+static inline void record_head(const struct recording *recording, struct head head)
 {
-	atomic_store_explicit(head, (uint16_t)(recording->next - recording->cache->ring), memory_order_relaxed);
+	atomic_store_explicit(head.entry, (uint16_t)((uint32_t)(recording->next - recording->cache->ring) | head.tag),
+			      memory_order_relaxed);
 }
 
 /* Stores the frame and steps by a word with a size. False, and nothing done, for any other word or beyond the top. */
@@ -91,18 +89,6 @@ ALWAYS_INLINE bool step_by_rule(struct run *run, struct rule rule)
 	return true;
 }
 
-/* Code that keeps frame pointers has one such frame after another. */
-ALWAYS_INLINE void follow_frame_records(struct run *run)
-{
-	while (run->index &&
-	       atomic_load_explicit(run->row, memory_order_relaxed) ==
-		       (run->pc << WORD_KEY_SHIFT | WORD_FRAME_RECORD) &&
-	       !(run->pc >> (64 - WORD_KEY_SHIFT)) && step_by_rule(run, frame_record_rule)) {
-		run->row++;
-		COUNT(COUNT_TRACE_FRAMES);
-	}
-}
-
 ALWAYS_INLINE cache_word follow(struct run *run, const struct plugin *plugin, struct recording *recording)
 {
 	const int64_t first = run->index, room = recording->end - recording->next;
@@ -125,63 +111,54 @@ ALWAYS_INLINE cache_word follow(struct run *run, const struct plugin *plugin, st
 	return has_word ? word : 0;
 }
 
-/* From level 2, or 0. */
-ALWAYS_INLINE cache_word word_from_rule_cache(uint64_t pc, struct plugin *plugin, struct plugins *plugins)
+/* Whether a word of a row is the one for pc. It may change which plugin is the current one. */
+ALWAYS_INLINE bool word_fits(cache_word word, uint64_t pc, struct plugin *current, struct plugins *plugins)
 {
-	if (pc - plugin->start >= plugin->size) {
-		const cache_word word = rule_cache_get(&fuw_return_rules, pc);
+	if (word_key(word) == pc)
+		return true;
 
-		if (LIKELY(word && !word_is(word, WORD_IN_PLUGIN)))
-			return word;
+	const struct plugin *const plugin = plugin_for_word(plugins, word, pc);
 
-		const struct plugin *const other = fuw_plugin_find(plugins, pc, word ? word_number(word) : 0);
-
-		if (!other)
-			return 0;
-		*plugin = *other;
-	}
-	return rule_cache_get(&fuw_return_rules, pc + plugin->delta);
+	if (plugin)
+		*current = *plugin;
+	return plugin != NULL;
 }
 
-bool fuw_run(struct run *shared, struct self self, struct plugins *plugins)
+WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plugins)
 {
 	struct run run = *shared;
 	struct recording recording = {trace_cache_to_read(self), NULL, NULL};
 	struct plugin plugin = {0};
-	_Atomic uint16_t *last_head = NULL;
-	bool is_complete = false, has_missed = false;
+	struct head last_head = {0};
+	bool is_complete = false;
 
-	if (!run.row)
-		run.row = no_row;
+	COUNT(COUNT_RUNS);
 
 	cache_word word = atomic_load_explicit(run.row, memory_order_relaxed);
 
 	while (run.index) {
 		if (!word_fits(word, run.pc, &plugin, plugins)) {
-			_Atomic uint16_t *head = trace_head(recording.cache, run.pc, run_sp(&run));
+			struct head head = trace_head(recording.cache, run.mask, run.pc, run_sp(&run));
 
-			if (last_head && !recording.next)
-				trace_note_wrong_guess(self, last_head);
+			/* Where the caches are cold, the two misses overlap. */
+			__builtin_prefetch((const void *)&fuw_return_words[rule_cache_place(return_rules, run.pc)]);
+			if (last_head.entry && !recording.next && trace_should_drop(self))
+				trace_drop(last_head);
 			last_head = head;
-			run.row = trace_row(recording.cache, head);
+
+			const uint32_t place = head_place(head);
+
+			run.row = place <= run.mask ? &recording.cache->ring[place] : fuw_no_row;
+			__builtin_prefetch((const void *)(run.row + 8));
 			word = atomic_load_explicit(run.row, memory_order_relaxed);
 			if (!word_fits(word, run.pc, &plugin, plugins)) {
-				word = word_from_rule_cache(run.pc, &plugin, plugins);
+				word = cached_word(return_rules, plugins, run.pc);
 				if (!word)
 					break;
-				run.row = no_row;
-				last_head = NULL;
-				if (!has_missed) {
-					has_missed = true;
-					COUNT(COUNT_NO_TRACE);
-					const uint32_t misses =
-						atomic_load_explicit(&self.thread->misses, memory_order_relaxed);
-					atomic_store_explicit(&self.thread->misses, misses + 0x9e3779b9u,
-							      memory_order_relaxed);
-					if (misses <= UINT32_MAX / MISSES) {
-						begin_recording(&recording, self);
-						head = trace_head(recording.cache, run.pc, run_sp(&run));
-					}
+				run.row = fuw_no_row;
+				if (!recording.next) {
+					begin_recording(&recording, self, run.mask);
+					head = trace_head(recording.cache, run.mask, run.pc, run_sp(&run));
 				}
 				COUNT(COUNT_RULE_CACHE_FRAMES);
 				COUNT_MANY(COUNT_TRACE_FRAMES, -1);
@@ -200,19 +177,18 @@ bool fuw_run(struct run *shared, struct self self, struct plugins *plugins)
 				break;
 		}
 		COUNT(COUNT_TRACE_FRAMES);
-		if (run.row == no_row) {
+		if (run.row == fuw_no_row) {
 			word = 0;
 			continue;
 		}
 		run.row++;
-		if (word_is(word, WORD_FRAME_RECORD) && !recording.next)
-			follow_frame_records(&run);
 		if (run.index)
 			word = follow(&run, &plugin, &recording);
 	}
 	if (recording.next)
 		atomic_store_explicit(&recording.cache->cursor, (uint32_t)(recording.next - recording.cache->ring),
 				      memory_order_relaxed);
+	run.last_word = word;
 	*shared = run;
 	return is_complete;
 }

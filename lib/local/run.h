@@ -19,7 +19,9 @@ struct run {
 	uint64_t fp_at; /* where the frame pointer's value lies, as run_fp() reads it: most runs never need it */
 	void **end;	/* of the output */
 	int64_t index;	/* from there, so negative while there is room */
-	const _Atomic cache_word *row; /* the guess for this frame, or NULL */
+	const _Atomic cache_word *row; /* the guess for this frame */
+	uint32_t mask;
+	cache_word last_word; /* result: the frame's word, if the run stopped for its rule */
 };
 
 static inline void run_set_fp(struct run *run, uint64_t address)
@@ -40,7 +42,7 @@ static inline uint64_t run_sp(const struct run *run)
 /* sp lies below top, and *fp lasts as long as the run. */
 static inline struct run run_begin(uint64_t pc, uint64_t sp, const uint64_t *fp, uint64_t top, void **next, size_t room)
 {
-	struct run run = {pc, sp - top, top, 0, next + room, -(int64_t)room, NULL};
+	struct run run = {pc, sp - top, top, 0, next + room, -(int64_t)room, fuw_no_row, trace_mask_for(room), 0};
 
 	run_set_fp(&run, (uintptr_t)fp);
 	return run;

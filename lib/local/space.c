@@ -27,17 +27,24 @@ static bool is_thread_stack(struct walk *walk, uint64_t address)
 	return span_holds(local_of(walk)->thread_stack, address);
 }
 
+struct span fuw_find_registered_stack(struct thread *thread, uint64_t address)
+{
+	struct range_view view;
+
+	if (!fuw_ranges_find(&fuw_stack_ranges, address, &view))
+		return (struct span){0};
+	atomic_store_explicit(&thread->fiber, view.range, memory_order_relaxed);
+	return (struct span){view.start, view.end};
+}
+
 /* The stack that holds an address, if it is one that needs no probe. */
 static bool find_trusted_stack(struct local_walk *local, uint64_t address, struct span *stack)
 {
 	const uint64_t sp = local->walk.registers.value[host_machine()->sp];
-	struct range_view view;
 
 	if (!span_holds(local->thread_stack, address)) {
-		if (on_registered_stack(local->self, address, &view)) {
-			*stack = (struct span){view.start, view.end};
+		if (on_registered_stack(local->self, address, stack))
 			return true;
-		}
 		if (!span_holds(local->thread_stack, sp))
 			local->thread_stack = fuw_thread_prove_stack(local->self, &local->prober, sp);
 	}
@@ -82,9 +89,9 @@ static bool find_registered_code(uint64_t address, struct code *code)
 	return true;
 }
 
-static struct rule_cache *cache_for(const struct walk *walk)
+static struct rule_cache cache_for(const struct walk *walk)
 {
-	return walk_is_interrupted(walk) ? &fuw_interrupted_rules : &fuw_return_rules;
+	return walk_is_interrupted(walk) ? interrupted_rules : return_rules;
 }
 
 static uint64_t key_in_plugin(struct local_walk *local, const struct module *module, uint64_t pc)
@@ -104,7 +111,22 @@ static uint64_t key_in_plugin(struct local_walk *local, const struct module *mod
 	return pc + plugins_add(&local->plugins, plugin_for(number, module->start, module->end))->delta;
 }
 
-static bool find_code(struct walk *walk, uint64_t address, struct code *code)
+static inline const struct module *find_module(struct local_walk *local, uint64_t address, struct module *scratch)
+{
+	struct thread *const thread = local->self.thread;
+	/* Without TLS, another thread may have stored it. Pairs with the release below. */
+	const struct module *module = atomic_load_explicit(&thread->module, memory_order_acquire);
+
+	/* A refresh may have given a table to one that had none. */
+	if (module && module->table.data && address >= module->start && address < module->end)
+		return module;
+	module = fuw_module_at(address, &local->prober, scratch);
+	if (module && module->is_permanent && walk_is_interrupted(&local->walk))
+		atomic_store_explicit(&thread->module, module, memory_order_release);
+	return module;
+}
+
+static WALK_TEXT bool find_code(struct walk *walk, uint64_t address, struct code *code)
 {
 	struct local_walk *const local = local_of(walk);
 	const uint64_t pc = walk->registers.pc;
@@ -115,7 +137,7 @@ static bool find_code(struct walk *walk, uint64_t address, struct code *code)
 	    find_registered_code(address, code))
 		return true;
 
-	const struct module *const module = fuw_module_at(address, &local->prober, &scratch);
+	const struct module *const module = find_module(local, address, &scratch);
 
 	if (!module || !fuw_module_code(module, address, code))
 		return find_registered_code(address, code);
@@ -123,22 +145,6 @@ static bool find_code(struct walk *walk, uint64_t address, struct code *code)
 		local->key = module->is_permanent ? pc : key_in_plugin(local, module, pc);
 	COUNT(module->table.data ? COUNT_TABLE : COUNT_CFI);
 	return true;
-}
-
-static cache_word cached_word(struct local_walk *local, uint64_t pc)
-{
-	struct rule_cache *const cache = cache_for(&local->walk);
-	const struct plugin *plugin = plugins_find(&local->plugins, pc);
-
-	if (!plugin) {
-		const cache_word word = address_is_key(pc) ? rule_cache_get(cache, pc) : 0;
-
-		if (word_is(word, WORD_IN_PLUGIN))
-			plugin = fuw_plugin_find(&local->plugins, pc, word_number(word));
-		if (!plugin)
-			return word;
-	}
-	return rule_cache_get(cache, pc + plugin->delta);
 }
 
 /* Constructors are called from the loader's entry code, which has no CFI. Every function near it has. */
@@ -150,28 +156,35 @@ static bool is_in_loader_entry(uint64_t pc)
 	return loader && pc - (loader + ((const Elf64_Ehdr *)loader)->e_entry) < ENTRY_CODE_SIZE;
 }
 
-static struct rule rule_for(struct walk *walk)
+static WALK_TEXT struct rule rule_for(struct walk *walk)
 {
 	struct local_walk *const local = local_of(walk);
-	struct rule rule = word_rule(cached_word(local, walk->registers.pc));
+	const uint64_t pc = walk->registers.pc;
+	cache_word word = local->has_run ? local->last_word : 0;
+
+	local->has_run = false;
+	if (word_key(word) != pc || !word)
+		word = address_is_key(pc) ? cached_word(cache_for(walk), &local->plugins, pc) : 0;
+
+	struct rule rule = word_rule(word);
 
 	COUNT(COUNT_WALKER_STEPS);
 	if (rule.kind != RULE_NONE)
 		return rule;
 	rule = fuw_walk_find_rule(walk);
-	if (rule.kind == RULE_NONE && is_in_loader_entry(walk->registers.pc))
+	if (rule.kind == RULE_NONE && is_in_loader_entry(pc))
 		rule.kind = RULE_END;
 
 	/* A table that is loaded later, or a registration, may bring a rule where there is none. */
 	const bool lasts = local->key && rule.kind != RULE_NONE && rule.kind != RULE_NOT_A_FRAME;
-	const cache_word word = lasts ? fuw_word_for(local->key, rule) : 0;
 
+	word = lasts ? fuw_word_for(local->key, rule) : 0;
 	if (word)
 		fuw_rule_cache_put(cache_for(walk), word);
 	return rule;
 }
 
-static bool run_ahead(struct walk *walk)
+static WALK_TEXT bool run_ahead(struct walk *walk)
 {
 	struct local_walk *const local = local_of(walk);
 	const struct machine *const machine = host_machine();
@@ -179,23 +192,29 @@ static bool run_ahead(struct walk *walk)
 	const uint64_t sp = registers->value[machine->sp];
 	const size_t room = walk->max - walk->count;
 
-	if (!(registers->known >> machine->fp & 1) || !window_holds(&walk->window, sp, 1) || !room)
+	if (local->has_run || !(registers->known >> machine->fp & 1) || !window_holds(&walk->window, sp, 1) || !room)
 		return false;
 
 	struct run run =
 		run_begin(registers->pc, sp, &registers->value[machine->fp], walk->window.start + walk->window.size,
 			  walk->pcs + walk->count, room < largest_room ? room : largest_room);
+
+	run.mask = trace_mask_for(walk->max);
+
 	const bool is_complete = fuw_run(&run, local->self, &local->plugins);
 
-	fuw_local_catch_up(walk, &run);
+	fuw_local_catch_up(local, &run);
 	return is_complete;
 }
 
-void fuw_local_catch_up(struct walk *walk, const struct run *run)
+WALK_TEXT void fuw_local_catch_up(struct local_walk *local, const struct run *run)
 {
+	struct walk *const walk = &local->walk;
 	const struct machine *const machine = host_machine();
 	const size_t count = (size_t)(run->end + run->index - walk->pcs);
 
+	local->has_run = true;
+	local->last_word = run->last_word;
 	if (count == walk->count)
 		return;
 	walk->count = count;
@@ -205,12 +224,12 @@ void fuw_local_catch_up(struct walk *walk, const struct run *run)
 	walk->registers.known = 1u << machine->sp | 1u << machine->fp;
 }
 
-void fuw_local_begin(struct local_walk *local, bool runs_ahead)
-{
-	static const struct space stepping = {read_word, find_code, rule_for, is_thread_stack, NULL};
-	static const struct space running = {read_word, find_code, rule_for, is_thread_stack, run_ahead};
+static const struct space stepping = {read_word, find_code, rule_for, is_thread_stack, NULL};
+const struct space fuw_local_space = {read_word, find_code, rule_for, is_thread_stack, run_ahead};
 
-	walk_init(&local->walk, host_machine(), runs_ahead ? &running : &stepping);
+WALK_TEXT void fuw_local_begin(struct local_walk *local, bool runs_ahead)
+{
+	walk_init(&local->walk, host_machine(), runs_ahead ? &fuw_local_space : &stepping);
 	local->walk.pc_mask = host_pc_mask();
 	local->walk.registers.vector_granules = host_vector_granules();
 	local->self = thread_self();
@@ -219,6 +238,7 @@ void fuw_local_begin(struct local_walk *local, bool runs_ahead)
 		local->walk.window =
 			(struct window){local->thread_stack.low, local->thread_stack.high - local->thread_stack.low, 0};
 	local->prober = (struct prober){0};
+	local->has_run = false;
 	local->probed_count = 0;
 	local->plugins.count = 0;
 }

@@ -16,34 +16,36 @@ struct local_walk {
 	struct prober prober;
 	uint32_t probed_count;
 	uint64_t probed[PROBED_PAGES];
-	uint64_t key; /* under which the rule of the code found last can be cached, or 0 */
+	uint64_t key;	      /* under which the rule of the code found last can be cached, or 0 */
+	bool has_run;	      /* up to the current frame */
+	cache_word last_word; /* at which that run stopped */
 	struct plugins plugins;
 };
+
+extern HIDDEN const struct space fuw_local_space;
 
 /* Sets all but the registers and the output. Without run_ahead, each frame takes the walker's own steps. */
 void fuw_local_begin(struct local_walk *local, bool runs_ahead);
 
 /* Moves the walk to where a run that began at its frame has ended. */
-void fuw_local_catch_up(struct walk *walk, const struct run *run);
+void fuw_local_catch_up(struct local_walk *local, const struct run *run);
 
 /* Some registered code lies inside a module's own. Set by lib/setup. */
 extern HIDDEN _Atomic bool fuw_code_overlays_modules;
 
-static inline bool on_last_fiber(struct self self, uint64_t address, struct range_view *view)
-{
-	const struct range *const fiber = atomic_load_explicit(&self.thread->fiber, memory_order_relaxed);
+/* Empty if there is none. The thread remembers it. */
+struct span fuw_find_registered_stack(struct thread *thread, uint64_t address);
 
-	return fiber && range_holds(fiber, address, view);
-}
-
-static inline bool on_registered_stack(struct self self, uint64_t address, struct range_view *view)
+ALWAYS_INLINE bool on_registered_stack(struct self self, uint64_t address, struct span *stack)
 {
-	if (on_last_fiber(self, address, view))
-		return true;
-	if (!fuw_ranges_find(&fuw_stack_ranges, address, view))
-		return false;
-	atomic_store_explicit(&self.thread->fiber, view->range, memory_order_relaxed);
-	return true;
+	const struct range *const last = atomic_load_explicit(&self.thread->fiber, memory_order_relaxed);
+	struct range_view view;
+
+	if (last && range_holds(last, address, &view))
+		*stack = (struct span){view.start, view.end};
+	else
+		*stack = fuw_find_registered_stack(self.thread, address);
+	return stack->high != 0;
 }
 
 #endif

@@ -28,8 +28,10 @@ struct thread {
 #endif
 	_Atomic uint64_t floor; /* the stack does not reach below this */
 	struct trace_cache *_Atomic cache;
-	const struct range *_Atomic fiber; /* the registered stack of its last capture */
-	_Atomic uint32_t caches_lost, wrong_guesses, misses;
+	const struct range *_Atomic fiber;   /* the registered stack of its last capture */
+	const struct module *_Atomic module; /* the permanent one in which it was interrupted last */
+	_Atomic uint32_t caches_lost, draw;
+	_Atomic uint32_t streak; /* of captures that missed in the trace cache */
 };
 _Static_assert(sizeof(struct thread) <= 64, "glibc has little static TLS to spare");
 

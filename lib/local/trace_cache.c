@@ -8,6 +8,7 @@
 
 enum { POOL_MAX = 512 };
 
+const _Atomic cache_word fuw_no_row[1];
 struct trace_cache fuw_first_trace_cache;
 static struct trace_cache *_Atomic pool[POOL_MAX] = {&fuw_first_trace_cache};
 static _Atomic uint32_t pool_size = 1, turn;

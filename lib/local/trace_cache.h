@@ -11,19 +11,15 @@
 #include "local/thread.h"
 #include "local/word.h"
 
-#ifndef RING_BITS
-#define RING_BITS 14
-#endif
-#ifndef HEAD_BITS
-#define HEAD_BITS 13
-#endif
-#ifndef WRONG_GUESSES
-#define WRONG_GUESSES 32
-#endif
-#ifndef MISSES
-#define MISSES 1
-#endif
-enum { RING_WORDS = 1 << RING_BITS, ID_MEMO_FRAMES = 250 };
+/*
+ * The ring has as many words as there are heads. A cache line that has gone cold costs more than the frames that it
+ * saves, so whole stacks use only the start of both. Captures of a few frames, whose rows are a line or two, use all.
+ */
+enum { TRACE_PLACES = 1 << 14, TRACE_PLACES_FOR_WHOLE = 1 << 11, FEW_FRAMES = 16, ID_MEMO_FRAMES = 250 };
+
+/* One in so many wrong guesses drops its row; one in so many of a capture's first misses starts a recording. */
+enum { WRONG_GUESSES_PER_DROP = 32, MISSES_PER_RECORDING = 8, MISSES_THAT_COUNT = 4 };
+enum { LONG_STREAK = 16, MISSES_PER_RECORDING_IN_STREAK = 32 };
 
 /* The last stack that was given an id; see depot_capture.c. */
 struct id_memo {
@@ -35,9 +31,12 @@ struct trace_cache {
 	const struct thread *_Atomic owner; /* only so that two busy threads do not fight over its cache lines */
 	_Atomic uint32_t cursor;
 	struct id_memo id_memo;
-	_Alignas(64) _Atomic uint16_t heads[1 << HEAD_BITS]; /* places in the ring */
-	_Atomic cache_word ring[RING_WORDS + 1];	     /* the last stays empty, and ends every row */
+	_Alignas(64) _Atomic uint16_t heads[TRACE_PLACES]; /* places in the ring */
+	_Atomic cache_word ring[TRACE_PLACES + 1];	   /* the last stays empty, and ends every row */
 };
+
+/* One empty word. */
+extern HIDDEN const _Atomic cache_word fuw_no_row[1];
 
 /* A thread reads this one until it has something to record. */
 extern HIDDEN struct trace_cache fuw_first_trace_cache;
@@ -60,25 +59,63 @@ static inline struct trace_cache *trace_cache_to_write(struct self self)
 	return fuw_trace_cache_take(self.thread);
 }
 
-static inline _Atomic uint16_t *trace_head(struct trace_cache *cache, uint64_t pc, uint64_t sp)
+/* Where the place of a frame's row is kept. The tag spares most misses a look at the ring, which may be cold. */
+struct head {
+	_Atomic uint16_t *entry;
+	uint32_t tag;
+};
+
+/* The highest place that a capture uses. */
+static inline uint32_t trace_mask_for(size_t max)
 {
-	return &cache->heads[(pc + (sp << 20)) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HEAD_BITS)];
+	return (max <= FEW_FRAMES ? TRACE_PLACES : TRACE_PLACES_FOR_WHOLE) - 1;
 }
 
-static inline const _Atomic cache_word *trace_row(struct trace_cache *cache, _Atomic uint16_t *head)
+static inline struct head trace_head(struct trace_cache *cache, uint32_t mask, uint64_t pc, uint64_t sp)
 {
-	return &cache->ring[atomic_load_explicit(head, memory_order_relaxed)];
+	const uint64_t hash = (pc + (sp << 20)) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return (struct head){&cache->heads[hash >> 50 & mask], (uint16_t)(hash >> 32) & ~mask};
+}
+
+/* Where the frame's row starts, or more than the mask. */
+static inline uint32_t head_place(struct head head)
+{
+	return atomic_load_explicit(head.entry, memory_order_relaxed) ^ head.tag;
+}
+
+/* True once in so many calls. The golden ratio keeps in step with no loop of the host's. */
+static inline bool one_in(struct self self, uint32_t calls)
+{
+	const uint32_t draw = atomic_load_explicit(&self.thread->draw, memory_order_relaxed);
+
+	atomic_store_explicit(&self.thread->draw, draw + 0x9e3779b9u, memory_order_relaxed);
+	return UNLIKELY(draw <= UINT32_MAX / calls);
 }
 
 /* A row that keeps guessing wrong is dropped now and then, so that the commoner callers get their turn. */
-static inline void trace_note_wrong_guess(struct self self, _Atomic uint16_t *head)
+static inline bool trace_should_drop(struct self self)
 {
-	const uint32_t count = atomic_load_explicit(&self.thread->wrong_guesses, memory_order_relaxed) + 1;
-
 	COUNT(COUNT_OTHER_CALLER);
-	atomic_store_explicit(&self.thread->wrong_guesses, count, memory_order_relaxed);
-	if (UNLIKELY(count % WRONG_GUESSES == 0))
-		atomic_store_explicit(head, RING_WORDS, memory_order_relaxed);
+	return one_in(self, WRONG_GUESSES_PER_DROP);
+}
+
+static inline void trace_drop(struct head head)
+{
+	atomic_store_explicit(head.entry, (uint16_t)head.tag ^ 0x8000, memory_order_relaxed);
+}
+
+/*
+ * Most new stacks never come again, so only some are recorded: one that does, or is all new, soon gets its turn. While
+ * every capture misses, recording is not paying for itself, and hardly any are.
+ */
+static inline bool trace_should_record(struct self self, uint32_t earlier_misses, uint32_t streak)
+{
+	atomic_store_explicit(&self.thread->streak, streak + 1, memory_order_relaxed);
+	COUNT_MANY(COUNT_NO_TRACE, !earlier_misses);
+	if (streak >= LONG_STREAK)
+		return !earlier_misses && one_in(self, MISSES_PER_RECORDING_IN_STREAK);
+	return earlier_misses < MISSES_THAT_COUNT && one_in(self, MISSES_PER_RECORDING);
 }
 
 #endif

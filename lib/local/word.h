@@ -30,7 +30,8 @@ enum {
 /* The low 16 bits of a word that holds no frame size. 0 is an empty word. */
 enum word_kind {
 	WORD_END = 1,
-	WORD_FRAME_RECORD = 2,		       /* CFA = fp + 16, with the record at fp */
+	WORD_SIGNAL = 2,
+	WORD_FRAME_RECORD = 3,		       /* CFA = fp + 16, with the record at fp */
 	WORD_LISTED = 1 << WORD_NUMBER_BITS,   /* plus the rule's number in the dictionary */
 	WORD_IN_PLUGIN = 2 << WORD_NUMBER_BITS /* plus the number of the build last seen there: a hint, not a fact */
 };
@@ -86,8 +87,8 @@ static inline uint16_t word_bits_for(struct rule rule)
 	const int32_t above_lowest = rule.saved_offset - (int32_t)slot_offset(0);
 	const bool saves_fp = rule.flags == RULE_SAVES_FP;
 
-	if (rule.kind == RULE_END && !rule.flags)
-		return WORD_END;
+	if ((rule.kind == RULE_END || rule.kind == RULE_SIGNAL) && !rule.flags)
+		return rule.kind == RULE_END ? WORD_END : WORD_SIGNAL;
 	if (rule.kind == RULE_FP && saves_fp && rule.cfa_offset == 16 && rule.saved_offset == -16)
 		return WORD_FRAME_RECORD;
 	if (rule.kind != RULE_SP || rule.cfa_offset <= 0 || rule.cfa_offset > WORD_LARGEST_FRAME ||

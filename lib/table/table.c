@@ -1,4 +1,6 @@
 #include "base/hash.h"
+
+#include "base/compiler.h"
 #include "table/format.h"
 
 #include <string.h>
@@ -60,7 +62,7 @@ bool fuw_table_is_for(const struct table *table, const struct identity *identity
 	       memcmp(header->identity, identity->bytes, identity->size) == 0;
 }
 
-struct rule fuw_table_lookup(const struct table *table, uint64_t address)
+WALK_TEXT struct rule fuw_table_lookup(const struct table *table, uint64_t address)
 {
 	const uint64_t offset = address - table->base;
 
@@ -72,6 +74,8 @@ struct rule fuw_table_lookup(const struct table *table, uint64_t address)
 	struct page page = table_page(table, offset >> table->page_shift);
 	uint32_t units = ((uint32_t)offset & ((1U << table->page_shift) - 1)) >> table->unit_shift;
 
+	/* Its rows are read from both ends. */
+	__builtin_prefetch(page.tail - 1);
 	while (page_has_row(&page)) {
 		const struct page_row row = next_row(&page);
 
@@ -80,4 +84,14 @@ struct rule fuw_table_lookup(const struct table *table, uint64_t address)
 		units -= row.length;
 	}
 	return (struct rule){0};
+}
+
+WALK_TEXT void fuw_table_prefetch(const struct table *table, uint64_t address)
+{
+	const uint64_t offset = address - table->base;
+
+	if (offset >= table->span)
+		return;
+	__builtin_prefetch(table->data + table->pages_offset + (offset >> table->page_shift) * sizeof(uint32_t));
+	__builtin_prefetch(table->data + sizeof(struct table_header));
 }

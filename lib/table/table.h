@@ -40,4 +40,7 @@ bool fuw_table_is_for(const struct table *table, const struct identity *identity
 /* address is as in the ELF file, without the load bias. Gives RULE_NONE outside the table. */
 struct rule fuw_table_lookup(const struct table *table, uint64_t address);
 
+/* Starts to fetch what that lookup needs first. */
+void fuw_table_prefetch(const struct table *table, uint64_t address);
+
 #endif

@@ -123,7 +123,7 @@ static struct rule mend_aarch64_binder(struct walk *walk, const struct code *cod
 	return rule;
 }
 
-struct rule fuw_walk_find_rule(struct walk *walk)
+WALK_TEXT struct rule fuw_walk_find_rule(struct walk *walk)
 {
 	const struct machine *const machine = walk->machine;
 	const uint64_t pc = walk->registers.pc, address = walk_lookup_address(walk);

@@ -100,7 +100,7 @@ static bool settle_sp(struct walk *walk, struct rule rule)
 	return true;
 }
 
-enum fuw_stop fuw_walk(struct walk *walk)
+WALK_TEXT enum fuw_stop fuw_walk(struct walk *walk)
 {
 	for (;;) {
 		if (walk->space->run_ahead && !walk->frame_flags && !walk->sp_is_too_low && !walk->skip &&

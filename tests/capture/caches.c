@@ -58,8 +58,8 @@ static void shuffle_caches(void)
 	for (int i = 0; i < 20; i++) {
 		const uint32_t frame = random_below(40);
 
-		cache->ring[random_below(used) % RING_WORDS] = cache->ring[random_below(used)];
-		cache->heads[random_below(1 << HEAD_BITS)] = (uint16_t)random_below(used);
+		cache->ring[random_below(used) % TRACE_PLACES] = cache->ring[random_below(used)];
+		cache->heads[random_below(TRACE_PLACES_FOR_WHOLE)] = (uint16_t)random_below(used);
 		if (random_below(8)) {
 			old_pcs[frame] = memo->pcs[frame];
 			old_ids[frame] = memo->ids[frame];
