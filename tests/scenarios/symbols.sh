@@ -8,7 +8,7 @@ signal_safe=(arch base cfi depot image local table walk)
 # fuw_start is the constructor. It is named, so that a static link takes it in, but not called.
 allowed=(memchr memcmp bcmp memcpy memmove memset strcmp strlen strnlen getauxval _dl_find_object
 	__stack_chk_fail __stack_chk_guard __memcpy_chk __memset_chk _GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start
-	__errno_location fuw_start)
+	__errno_location fuw_start __start_fuw_walk_text __stop_fuw_walk_text)
 
 # names NM-OPTION: in the objects of those folders.
 names() {
