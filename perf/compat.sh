@@ -48,8 +48,9 @@ gain() {
 for library in libjemalloc.so.2 libtcmalloc.so.4 libprofiler.so.0; do
 	[ -z "$(LD_PRELOAD=$library env true 2>&1)" ] || { echo "${0##*/}: needs $library; install it" >&2 && exit 2; }
 done
+# This runs long enough for once to do.
 hold "python, jemalloc sampling everything: before / preloaded" \
-	"$(gain libjemalloc.so.2 MALLOC_CONF=prof:true,lg_prof_sample:0 "${python[@]}")" '>=' 2
+	"$(RUNS=1 gain libjemalloc.so.2 MALLOC_CONF=prof:true,lg_prof_sample:0 "${python[@]}")" '>=' 2
 note "python, jemalloc's usual sampling: before / preloaded" "$(gain libjemalloc.so.2 MALLOC_CONF=prof:true "${python[@]}")"
 note "python, heaptrack: before / preloaded" "$(gain '' heaptrack -o trace "${python[@]}")"
 # The usual workload would take minutes before.

@@ -17,6 +17,15 @@ static const int callee_saved[] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29};
 enum { SIGNAL_FRAME_LEAD = 1 }; /* libunwind marks the trampoline there, and not the interrupted frame */
 #endif
 
+/* AddressSanitizer puts a function of its own around backtrace(). */
+#ifdef __SANITIZE_ADDRESS__
+enum { WRAPPERS = 1 };
+#elif defined(__clang__)
+enum { WRAPPERS = __has_feature(address_sanitizer) };
+#else
+enum { WRAPPERS = 0 };
+#endif
+
 enum { MAX = 256, SAVED = sizeof callee_saved / sizeof *callee_saved };
 
 struct frame {
@@ -153,7 +162,7 @@ static APART void compare(void)
 			ours.frames[i].start = truth[i].start, ours.frames[i].lsda = truth[i].lsda;
 		EXPECT(memcmp(&ours.frames[i], &truth[i], sizeof *truth) == 0);
 	}
-	expect_pcs(pcs, backtrace(pcs, MAX), 0);
+	expect_pcs(pcs + WRAPPERS, backtrace(pcs, MAX) - WRAPPERS, 0);
 	expect_pcs(pcs, unw_backtrace(pcs, MAX), 0);
 	expect_pcs(pcs, unw_backtrace2(pcs, MAX, NULL, 0), 0);
 	unw_getcontext(&context);

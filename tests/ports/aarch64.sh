@@ -18,6 +18,12 @@ trees() {
 	grep -q '^1\.\.' results && ! grep -q '^not ok' results
 }
 
+# shellcheck disable=SC2086 # several words
+drop_in_agrees_with_libgcc() {
+	CFLAGS=-mbranch-protection=standard LDFLAGS=$scenario_loader build walks -O2 -fexceptions -fno-optimize-sibling-calls \
+		"$top_srcdir"/tests/compat/{walks,shapes}.c -lfastunwind-compat -ldl && $signing ./walks
+}
+
 build_port aarch64 --host=$cross CFLAGS='-O2 -Werror -mbranch-protection=standard'
 CC=$cross-gcc CXX=$cross-g++
 # With these paths in each program, neither qemu nor `fastunwind compile` needs to be told of a sysroot.
@@ -31,4 +37,5 @@ scenario_wrapper="env PAGE_KIB=64 qemu-aarch64 -cpu cortex-a72 -p 65536" \
 	try "no signing, 64 KiB pages" each_instruction static_program "${memory_cases[@]}"
 scenario_wrapper=$signing try_drop_in unw_backtrace
 [ -n "${SCENARIOS:-}" ] || check "random trees" trees
+[ -n "${SCENARIOS:-}" ] || check "the drop-in's cursors and callbacks agree with libgcc" drop_in_agrees_with_libgcc
 finish
