@@ -26,7 +26,7 @@ BUILT_SOURCES =
 CLEANFILES =
 TESTS =
 BENCHMARKS =
-EXTRA_DIST = LICENSE ARCHITECTURE.md
+EXTRA_DIST = LICENSE ARCHITECTURE.md perf/README.md
 
 include lib/Makefile.inc
 include tools/Makefile.inc
