@@ -1,16 +1,12 @@
 /*
  * The id of the current stack. The trace cache remembers the last stack and the ids of its outer parts, so only the
  * frames that differ are looked up in the depot.
- *
- * That memo has no lock either. Each writing adds a stamp of its own to every word, so a word that another writing
- * left, finished or not, matches nothing.
  */
 #include "arch/syscall.h"
-#include "depot/depot.h"
 #include "local/capture.h"
 #include "local/replay.h"
 
-enum { FRAMES_ON_STACK = 128, SPARE_FRAMES = 4096, SPARES = 64 };
+enum { FRAMES_ON_STACK = 128, SPARE_FRAMES = 4096, SPARES = 64, REPEATS_PER_NOTE = 32 };
 
 /* Room for a stack that is deep, or that needs the walker and so most of our 3 KiB. */
 struct spare {
@@ -20,22 +16,6 @@ struct spare {
 
 static struct spare spares[SPARES];
 static void *first_spare[SPARE_FRAMES];
-
-/* Or the stamp that the next depot reads would be off by just one. */
-static inline uint64_t spread_serial(const struct fuw_depot *depot)
-{
-	return depot_serial(depot) * UINT64_C(0xd1342543de82ef95);
-}
-
-static inline uint64_t memo_read(const _Atomic uint64_t *word, uint64_t stamp)
-{
-	return atomic_load_explicit(word, memory_order_relaxed) - stamp;
-}
-
-static inline void memo_write(_Atomic uint64_t *word, uint64_t value, uint64_t stamp)
-{
-	atomic_store_explicit(word, value + stamp, memory_order_relaxed);
-}
 
 typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
 
@@ -69,18 +49,11 @@ static inline size_t shared_frames(const struct id_memo *memo, uint64_t stamp, v
 	return shared;
 }
 
-/* False for DEPOT_FULL, and for a word with another stamp. */
-static inline bool is_id(uint64_t value)
-{
-	return value - 1 < DEPOT_WHOLE;
-}
-
 static NEVER_INLINE uint32_t remember(struct fuw_depot *depot, void *const *pcs, size_t count,
 				      const struct id_memo *old, uint64_t old_stamp, size_t shared)
 {
 	struct id_memo *const memo = &trace_cache_to_write(thread_self())->id_memo;
-	const uint64_t stamp =
-		(atomic_fetch_add_explicit(&memo->writes, 1, memory_order_relaxed) + 1) * UINT64_C(0x9e3779b97f4a7c15);
+	const uint64_t stamp = memo_new_stamp(memo);
 	uint32_t id = DEPOT_ROOT;
 
 	for (size_t i = 0; i < count && id != DEPOT_FULL; i++) {
@@ -93,15 +66,15 @@ static NEVER_INLINE uint32_t remember(struct fuw_depot *depot, void *const *pcs,
 			memo_write(&memo->ids[i], id, stamp);
 		}
 	}
-	/* Whoever reads this may use the ids, so it must see their nodes. Pairs with the acquire in id_for(). */
-	atomic_store_explicit(&memo->depot, spread_serial(depot) + stamp, memory_order_release);
+	memo_publish(&memo->depot, depot, stamp);
+	atomic_store_explicit(&memo->repeat.depot, 0, memory_order_relaxed);
 	return depot_mark_whole(depot, id);
 }
 
 ALWAYS_INLINE uint32_t id_for(struct fuw_depot *depot, struct self self, void *const *pcs, size_t count)
 {
 	const struct id_memo *const memo = &trace_cache_to_read(self)->id_memo;
-	const uint64_t stamp = atomic_load_explicit(&memo->depot, memory_order_acquire) - spread_serial(depot);
+	const uint64_t stamp = memo_stamp(&memo->depot, depot);
 	const size_t shared = shared_frames(memo, stamp, pcs, count);
 	const uint64_t id = shared == count && count ? memo_read(&memo->ids[count - 1], stamp) : 0;
 
@@ -190,9 +163,31 @@ uint32_t fuw_private_depot_capture(struct fuw_depot *depot, size_t max, const st
 	return LIKELY(id <= UINT32_MAX) ? (uint32_t)id : capture_elsewhere(depot, max, entry, stop);
 }
 
+static NEVER_INLINE uint32_t capture_and_note(struct fuw_depot *depot, size_t max, const struct entry *entry)
+{
+	const struct self self = thread_self();
+	const _Atomic uint64_t *const writes = &trace_cache_to_read(self)->id_memo.writes;
+	const uint64_t before = atomic_load_explicit(writes, memory_order_relaxed);
+	const uint64_t quick = capture_on_stack(depot, max, entry, NULL);
+	const uint32_t id = LIKELY(quick <= UINT32_MAX) ? (uint32_t)quick : capture_elsewhere(depot, max, entry, NULL);
+
+	/* With nothing written, the stack was the last one again. */
+	if (id && atomic_load_explicit(writes, memory_order_relaxed) == before && one_in(self, REPEATS_PER_NOTE)) {
+		struct span stack = thread_stack(self);
+
+		if (span_holds(stack, (uintptr_t)entry) || on_registered_stack(self, (uintptr_t)entry, &stack))
+			fuw_note_repeat(&trace_cache_to_write(self)->id_memo, depot, id, entry, stack.high, max);
+	}
+	return id;
+}
+
 uint32_t fuw_depot_capture_from(struct fuw_depot *depot, size_t max, const struct entry *entry)
 {
-	const uint64_t id = capture_on_stack(depot, max, entry, NULL);
+	const struct self self = thread_self();
+	struct span stack = thread_stack(self);
+	uint32_t id = DEPOT_FULL;
 
-	return LIKELY(id <= UINT32_MAX) ? (uint32_t)id : capture_elsewhere(depot, max, entry, NULL);
+	if (LIKELY(span_holds(stack, (uintptr_t)entry)) || on_registered_stack(self, (uintptr_t)entry, &stack))
+		id = repeat_id(&trace_cache_to_read(self)->id_memo.repeat, depot, max, entry, stack.high);
+	return id ? id : capture_and_note(depot, max, entry);
 }

@@ -8,6 +8,7 @@
 #define FUW_LOCAL_TRACE_CACHE_H
 
 #include "local/counters.h"
+#include "local/id_memo.h"
 #include "local/thread.h"
 #include "local/word.h"
 
@@ -15,17 +16,11 @@
  * The ring has as many words as there are heads. A cache line that has gone cold costs more than the frames that it
  * saves, so whole stacks use only the start of both. Captures of a few frames, whose rows are a line or two, use all.
  */
-enum { TRACE_PLACES = 1 << 14, TRACE_PLACES_FOR_WHOLE = 1 << 11, FEW_FRAMES = 16, ID_MEMO_FRAMES = 250 };
+enum { TRACE_PLACES = 1 << 14, TRACE_PLACES_FOR_WHOLE = 1 << 11, FEW_FRAMES = 16 };
 
 /* One in so many wrong guesses drops its row; one in so many of a capture's first misses starts a recording. */
 enum { WRONG_GUESSES_PER_DROP = 32, MISSES_PER_RECORDING = 8, MISSES_THAT_COUNT = 4 };
 enum { LONG_STREAK = 16, MISSES_PER_RECORDING_IN_STREAK = 32 };
-
-/* The last stack that was given an id; see depot_capture.c. */
-struct id_memo {
-	_Atomic uint64_t writes, depot;
-	_Atomic uint64_t pcs[ID_MEMO_FRAMES], ids[ID_MEMO_FRAMES]; /* outermost first */
-};
 
 struct trace_cache {
 	const struct thread *_Atomic owner; /* only so that two busy threads do not fight over its cache lines */

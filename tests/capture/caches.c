@@ -91,6 +91,14 @@ static __attribute__((noinline)) void compare(void)
 		if (random_below(2))
 			shuffle_caches();
 	}
+	/* Often enough for the slots of a repeated stack to be noted, and then tried on the next stacks. */
+	for (volatile int round = random_below(4) ? 59 : 0; round < 60; round++) {
+		const size_t max = round == 59 && random_below(2) ? 5 : MAX_FRAMES;
+		const size_t count = fuw_depot_get(depot, fuw_depot_capture(depot, max), stored, MAX_FRAMES);
+
+		wrong += count != (depth - first < max ? depth - first : max) ||
+			 memcmp(stored + 1, truth + first + 1, (count - 1) * sizeof *stored) != 0;
+	}
 }
 
 static void descend(uint32_t depth);
