@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every exported call and every command has a page that is installed; bash completes the commands.
+# Every exported call and every command has a page that is installed and agrees with it; bash completes the commands.
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 need man
@@ -33,13 +33,63 @@ for library in "$built_libs"/libfastunwind*.so; do
 	[ -n "$(public_calls "$library")" ] || continue
 	check "each call of ${library##*/} has a page, with its signal safety and an example" all_have_pages "$library"
 done
+
+# Each literal block of the manual that includes a header is a program, and becomes a file named after its page.
+mkdir programs
+awk '/^\.Ed/ { if (text ~ /#include/) { printf "%s", text >name; close(name) } literal = 0 }
+	literal { sub(/^\\&/, ""); gsub(/\\e/, "\\"); text = text $0 "\n" }
+	/^\.Bd -literal/ { literal = 1; text = ""; name = FILENAME; sub(/.*\//, "programs/", name); name = name ":" FNR }' \
+	"$top_srcdir"/man/*.[1-7]
+
+# has_twin FILE CANDIDATE...
+has_twin() {
+	local candidate
+	for candidate in "${@:2}"; do
+		cmp -s "$1" "$candidate" && return
+	done
+	echo "nothing equals $1" && return 1
+}
+
+programs_are_files() {
+	local page program status=0
+	for page in "$top_srcdir"/man/fuw_*.3; do
+		compgen -G "programs/${page##*/}:*" >/dev/null || { echo "$page has no program" && status=1; }
+	done
+	for program in programs/*; do
+		has_twin "$program" "$top_srcdir"/man/examples/*.c || status=1
+	done
+	for program in "$top_srcdir"/man/examples/*.c; do
+		has_twin "$program" programs/* || status=1
+	done
+	return "$status"
+}
+check 'the programs in the pages are those of man/examples, to the letter' programs_are_files
 [ -x "$fastunwind" ] || finish
+
+references_lead_somewhere() {
+	local name section status=0
+	while read -r name section; do
+		has_page "$section" "$name" || status=1
+	done < <({
+		sed -n 's/^\.Xr //p' "$top_srcdir"/man/*.[1-7]
+		cat "$top_srcdir"/lib/include/*.h "$top_srcdir"/*.md | grep -oE '[a-z_-]+\([1-7]\)' | tr '()' '  '
+	} | grep -oE '^(fuw_|fastunwind)[a-z_-]* [1-7]' | sort -u)
+	return "$status"
+}
+check 'each reference to a page of ours leads to it' references_lead_somewhere
+
+# Bash completion takes its options from --help.
+options_agree() {
+	diff <("$fastunwind" "$1" --help | sed '/^Example/q' | grep -oE -- '--[a-z][a-z-]*' | grep -vx -- --help | sort -u) \
+		<(grep '^\.It .*Fl -' "$top_srcdir/man/fastunwind-$1.1" | grep -oE -- ' -[a-z][a-z-]*' | tr ' ' - | sort -u)
+}
 
 commands=$("$fastunwind" --help | awk '/^Example/ { exit } /^  / { print $1 }')
 for command in $commands; do
 	check "$command has a page with an example" has_page 1 "fastunwind-$command" '^\.Sh EXAMPLE'
 	check "fastunwind(1) lists $command" has_page 1 fastunwind "^\.It Cm $command$"
 	check "$command --help has an example" eval "'$fastunwind' $command --help | grep -i example"
+	check "$command --help and its page have the same options" options_agree "$command"
 done
 
 # completes EXPECTED WORD...
