@@ -6,10 +6,11 @@ TOOLS_LIBS = tools/libtools.la $(SYMBOLS_INTERNAL) lib/libcore.la $(DWARF_LIBS) 
 	$(IBERTY_LIBS) $(ZLIB_LIBS)
 
 bin_PROGRAMS += tools/fastunwind
-tools_fastunwind_SOURCES = tools/cli/main.c tools/cli/command.h
+tools_fastunwind_SOURCES = tools/cli/main.c tools/cli/command.h tools/cli/record.c tools/cli/record.h
 tools_fastunwind_LDADD = $(TOOLS_LIBS)
 
 include tools/common/Makefile.inc
+include tools/rows/Makefile.inc
 include tools/compile/Makefile.inc
 include tools/derive/Makefile.inc
 include tools/link/Makefile.inc

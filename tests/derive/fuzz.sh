@@ -14,7 +14,7 @@ fuzz_derive() {
 			gcc "${small[@]}" -static -o corpus/special "$here/special.S" &&
 			objcopy -O binary -j .text corpus/shapes corpus/code || return
 	fi
-	fuzz derive corpus "$top_srcdir"/tools/{derive/*,common/{index,memory,message,text},compile/rule_text}.c \
+	fuzz derive corpus "$top_srcdir"/tools/{derive/*,common/{index,memory,message,text},rows/rule_text}.c \
 		"$top_srcdir"/lib/{cfi/*,image/image,base/hash}.c -lZydis
 }
 

@@ -1,5 +1,5 @@
 /* The table reader, on any bytes and without the checksum, as an embedded table is used. */
-#include "compile/rows.h"
+#include "rows/rows.h"
 #include "table/format.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef FUW_CLI_COMMAND_H
 #define FUW_CLI_COMMAND_H
 
-enum exit_status { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
+#include "common/status.h"
 
 struct command {
 	const char *name;

@@ -2,9 +2,9 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "common/text.h"
-#include "compile/rows.h"
-#include "compile/rule_text.h"
 #include "compile/stored.h"
+#include "rows/rows.h"
+#include "rows/rule_text.h"
 #include "table/format.h"
 
 #include <getopt.h>

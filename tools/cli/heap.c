@@ -1,19 +1,23 @@
-#include "cli/command.h"
+#include "cli/record.h"
 #include "common/memory.h"
 #include "common/message.h"
-#include "common/number.h"
 #include "heap/collect.h"
 #include "heap/figures.h"
 #include "recording/suppress.h"
 
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* As LeakSanitizer's. */
 enum { STATUS_LEAKED = 23 };
 
-enum { OPTION_DEPTH = 256, OPTION_FAIL_ON_LEAKS, OPTION_SUPPRESSIONS, OPTION_SNAPSHOT };
+enum { OPTION_FAIL_ON_LEAKS = FIRST_OWN_OPTION, OPTION_SUPPRESSIONS };
+
+struct heap_request {
+	struct record_request common;
+	struct suppressions suppressions;
+	bool fail_on_leaks;
+};
 
 static int judge(const struct session *session, const struct heap_outcome *outcome)
 {
@@ -28,10 +32,12 @@ static int judge(const struct session *session, const struct heap_outcome *outco
 	return STATUS_FAILED;
 }
 
-static int trace(struct session *session, uint64_t depth, bool fail_on_leaks)
+static int trace(struct record_request *request)
 {
+	const bool fail_on_leaks = ((struct heap_request *)request)->fail_on_leaks;
+	struct session *const session = &request->session;
 	struct heap_outcome outcome = {0};
-	char *const setting = format_string("%" PRIu64, depth);
+	char *const setting = format_string("%" PRIu64, request->depth);
 
 	setenv(DEPTH_VARIABLE, setting, 1);
 	free(setting);
@@ -47,63 +53,35 @@ static int trace(struct session *session, uint64_t depth, bool fail_on_leaks)
 	return status == STATUS_OK && fail_on_leaks ? judge(session, &outcome) : status;
 }
 
-static int parse_and_run(int argc, char **argv, struct suppressions *suppressions)
+static int take_option(struct record_request *common, int option, const char *value)
 {
-	static const struct option options[] = {
-		{"output", required_argument, NULL, 'o'},
-		{"depth", required_argument, NULL, OPTION_DEPTH},
-		{"fail-on-leaks", no_argument, NULL, OPTION_FAIL_ON_LEAKS},
-		{"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},
-		{"snapshot", required_argument, NULL, OPTION_SNAPSHOT},
-		{"help", no_argument, NULL, 'h'},
-		{NULL, 0, NULL, 0},
-	};
-	struct session session = {.suppressions = suppressions};
-	uint64_t depth = DEFAULT_DEPTH, asked = 0;
-	bool fail_on_leaks = false;
-	int option_count = 0;
+	struct heap_request *const request = (struct heap_request *)common;
 
-	for (int option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1; option_count++) {
-		switch (option) {
-		case 'o':
-			session.output = optarg;
-			break;
-		case OPTION_DEPTH:
-			if (!parse_number(optarg, 1, RECORDING_MAX_DEPTH, &depth))
-				return usage_error(&heap_command, "--depth takes a number from 1 to %d, not `%s`",
-						   RECORDING_MAX_DEPTH, optarg);
-			break;
-		case OPTION_FAIL_ON_LEAKS:
-			fail_on_leaks = true;
-			break;
-		case OPTION_SUPPRESSIONS:
-			if (!suppressions_read(suppressions, optarg))
-				return STATUS_FAILED;
-			break;
-		case OPTION_SNAPSHOT:
-			if (!parse_number(optarg, 1, INT32_MAX, &asked))
-				return usage_error(&heap_command, "--snapshot takes a process id, not `%s`", optarg);
-			break;
-		default:
-			return other_option(&heap_command, option, argv);
-		}
-	}
-	if (asked && (option_count > 1 || optind < argc))
-		return usage_error(&heap_command, "--snapshot takes no command and no other option");
-	if (asked)
-		return session_ask((pid_t)asked);
-	if (optind == argc)
-		return usage_error(&heap_command, "name the command to trace");
-	session.argv = argv + optind;
-	return trace(&session, depth, fail_on_leaks);
+	if (option == OPTION_SUPPRESSIONS)
+		return suppressions_read(&request->suppressions, value) ? STATUS_OK : STATUS_FAILED;
+	request->fail_on_leaks = true;
+	return STATUS_OK;
 }
 
 static int run(int argc, char **argv)
 {
-	struct suppressions suppressions = {0};
-	const int status = parse_and_run(argc, argv, &suppressions);
+	static const struct option options[] = {
+		{"fail-on-leaks", no_argument, NULL, OPTION_FAIL_ON_LEAKS},
+		{"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},
+		RECORD_OPTIONS,
+		{0},
+	};
+	struct heap_request request = {
+		.common.command = &heap_command,
+		.common.options = options,
+		.common.take_option = take_option,
+		.common.record = trace,
+		.common.session.suppressions = &request.suppressions,
+		.common.depth = DEFAULT_DEPTH,
+	};
+	const int status = record_main(&request.common, argc, argv);
 
-	suppressions_free(&suppressions);
+	suppressions_free(&request.suppressions);
 	return status;
 }
 

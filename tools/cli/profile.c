@@ -1,64 +1,51 @@
-#include "cli/command.h"
+#include "cli/record.h"
 
 #include "base/sleep.h"
 #include "common/number.h"
 #include "profile/area.h"
 #include "profile/profile.h"
 
-#include <getopt.h>
-
 enum { DEFAULT_RATE = 1000, HIGHEST_RATE = NS_PER_SECOND / SHORTEST_PERIOD_NS };
+
+enum { OPTION_WALL = FIRST_OWN_OPTION, OPTION_RATE };
+
+static int take_option(struct record_request *request, int option, const char *value)
+{
+	uint64_t rate;
+
+	if (option == OPTION_WALL)
+		request->session.kind = RECORDING_WALL;
+	else if (parse_number(value, 1, HIGHEST_RATE, &rate))
+		request->session.period_ns = (uint64_t)NS_PER_SECOND / rate;
+	else
+		return usage_error(&profile_command, "--rate takes a number from 1 to %d, not `%s`", HIGHEST_RATE,
+				   value);
+	return STATUS_OK;
+}
+
+static int sample(struct record_request *request)
+{
+	return profile_run(&request->session, request->depth);
+}
 
 static int run(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{"output", required_argument, NULL, 'o'},
-		{"wall", no_argument, NULL, 'w'},
-		{"rate", required_argument, NULL, 'r'},
-		{"depth", required_argument, NULL, 'd'},
-		{"snapshot", required_argument, NULL, 's'},
-		{"help", no_argument, NULL, 'h'},
+		{"wall", no_argument, NULL, OPTION_WALL},
+		{"rate", required_argument, NULL, OPTION_RATE},
+		RECORD_OPTIONS,
 		{0},
 	};
-	struct session session = {.kind = RECORDING_CPU};
-	uint64_t rate = DEFAULT_RATE, depth = RECORDING_MAX_DEPTH, asked = 0;
-	int option_count = 0;
+	struct record_request request = {
+		.command = &profile_command,
+		.options = options,
+		.take_option = take_option,
+		.record = sample,
+		.session = {.kind = RECORDING_CPU, .period_ns = NS_PER_SECOND / DEFAULT_RATE},
+		.depth = RECORDING_MAX_DEPTH,
+	};
 
-	for (int option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1; option_count++) {
-		switch (option) {
-		case 'o':
-			session.output = optarg;
-			break;
-		case 'w':
-			session.kind = RECORDING_WALL;
-			break;
-		case 'r':
-			if (!parse_number(optarg, 1, HIGHEST_RATE, &rate))
-				return usage_error(&profile_command, "--rate takes a number from 1 to %d, not `%s`",
-						   HIGHEST_RATE, optarg);
-			break;
-		case 'd':
-			if (!parse_number(optarg, 1, RECORDING_MAX_DEPTH, &depth))
-				return usage_error(&profile_command, "--depth takes a number from 1 to %d, not `%s`",
-						   RECORDING_MAX_DEPTH, optarg);
-			break;
-		case 's':
-			if (!parse_number(optarg, 1, INT32_MAX, &asked))
-				return usage_error(&profile_command, "--snapshot takes a process id, not `%s`", optarg);
-			break;
-		default:
-			return other_option(&profile_command, option, argv);
-		}
-	}
-	if (asked && (option_count > 1 || optind < argc))
-		return usage_error(&profile_command, "--snapshot takes no command and no other option");
-	if (asked)
-		return session_ask((pid_t)asked);
-	if (optind == argc)
-		return usage_error(&profile_command, "name the command to sample");
-	session.argv = argv + optind;
-	session.period_ns = (uint64_t)NS_PER_SECOND / rate;
-	return profile_run(&session, depth);
+	return record_main(&request, argc, argv);
 }
 
 const struct command profile_command = {

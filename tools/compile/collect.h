@@ -2,9 +2,9 @@
 #ifndef FUW_COMPILE_COLLECT_H
 #define FUW_COMPILE_COLLECT_H
 
-#include "compile/rows.h"
 #include "compile/source.h"
 #include "derive/derive.h"
+#include "rows/rows.h"
 
 /* A gap of up to this many bytes with no code in it keeps the rule before it, which saves a row for most functions. */
 enum { PADDING_MAX = 256 };

@@ -3,7 +3,7 @@
 #define FUW_COMPILE_ENCODE_H
 
 #include "compile/compile.h"
-#include "compile/rows.h"
+#include "rows/rows.h"
 
 /* What the header says beside the layout. */
 struct table_label {

@@ -1,7 +1,7 @@
 #include "compile/reference.h"
 
 #include "cfi/expression.h"
-#include "compile/rule_text.h"
+#include "rows/rule_text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "compile/collect.h"
 #include "compile/reference.h"
-#include "compile/rule_text.h"
+#include "rows/rule_text.h"
 #include "table/format.h"
 
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "common/text.h"
-#include "compile/rule_text.h"
 #include "derive/agree.h"
 #include "derive/search.h"
+#include "rows/rule_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #define FUW_DERIVE_MAP_H
 
 #include "common/index.h"
-#include "compile/rows.h"
 #include "derive/gaps.h"
 #include "derive/state.h"
+#include "rows/rows.h"
 
 enum cell_flag {
 	CELL_FUNCTION = 1,   /* a function is known to start here */

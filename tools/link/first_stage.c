@@ -1,5 +1,5 @@
 /* `fastunwind link --` for this package's own build, which needs it before the fastunwind program can be linked. */
-#include "cli/command.h"
+#include "common/status.h"
 #include "link/link.h"
 
 int main(int argc, char **argv)

@@ -1,12 +1,12 @@
 #include "process/proc.h"
 
 #include "common/memory.h"
+#include "process/maps.h"
 #include "process/registers.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -99,63 +99,29 @@ pid_t *proc_list_threads(pid_t pid, size_t *count)
 	return tids;
 }
 
-static void take_mapping(struct target *target, char *line)
-{
-	struct mapping mapping = {0};
-	char executable;
-	int name = 0;
-
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*2c%c%*c %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
-		   &mapping.end, &executable, &mapping.offset, &mapping.inode, &name) != 5)
-		return;
-	line[strcspn(line, "\n")] = '\0';
-	for (char *escape = line + name; (escape = strstr(escape, "\\012")) != NULL;) {
-		*escape++ = '\n';
-		memmove(escape, escape + 3, strlen(escape + 3) + 1);
-	}
-	mapping.is_code = executable == 'x';
-	if (strcmp(line + name, "[vdso]") == 0)
-		target->vdso = mapping.start;
-	target_add_mapping(target, mapping, line[name] == '/' ? line + name : NULL);
-}
-
 bool proc_read_mappings(struct target *target)
 {
-	char *path = format_string("/proc/%d/maps", target->proc_id), *line = NULL;
-	FILE *maps = fopen(path, "re");
-	size_t capacity = 0;
+	struct maps_reader maps = maps_open(target->proc_id);
+	struct mapping mapping;
 	bool has_any = false;
 
-	for (; maps && getline(&line, &capacity, maps) > 0; has_any = true) {
+	for (const char *name; (name = maps_next(&maps, &mapping)) != NULL; has_any = true) {
 		if (!has_any)
 			target_clear_mappings(target);
-		take_mapping(target, line);
+		if (strcmp(name, "[vdso]") == 0)
+			target->vdso = mapping.start;
+		target_add_mapping(target, mapping, *name == '/' ? name : NULL);
 	}
-	if (maps)
-		fclose(maps);
-	free(line);
-	free(path);
+	maps_close(&maps);
 	return has_any;
 }
 
 bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot *snapshot)
 {
-	/* The call's number, its arguments if there is a call, then sp and pc. */
-	uint64_t words[1 + SYSCALL_ARGUMENTS + 2];
-	char text[256], *at = text, *end;
-	size_t count = 0;
+	char text[256];
 
 	read_start(format_string("/proc/%d/syscall", tid), text, sizeof text);
-	for (; count < sizeof words / sizeof *words; count++, at = end) {
-		words[count] = strtoull(at, &end, 0);
-		if (end == at)
-			break;
-	}
-	if (count < 3 || !words[count - 2])
-		return false;
-	take_blocked_registers(snapshot, elf_machine, words[count - 1], words[count - 2],
-			       count == sizeof words / sizeof *words ? words + 1 : NULL);
-	return true;
+	return take_blocked_registers(snapshot, elf_machine, text);
 }
 
 bool proc_runs_32_bit_program(pid_t tid)

@@ -2,7 +2,10 @@
 
 #include "arch/machine.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+enum { SYSCALL_ARGUMENTS = 6 };
 
 struct set_layout {
 	uint8_t word_count, pc, register_count;
@@ -54,13 +57,25 @@ void take_extra_registers(struct fuw_snapshot *snapshot, uint32_t set, const uin
 		snapshot->vector_bytes = (uint16_t)second_word;
 }
 
-void take_blocked_registers(struct fuw_snapshot *snapshot, uint16_t elf_machine, uint64_t pc, uint64_t sp,
-			    const uint64_t *arguments)
+bool take_blocked_registers(struct fuw_snapshot *snapshot, uint16_t elf_machine, const char *line)
 {
-	*snapshot = (struct fuw_snapshot){.size = sizeof *snapshot, .pc = pc};
-	set_register(snapshot, machine_for(elf_machine)->sp, sp);
-	for (size_t i = 0; arguments && i < SYSCALL_ARGUMENTS; i++)
-		set_register(snapshot, layout_for(elf_machine)->arguments[i], arguments[i]);
+	/* The call's number, its arguments if there is a call, then sp and pc. */
+	enum { WORDS_IN_CALL = 1 + SYSCALL_ARGUMENTS + 2 };
+	uint64_t words[WORDS_IN_CALL];
+	size_t count = 0;
+
+	for (char *end; count < WORDS_IN_CALL; count++, line = end) {
+		words[count] = strtoull(line, &end, 0);
+		if (end == line)
+			break;
+	}
+	if (count < 3 || !words[count - 2])
+		return false;
+	*snapshot = (struct fuw_snapshot){.size = sizeof *snapshot, .pc = words[count - 1]};
+	set_register(snapshot, machine_for(elf_machine)->sp, words[count - 2]);
+	for (size_t i = 0; count == WORDS_IN_CALL && i < SYSCALL_ARGUMENTS; i++)
+		set_register(snapshot, layout_for(elf_machine)->arguments[i], words[1 + i]);
+	return true;
 }
 
 uint64_t snapshot_sp(const struct fuw_snapshot *snapshot, uint16_t elf_machine)

@@ -7,7 +7,7 @@
 /* Besides NT_PRSTATUS. Older C libraries lack their names. */
 enum { REGISTER_SET_SVE = 0x405, REGISTER_SET_PAC_MASK = 0x406 };
 
-enum { GENERAL_WORDS_MAX = 34, EXTRA_SET_BYTES = 16, SYSCALL_ARGUMENTS = 6 };
+enum { GENERAL_WORDS_MAX = 34, EXTRA_SET_BYTES = 16 };
 
 /* False when the set is too short for that machine. */
 bool take_general_registers(struct fuw_snapshot *snapshot, uint16_t elf_machine, const uint64_t *words, size_t count);
@@ -15,9 +15,8 @@ bool take_general_registers(struct fuw_snapshot *snapshot, uint16_t elf_machine,
 /* Takes the first bytes of one of the two other sets. */
 void take_extra_registers(struct fuw_snapshot *snapshot, uint32_t set, const uint8_t bytes[EXTRA_SET_BYTES]);
 
-/* For a thread of which no more is known than /proc/PID/syscall tells. arguments may be NULL. */
-void take_blocked_registers(struct fuw_snapshot *snapshot, uint16_t elf_machine, uint64_t pc, uint64_t sp,
-			    const uint64_t *arguments);
+/* Takes the few that a line of /proc/TID/syscall shows. False if it shows none, as for a thread that runs. */
+bool take_blocked_registers(struct fuw_snapshot *snapshot, uint16_t elf_machine, const char *line);
 
 uint64_t snapshot_sp(const struct fuw_snapshot *snapshot, uint16_t elf_machine);
 

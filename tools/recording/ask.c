@@ -1,8 +1,9 @@
 /* Asks a running session for its recording so far. */
 #include "recording/session.h"
 
-#include "cli/command.h"
 #include "common/message.h"
+#include "common/status.h"
+#include "process/proc.h"
 #include "recording/file.h"
 #include "recording/server.h"
 #include "recording/summary.h"
@@ -14,17 +15,9 @@
 
 static pid_t parent_of(pid_t pid)
 {
-	char *path = format_string("/proc/%d/status", pid), line[256];
-	FILE *status = fopen(path, "re");
-	pid_t parent = 0;
+	const int64_t parent = proc_status_number(pid, "PPid:");
 
-	while (status && !parent && fgets(line, sizeof line, status))
-		if (strncmp(line, "PPid:", 5) == 0)
-			parent = (pid_t)strtol(line + 5, NULL, 10);
-	if (status)
-		fclose(status);
-	free(path);
-	return parent;
+	return parent > 0 ? (pid_t)parent : 0;
 }
 
 /* Gives -1 unless that process is a session. */

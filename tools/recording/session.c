@@ -1,9 +1,9 @@
 #include "recording/session.h"
 
 #include "base/sleep.h"
-#include "cli/command.h"
 #include "common/message.h"
 #include "common/output.h"
+#include "common/status.h"
 #include "common/text.h"
 #include "launch/launch.h"
 #include "recording/file.h"

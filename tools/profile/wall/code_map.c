@@ -1,9 +1,9 @@
 #include "profile/wall/code_map.h"
 
 #include "base/sleep.h"
+#include "process/maps.h"
 #include "recording/protocol.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,28 +12,21 @@ void code_map_refresh(struct code_map *map, struct code_files *files, int64_t si
 	if (map->read_ns > since_ns)
 		return;
 
-	char *path = format_string("/proc/%d/maps", map->pid), *line = NULL;
-	FILE *maps = fopen(path, "re");
-	size_t capacity = 0;
+	struct maps_reader maps = maps_open(map->pid);
+	struct mapping found;
 
 	map->read_ns = monotonic_ns();
 	map->mappings.count = 0;
-	while (maps && getline(&line, &capacity, maps) > 0) {
-		struct code_mapping mapping;
-		int name = 0;
-
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*2cx%*c %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
-			   &mapping.end, &mapping.offset, &mapping.inode, &name) != 4 ||
-		    line[name] != '/')
+	for (const char *name; (name = maps_next(&maps, &found)) != NULL;) {
+		if (!found.is_code || *name != '/')
 			continue;
-		line[strcspn(line, "\n")] = '\0';
-		mapping.path = recording_string(files->recording, line + name);
+
+		const struct code_mapping mapping = {found.start, found.end, found.offset, found.inode,
+						     recording_string(files->recording, name)};
+
 		APPEND(map->mappings, mapping);
 	}
-	if (maps)
-		fclose(maps);
-	free(line);
-	free(path);
+	maps_close(&maps);
 }
 
 static struct code_file *open_file(struct recording *recording, const char *path)

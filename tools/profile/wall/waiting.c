@@ -1,22 +1,16 @@
 #include "profile/wall/waiting.h"
 
+#include "arch/host.h"
 #include "base/sleep.h"
+#include "process/registers.h"
 #include "profile/wall/frame_size.h"
 #include "walk/walk.h"
 
-#include <stdlib.h>
+#include <string.h>
 #include <sys/uio.h>
 
 /* Libraries come and go, so the map is trusted only briefly. */
-enum { MAP_LIFE_NS = 10000000, FIRST_COPY = 1 << 14, ARGUMENT_COUNT = 6 };
-
-#ifdef __x86_64__
-static const struct machine *const machine = &machine_x86_64;
-static const uint8_t argument_registers[ARGUMENT_COUNT] = {5, 4, 1, 10, 8, 9};
-#else
-static const struct machine *const machine = &machine_aarch64;
-static const uint8_t argument_registers[ARGUMENT_COUNT] = {0, 1, 2, 3, 4, 5};
-#endif
+enum { MAP_LIFE_NS = 10000000, FIRST_COPY = 1 << 14 };
 
 struct waiting_walk {
 	struct walk walk;
@@ -35,28 +29,16 @@ static size_t copy_from(pid_t tid, void *copy, uint64_t address, size_t size)
 	return got < 0 ? 0 : (size_t)got;
 }
 
-static void set_register(struct registers *registers, uint8_t number, uint64_t value)
-{
-	registers->value[number] = value;
-	registers->known |= 1U << number;
-}
-
-/* The line has the call's number, its arguments unless the thread waits for a page, then sp and pc. */
 bool waiting_copy(struct waiting_thread *thread, pid_t tid, const char *line)
 {
-	struct registers *registers = &thread->registers;
-	char *next;
-	const bool is_in_call = strtol(line, &next, 10) >= 0;
+	struct fuw_snapshot blocked;
 
-	*registers = (struct registers){0};
-	for (size_t i = 0; is_in_call && i < ARGUMENT_COUNT; i++)
-		set_register(registers, argument_registers[i], strtoull(next, &next, 16));
-	thread->tid = tid;
-	thread->window_start = strtoull(next, &next, 16);
-	set_register(registers, machine->sp, thread->window_start);
-	registers->pc = strtoull(next, &next, 16);
-	if (!registers->pc)
+	if (!take_blocked_registers(&blocked, host_machine()->elf_machine, line) || !blocked.pc)
 		return false;
+	thread->tid = tid;
+	thread->registers = (struct registers){.pc = blocked.pc, .known = blocked.known};
+	memcpy(thread->registers.value, blocked.registers, sizeof thread->registers.value);
+	thread->window_start = snapshot_sp(&blocked, host_machine()->elf_machine);
 	thread->window_size = copy_from(tid, thread->window, thread->window_start, FIRST_COPY);
 	return true;
 }
@@ -138,6 +120,7 @@ static uint32_t frame_size_at(struct code_file *file, uint64_t lookup_address, u
 static struct rule rule_for(struct walk *walk)
 {
 	struct waiting_walk *waiting = (struct waiting_walk *)walk;
+	const struct machine *const machine = walk->machine;
 	const struct rule rule = fuw_walk_find_rule(walk);
 	uint64_t bias = 0;
 
@@ -148,8 +131,10 @@ static struct rule rule_for(struct walk *walk)
 	const uint32_t size = file ? frame_size_at(file, walk_lookup_address(walk) - bias, walk->registers.pc - bias)
 				   : FRAME_SIZE_UNKNOWN;
 
-	if (size != FRAME_SIZE_UNKNOWN)
-		set_register(&walk->registers, machine->fp, walk->registers.value[machine->sp] + size);
+	if (size != FRAME_SIZE_UNKNOWN) {
+		walk->registers.value[machine->fp] = walk->registers.value[machine->sp] + size;
+		walk->registers.known |= 1U << machine->fp;
+	}
 	return rule;
 }
 
@@ -162,7 +147,7 @@ void waiting_walk(struct waiting_thread *thread, struct code_map *map, struct co
 	uint8_t flags[RECORDING_MAX_DEPTH];
 
 	code_map_refresh(map, files, waiting.start_ns - MAP_LIFE_NS);
-	walk_init(&waiting.walk, machine, &space);
+	walk_init(&waiting.walk, host_machine(), &space);
 	show_window(&waiting);
 	waiting.walk.registers = thread->registers;
 	waiting.walk.frame_flags = FUW_FRAME_INTERRUPTED;

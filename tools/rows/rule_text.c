@@ -1,4 +1,4 @@
-#include "compile/rule_text.h"
+#include "rows/rule_text.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* A table's contents in their plain form. */
-#ifndef FUW_COMPILE_ROWS_H
-#define FUW_COMPILE_ROWS_H
+#ifndef FUW_ROWS_ROWS_H
+#define FUW_ROWS_ROWS_H
 
 #include "table/table.h"
 

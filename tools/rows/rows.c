@@ -1,4 +1,4 @@
-#include "compile/rows.h"
+#include "rows/rows.h"
 
 #include "common/memory.h"
 #include "table/format.h"

@@ -1,6 +1,6 @@
 /* Rules in words, for dump and verify. */
-#ifndef FUW_COMPILE_RULE_TEXT_H
-#define FUW_COMPILE_RULE_TEXT_H
+#ifndef FUW_ROWS_RULE_TEXT_H
+#define FUW_ROWS_RULE_TEXT_H
 
 #include "table/rule.h"
 
