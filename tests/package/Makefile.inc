@@ -1,2 +1,2 @@
-TESTS += tests/package/install.sh tests/package/manual.sh
-EXTRA_DIST += tests/package/install.sh tests/package/manual.sh
+TESTS += tests/package/arguments.sh tests/package/install.sh tests/package/manual.sh
+EXTRA_DIST += tests/package/arguments.sh tests/package/install.sh tests/package/manual.sh

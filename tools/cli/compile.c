@@ -5,8 +5,6 @@
 #include "compile/stored.h"
 
 #include <getopt.h>
-#include <signal.h>
-#include <sys/stat.h>
 
 static const char help[] =
 	"usage: fastunwind compile [--deps] [--sysroot DIR] [--force] [--dir DIR] ELF|FOLDER...\n"
@@ -25,14 +23,6 @@ static const char help[] =
 	"  fastunwind compile --deps --dir tables ./app\n"
 	"  FASTUNWIND_PATH=tables ./app\n";
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 /* NULL when they are sound. */
 static const char *fault_in_arguments(const struct batch_options *options, char *const *inputs, size_t count)
 {
@@ -48,7 +38,7 @@ static const char *fault_in_arguments(const struct batch_options *options, char 
 		return "-o is for one table; use --dir for several";
 	if (is_folder(options->file))
 		return "-o names a folder; use --dir for that";
-	return is_same_file(options->file, inputs[0]) ? "-o names the input, which would be lost" : NULL;
+	return would_replace(options->file, inputs[0]) ? "-o names the input, which would be lost" : NULL;
 }
 
 static bool prepare_folder(const char *folder)
@@ -74,7 +64,6 @@ static int compile_inputs(struct batch_options options, char *const *inputs, siz
 
 	if (is_default)
 		options.folder = folders.paths[0];
-	signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is reported like a full disk */
 
 	const bool is_ready =
 		options.file || (is_default ? prepare_folder(options.folder) : make_folders(options.folder));

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,6 +28,11 @@ int usage_error(const struct command *command, const char *format, ...)
 	return STATUS_USAGE;
 }
 
+static bool starts_group(const char *word, int letter)
+{
+	return word && word[0] == '-' && word[1] != '-' && strchr(word + 1, letter);
+}
+
 int other_option(const struct command *command, int option, char **argv)
 {
 	if (option == 'h') {
@@ -34,9 +41,16 @@ int other_option(const struct command *command, int option, char **argv)
 	}
 	if (option == ':')
 		return usage_error(command, "%s needs a value", argv[optind - 1]);
-	if (optopt)
-		return usage_error(command, "unknown option -%c", optopt);
-	return usage_error(command, "unknown option %s", argv[optind - 1]);
+
+	/* In the middle of a group such as -xy, this is the word before the group. */
+	const char *const word = argv[optind - 1];
+	const int name_length = (int)strcspn(word, "=");
+
+	if (!optopt)
+		return usage_error(command, "unknown or ambiguous option %.*s", name_length, word);
+	if (strncmp(word, "--", 2) == 0 && word[name_length] && !starts_group(argv[optind], optopt))
+		return usage_error(command, "%.*s takes no value", name_length, word);
+	return usage_error(command, "unknown option -%c", optopt);
 }
 
 static void print_help(FILE *stream)
@@ -51,12 +65,23 @@ static void print_help(FILE *stream)
 	      stream);
 }
 
+static int run_named(int argc, char **argv)
+{
+	for (size_t i = 0; i < COMMAND_COUNT; i++)
+		if (strcmp(argv[0], commands[i]->name) == 0)
+			return commands[i]->run(argc, argv);
+	message("%s is not a command; see `fastunwind --help`", argv[0]);
+	return STATUS_USAGE;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	if (argc < 2) {
 		print_help(stderr);
 		return STATUS_USAGE;
 	}
+	if (argc > 2 && strcmp(argv[1], "help") == 0)
+		return run_named(2, (char *[]){argv[2], (char[]){"--help"}, NULL});
 	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
 		print_help(stdout);
 		return STATUS_OK;
@@ -65,15 +90,27 @@ static int dispatch(int argc, char **argv)
 		puts("fastunwind " PACKAGE_VERSION);
 		return STATUS_OK;
 	}
-	for (size_t i = 0; i < COMMAND_COUNT; i++)
-		if (strcmp(argv[1], commands[i]->name) == 0)
-			return commands[i]->run(argc - 1, argv + 1);
-	message("%s is not a command; see `fastunwind --help`", argv[1]);
-	return STATUS_USAGE;
+	return run_named(argc - 1, argv + 1);
+}
+
+static void do_nothing(int signo)
+{
+	(void)signo;
+}
+
+/* A file size limit is then reported like a full disk. Unlike SIG_IGN, a handler is not passed on to a command. */
+static void survive_size_limit(void)
+{
+	struct sigaction old;
+
+	if (sigaction(SIGXFSZ, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+		sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
 }
 
 int main(int argc, char **argv)
 {
+	survive_size_limit();
+
 	const int status = dispatch(argc, argv);
 
 	if (fflush(stdout) != 0 || ferror(stdout)) {

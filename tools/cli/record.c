@@ -1,6 +1,9 @@
 #include "cli/record.h"
 
 #include "common/number.h"
+#include "common/output.h"
+
+#include <string.h>
 
 int record_main(struct record_request *request, int argc, char **argv)
 {
@@ -33,6 +36,9 @@ int record_main(struct record_request *request, int argc, char **argv)
 		return session_ask((pid_t)asked);
 	if (optind == argc)
 		return usage_error(command, "name the command to run");
+	if (request->session.output && strchr(argv[optind], '/') &&
+	    would_replace(request->session.output, argv[optind]))
+		return usage_error(command, "the recording would replace the program %s", argv[optind]);
 	request->session.argv = argv + optind;
 	return request->record(request);
 }

@@ -10,7 +10,6 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct format {
@@ -89,14 +88,6 @@ static int take_option(struct arguments *arguments, int option, char **argv)
 	}
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-	struct stat a, b;
-
-	return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
-}
-
 static int parse(struct arguments *arguments, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -115,7 +106,7 @@ static int parse(struct arguments *arguments, int argc, char **argv)
 	if (argc - optind != 1)
 		return usage_error(&report_command, "name one recording");
 	arguments->input = argv[optind];
-	if (arguments->output && is_same_file(arguments->input, arguments->output))
+	if (arguments->output && would_replace(arguments->output, arguments->input))
 		return usage_error(&report_command, "the report would replace the recording %s", arguments->input);
 	return GO_ON;
 }

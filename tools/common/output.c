@@ -52,6 +52,10 @@ bool output_open(struct output *output, const char *path)
 	struct stat status;
 
 	*output = (struct output){.path = path};
+	if (!*path) {
+		message("the name of the output is empty; name a file");
+		return false;
+	}
 	output->stream =
 		stat(path, &status) == 0 && !S_ISREG(status.st_mode) ? fopen(path, "we") : open_temporary(output);
 	return output->stream || fail(output);
@@ -110,4 +114,12 @@ bool is_folder(const char *path)
 	struct stat status;
 
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool would_replace(const char *output, const char *input)
+{
+	struct stat a, b;
+
+	return stat(output, &a) == 0 && stat(input, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
 }

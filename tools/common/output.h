@@ -23,4 +23,7 @@ bool make_folders(const char *path);
 
 bool is_folder(const char *path);
 
+/* Whether output to the first path would replace the file at the second. */
+bool would_replace(const char *output, const char *input);
+
 #endif

@@ -61,6 +61,16 @@ void print_shell_word(FILE *stream, const char *word)
 		fputs(word, stream);
 		return;
 	}
+
+	/* Not every shell knows $'...', so it is kept for words that need escapes. */
+	const char *plain = word;
+
+	while (*plain >= ' ' && *plain <= '~' && *plain != '\'')
+		plain++;
+	if (!*plain) {
+		fprintf(stream, "'%s'", word);
+		return;
+	}
 	fputs("$'", stream);
 	print_escaped(stream, word, "'\\", false);
 	fputc('\'', stream);

@@ -214,6 +214,8 @@ void launch_cannot_run(struct launch *launch, int error)
 		message("cannot run %s: %s; check that it is a program and may be executed", name, strerror(error));
 	else if (look_up(name, path) == 0)
 		message("cannot run %s: its interpreter was not found; check its #! line or its ELF loader", path);
+	else if (strchr(name, '/'))
+		message("%s: command not found; check its path", name);
 	else
 		message("%s: command not found; check its name and PATH", name);
 }
