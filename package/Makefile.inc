@@ -1,5 +1,5 @@
 EXTRA_DIST += bootstrap package/generate package/debian-packages package/abi \
-	.ci/run .ci/abi .clang-format .clang-tidy .shellcheckrc perf/demo/demo.sh perf/demo/show_ticks.c
+	.ci/run .ci/abi .ci/sysroot .clang-format .clang-tidy .shellcheckrc perf/demo/demo.sh perf/demo/show_ticks.c
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = $(patsubst lib/lib%.la,package/%.pc,$(lib_LTLIBRARIES))

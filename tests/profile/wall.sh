@@ -27,12 +27,16 @@ waits_are_whole() {
 		samples_within 150 "$any" 'start_thread;with_stack_arguments;nap[^;]*;.*nanosleep' &&
 		samples_within 150 "$any" '^_start;.*;main;.*join'
 }
+line_feed_in_name() {
+	cp sleeper $'line\nfeed' && record --wall -- $'./line\nfeed' && samples_within 150 "$any" '^_start;.*;main;.*join'
+}
 if [ "$(uname -m)" = x86_64 ]; then
 	check "waiting threads have whole stacks" waits_are_whole
 	check "also in code without unwind data" waits_are_whole -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
 	check "also in code that keeps frame pointers" waits_are_whole -fno-omit-frame-pointer
 	check "also in code that is not optimised" waits_are_whole -O0 -fno-omit-frame-pointer
 	check "a frame of unknown size gets no invented caller" samples_within 150 "$any" '^(.*start_thread;)?with_variable_frame;'
+	check "a program with a line feed in its name" line_feed_in_name
 else
 	skip "waiting threads have whole stacks" "the kernel does not tell a waiting thread's link register"
 fi
