@@ -71,33 +71,53 @@ static NEVER_INLINE void walk_from(const struct origin *origin, const struct run
 	trace->count = walk->count;
 }
 
-static NEVER_INLINE size_t backtrace_by_walker(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop,
-					       const struct run *run)
-{
-	struct fuw_trace trace = {.pcs = pcs, .max = max};
+/* What a replay leaves to the walker. It returns first: the two would not fit into 3 KiB of stack together. */
+struct rest {
+	void **pcs;
+	size_t max;
+	const struct entry *entry; /* NULL when nothing is left */
+	enum fuw_stop *stop;
+	bool has_run;
+	struct run run;
+};
 
-	walk_from(&(struct origin){.entry = entry}, run, &trace, NULL);
-	if (stop)
-		*stop = trace.stop;
+static inline size_t leave_rest(struct rest *rest, void **pcs, size_t max, const struct entry *entry,
+				enum fuw_stop *stop, bool has_run)
+{
+	rest->pcs = pcs;
+	rest->max = max;
+	rest->entry = entry;
+	rest->stop = stop;
+	rest->has_run = has_run;
+	return 0;
+}
+
+static NEVER_INLINE size_t backtrace_by_walker(const struct rest *rest)
+{
+	struct fuw_trace trace = {.pcs = rest->pcs, .max = rest->max};
+
+	walk_from(&(struct origin){.entry = rest->entry}, rest->has_run ? &rest->run : NULL, &trace, NULL);
+	if (rest->stop)
+		*rest->stop = trace.stop;
 	return trace.count;
 }
 
 static NEVER_INLINE size_t backtrace_by_run(struct replay *replay, size_t max, const struct entry *entry,
-					    enum fuw_stop *stop, struct plugins *plugins)
+					    enum fuw_stop *stop, struct plugins *plugins, struct rest *rest)
 {
-	struct run run;
+	struct run *const run = &rest->run;
 
-	if (fuw_replay_hand_over(replay, entry, max, plugins, &run)) {
+	if (fuw_replay_hand_over(replay, entry, max, plugins, run)) {
 		if (stop)
 			*stop = FUW_STOP_COMPLETE;
-	} else if (run.index || stop) {
-		return backtrace_by_walker(run.end - max, max, entry, stop, &run);
+	} else if (run->index || stop) {
+		return leave_rest(rest, run->end - max, max, entry, stop, true);
 	}
-	return max + (size_t)run.index;
+	return max + (size_t)run->index;
 }
 
 ALWAYS_INLINE size_t backtrace_by_rows(struct replay *replay, struct self self, size_t max, const struct entry *entry,
-				       enum fuw_stop *stop)
+				       enum fuw_stop *stop, struct rest *rest)
 {
 	struct plugins plugins;
 	const enum replay_end end = replay_rows(replay, self, &plugins);
@@ -105,27 +125,39 @@ ALWAYS_INLINE size_t backtrace_by_rows(struct replay *replay, struct self self, 
 	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(replay)))) {
 		struct replay so_far = *replay;
 
-		return backtrace_by_run(&so_far, max, entry, stop, &plugins);
+		return backtrace_by_run(&so_far, max, entry, stop, &plugins, rest);
 	}
 	if (stop)
 		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
 	return max + (size_t)replay->index;
 }
 
-size_t fuw_backtrace_with_stop(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
+static NEVER_INLINE size_t replay_all(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop,
+				      struct rest *rest)
 {
 	const struct self self = thread_self();
 	struct replay replay;
 
 	COUNT(COUNT_CAPTURES);
 	if (!replay_begin(&replay, self, entry, pcs, max))
-		return backtrace_by_walker(pcs, max, entry, stop, NULL);
-	return backtrace_by_rows(&replay, self, max, entry, stop);
+		return leave_rest(rest, pcs, max, entry, stop, false);
+	return backtrace_by_rows(&replay, self, max, entry, stop, rest);
 }
 
-/* The rest of fuw_backtrace_from(), with what its first row gave. */
-static NEVER_INLINE size_t backtrace_on(void **end, size_t max, const struct entry *entry, int64_t index,
-					uint64_t depth, const _Atomic cache_word *row)
+NEVER_INLINE size_t fuw_backtrace_with_stop(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
+{
+	struct rest rest;
+
+	rest.entry = NULL;
+
+	const size_t count = replay_all(pcs, max, entry, stop, &rest);
+
+	return LIKELY(!rest.entry) ? count : backtrace_by_walker(&rest);
+}
+
+/* The row comes in rest->run, for want of a register. */
+static NEVER_INLINE size_t replay_on(void **end, size_t max, const struct entry *entry, int64_t index, uint64_t depth,
+				     struct rest *rest)
 {
 	const struct self self = thread_self();
 	struct replay replay = replay_at_entry(entry, thread_stack(self).high, end - max, max);
@@ -135,8 +167,22 @@ static NEVER_INLINE size_t backtrace_on(void **end, size_t max, const struct ent
 	replay.row_depth = replay.depth;
 	replay.index = index;
 	replay.depth = depth;
-	replay.row = row;
-	return backtrace_by_rows(&replay, self, max, entry, NULL);
+	replay.row = rest->run.row;
+	return backtrace_by_rows(&replay, self, max, entry, NULL, rest);
+}
+
+/* The rest of fuw_backtrace_from(), with what its first row gave. */
+static NEVER_INLINE size_t backtrace_on(void **end, size_t max, const struct entry *entry, int64_t index,
+					uint64_t depth, const _Atomic cache_word *row)
+{
+	struct rest rest;
+
+	rest.entry = NULL;
+	rest.run.row = row;
+
+	const size_t count = replay_on(end, max, entry, index, depth, &rest);
+
+	return LIKELY(!rest.entry) ? count : backtrace_by_walker(&rest);
 }
 
 /* A stack that is all one row needs so few registers that none is saved. */

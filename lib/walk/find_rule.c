@@ -63,7 +63,8 @@ static struct rule rule_in(const struct code *code, uint64_t address)
 	} else if (code->cfi.frames.size) {
 		rule = rule_from_cfi(&code->cfi, address);
 	}
-	return code_is_current(code) ? rule_at(rule, address) : (struct rule){.kind = RULE_UNKNOWN_CODE};
+	return version_is_current(code->version, code->seen_version) ? rule_at(rule, address)
+								     : (struct rule){.kind = RULE_UNKNOWN_CODE};
 }
 
 static NEVER_INLINE bool starts_function(const struct code *code, uint64_t address)
@@ -139,14 +140,16 @@ WALK_TEXT struct rule fuw_walk_find_rule(struct walk *walk)
 		return rule;
 
 	const uint64_t before = fuw_read_code(walk, &code, pc - 8);
+	const bool follows_call =
+		transfer_is_call(code_transfer(machine, before)) && (is_known || !walk_is_data(walk, pc, before));
 
-	if (!is_interrupted && transfer_is_call(code_transfer(machine, before)) && rule.kind != RULE_NONE)
+	if (!is_interrupted && follows_call && rule.kind != RULE_NONE)
 		return rule;
 	if (code_is_sigreturn(machine, before, fuw_read_code(walk, &code, pc)))
 		return (struct rule){.kind = RULE_SIGNAL};
 	if (is_interrupted && rule.kind == RULE_NONE && machine->elf_machine == EM_AARCH64)
 		return rule_in_aarch64_stub(walk, &code);
-	if (is_interrupted || transfer_is_call(code_transfer(machine, before)))
+	if (is_interrupted || follows_call)
 		return rule;
 	if (!is_known)
 		return (struct rule){.kind = RULE_NOT_A_FRAME};

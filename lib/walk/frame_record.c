@@ -23,13 +23,14 @@ static NEVER_INLINE bool is_in_module(struct walk *walk, uint64_t address)
 static NEVER_INLINE enum transfer transfer_before(struct walk *walk, uint64_t address, uint64_t *before)
 {
 	struct code code;
+	const bool is_known = walk_find_code(walk, address - 1, &code);
 
-	walk_find_code(walk, address - 1, &code);
 	*before = fuw_read_code(walk, &code, address - 8);
 	/* Generated code can be a signal handler. */
 	if (code_is_sigreturn(walk->machine, *before, fuw_read_code(walk, &code, address)))
 		return TRANSFER_INDIRECT_CALL;
-	return code_transfer(walk->machine, *before);
+	return !is_known && walk_is_data(walk, address, *before) ? TRANSFER_NONE
+								 : code_transfer(walk->machine, *before);
 }
 
 static bool follows_call(struct walk *walk, uint64_t address)

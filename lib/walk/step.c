@@ -51,21 +51,37 @@ static bool read_for_cfi(void *walk, uint64_t address, uint64_t *word)
 	return walk_read(walk, address, word);
 }
 
+/* Less than a struct code, because expressions are the deepest path of a capture. */
+struct found_cfi {
+	struct cfi cfi;
+	const _Atomic uint32_t *version;
+	uint32_t seen_version;
+};
+
+static NEVER_INLINE bool find_cfi(struct walk *walk, uint64_t address, struct found_cfi *found)
+{
+	struct code code;
+	const bool is_known = walk_find_code(walk, address, &code);
+
+	*found = (struct found_cfi){code.cfi, code.version, code.seen_version};
+	return is_known && code.cfi.frames.size;
+}
+
 NEVER_INLINE enum fuw_stop fuw_step_by_cfi(struct walk *walk)
 {
 	const struct memory memory = {read_for_cfi, walk};
 	const uint64_t address = walk_lookup_address(walk);
 	struct cfi_row row;
-	struct code code;
+	struct found_cfi code;
 
-	if (!walk_find_code(walk, address, &code) || !code.cfi.frames.size)
+	if (!find_cfi(walk, address, &code))
 		return FUW_STOP_NO_RULE;
 
 	enum cfi_status status = fuw_cfi_row_at(&code.cfi, address, &row);
 
 	if (status == CFI_OK)
 		status = fuw_cfi_unwind(&code.cfi, &row, &memory, &walk->registers);
-	if (!code_is_current(&code))
+	if (!version_is_current(code.version, code.seen_version))
 		return FUW_STOP_UNKNOWN_CODE;
 	switch (status) {
 	case CFI_OK:

@@ -34,17 +34,30 @@ static inline uint64_t walk_sp(const struct walk *walk)
 	return walk->registers.value[walk->machine->sp];
 }
 
+/*
+ * For an address outside all known code, whose bytes may pass for a call. No code runs on the stack, and a word that
+ * points close to itself is a pointer, whatever else it spells.
+ */
+static inline bool walk_is_data(struct walk *walk, uint64_t address, uint64_t before)
+{
+	const uint64_t near = UINT64_C(1) << 32;
+
+	if (walk->space->is_thread_stack && walk->space->is_thread_stack(walk, address))
+		return true;
+	return address % 8 == 0 && before >= near && before - address + near < 2 * near;
+}
+
 static inline bool walk_find_code(struct walk *walk, uint64_t address, struct code *code)
 {
 	*code = (struct code){0};
 	return walk->space->find_code(walk, address, code);
 }
 
-static inline bool code_is_current(const struct code *code)
+static inline bool version_is_current(const _Atomic uint32_t *version, uint32_t seen)
 {
 	/* Keeps the reads of the CFI before this one. Pairs with the fence in fuw_ranges_remove(). */
 	atomic_thread_fence(memory_order_acquire);
-	return !code->version || atomic_load_explicit(code->version, memory_order_relaxed) == code->seen_version;
+	return !version || atomic_load_explicit(version, memory_order_relaxed) == seen;
 }
 
 static inline void walk_enter_caller(struct walk *walk, const struct caller *caller, uint8_t flags)

@@ -76,6 +76,29 @@ static FRAME void refuse_frame_pointer(shim *code, void *frame_pointer, const ch
 	LEAVE();
 }
 
+/* Data can look as if it followed a call: on x86-64, one pointer in 256 does. */
+static FRAME void refuse_data(shim *code)
+{
+#ifdef __x86_64__
+	const uintptr_t call = (uintptr_t)0xe8 << 24;
+#else
+	const uintptr_t call = (uintptr_t)0x94000000 << 32;
+#endif
+	const uintptr_t on_stack[2] = {call};
+	_Alignas(16) const void *record[2] = {NULL, &on_stack[1]};
+
+	ENTER();
+	refuse_frame_pointer(code, record, "an address on the stack");
+#ifdef __x86_64__
+	uintptr_t *const object = (uintptr_t *)guarded(PAGE);
+
+	object[0] = ((uintptr_t)object & ~(uintptr_t)0xff000000) | call;
+	record[1] = &object[1];
+	refuse_frame_pointer(code, record, "an address that follows a pointer");
+#endif
+	LEAVE();
+}
+
 FRAME void test(void)
 {
 	char *page = guarded(PAGE);
@@ -97,6 +120,7 @@ FRAME void test(void)
 	refuse_frame_pointer(framed, below, "a frame below the stack pointer");
 	refuse_frame_pointer(framed, no_call, "an address that follows no call");
 	refuse_frame_pointer(framed, data, "an address of data");
+	refuse_data(framed);
 	refuse_frame_pointer(framed, UNMAPPED, "an unmapped frame");
 	refuse_frame_pointer(framed, NON_CANONICAL, "a non-canonical frame");
 	LEAVE();

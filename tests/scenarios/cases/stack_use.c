@@ -11,6 +11,7 @@ enum kind { PLAIN, FULL_FORM, WITH_SPS, DEPOT, KINDS };
 static enum kind kind;
 static const void *context;
 static shim *plugin_hop;
+static void (*plugin_call)(shim *code, shim_callee *callee);
 static struct fuw_depot *depot;
 static ptrdiff_t most;
 
@@ -78,6 +79,7 @@ static void report(const char *path)
 static void *measure_paths(void *arg)
 {
 	char *page = guarded(PAGE);
+	shim *generated;
 
 	measure(NULL);
 	report("first capture");
@@ -89,8 +91,11 @@ static void *measure_paths(void *arg)
 	report("signal frame and NULL call");
 	with_frame_pointer(measure, guarded(PAGE) - 64);
 	report("damage");
-	emit(&framed_snippet, page)(measure, NULL);
+	generated = emit(&framed_snippet, page);
+	generated(measure, NULL);
 	report("fallback");
+	plugin_call(generated, measure);
+	report("fallback into a plugin");
 	EXPECT(register_with_rules(&small_snippet, page, NULL) == 0);
 	emit(&small_snippet, page)(measure, NULL);
 	report("registered code");
@@ -116,6 +121,7 @@ static void *measure_in_thread(void *arg)
 void test(void)
 {
 	plugin_hop = (shim *)load("./hop.so", "hop", NULL);
+	plugin_call = (void (*)(shim *, shim_callee *))load("./hop.so", "relay", NULL);
 	depot = fuw_depot_create(256 * KIB);
 	NEED(depot);
 	on_signal(SIGSEGV, on_fault, 0);

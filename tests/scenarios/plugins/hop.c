@@ -12,3 +12,9 @@ void hop(void (*callee)(void *shim_return), void *filler)
 	callee(__builtin_return_address(0));
 	(void)room[0];
 }
+
+/* Makes the plugin the caller of another shim. */
+void relay(void (*shim)(void (*callee)(void *), void *argument), void (*callee)(void *))
+{
+	shim(callee, 0);
+}
