@@ -10,12 +10,11 @@ enum { FRAMES_ON_STACK = 128, SPARE_FRAMES = 4096, SPARES = 64, REPEATS_PER_NOTE
 
 /* Room for a stack that is deep, or that needs the walker and so most of our 3 KiB. */
 struct spare {
-	_Alignas(64) _Atomic bool is_taken;
-	void **pcs;
+	_Alignas(64) void **_Atomic pcs;
 };
 
-static struct spare spares[SPARES];
 static void *first_spare[SPARE_FRAMES];
+static struct spare spares[SPARES] = {{first_spare}};
 
 typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
 
@@ -81,30 +80,41 @@ ALWAYS_INLINE uint32_t id_for(struct fuw_depot *depot, struct self self, void *c
 	return is_id(id) ? depot_mark_whole(depot, (uint32_t)id) : remember(depot, pcs, count, memo, stamp, shared);
 }
 
-/* One that a longjmp leaves taken is lost; without any, each such capture maps its own. */
-static struct spare *take_spare(void)
+/* A capture that is left by longjmp() takes its room along, but the place is free for another. */
+static void **take_spare(void)
 {
 	for (struct spare *spare = spares; spare < spares + SPARES; spare++) {
-		if (atomic_load_explicit(&spare->is_taken, memory_order_relaxed) ||
-		    atomic_exchange_explicit(&spare->is_taken, true, memory_order_acquire))
-			continue;
-		if (!spare->pcs)
-			spare->pcs = spare == spares ? first_spare : raw_map(sizeof first_spare);
-		if (spare->pcs)
-			return spare;
-		atomic_store_explicit(&spare->is_taken, false, memory_order_release);
-		break;
+		void **const pcs = atomic_load_explicit(&spare->pcs, memory_order_relaxed)
+					   ? atomic_exchange_explicit(&spare->pcs, NULL, memory_order_acquire)
+					   : NULL;
+
+		if (pcs)
+			return pcs;
 	}
-	return NULL;
+	return raw_map(sizeof first_spare);
 }
 
-static NEVER_INLINE uint32_t capture_elsewhere(struct fuw_depot *depot, size_t max, const struct entry *entry,
-					       enum fuw_stop *stop)
+static void give_back_spare(void **pcs)
 {
-	struct spare *spare = take_spare();
+	for (struct spare *spare = spares; spare < spares + SPARES; spare++) {
+		void **none = NULL;
 
-	for (size_t room = SPARE_FRAMES;; room *= 8, spare = NULL) {
-		void **const pcs = spare ? spare->pcs : raw_map(room * sizeof *pcs);
+		/* Pairs with the acquire in take_spare(). */
+		if (!atomic_load_explicit(&spare->pcs, memory_order_relaxed) &&
+		    atomic_compare_exchange_strong_explicit(&spare->pcs, &none, pcs, memory_order_release,
+							    memory_order_relaxed))
+			return;
+	}
+	if (pcs != first_spare)
+		raw_unmap(pcs, sizeof first_spare);
+}
+
+/* The walker leaves no room on the stack for one more frame of ours. */
+ALWAYS_INLINE uint32_t capture_elsewhere(struct fuw_depot *depot, size_t max, const struct entry *entry,
+					 enum fuw_stop *stop)
+{
+	for (size_t room = SPARE_FRAMES;; room *= 8) {
+		void **const pcs = room == SPARE_FRAMES ? take_spare() : raw_map(room * sizeof *pcs);
 
 		if (!pcs)
 			return DEPOT_FULL;
@@ -113,8 +123,8 @@ static NEVER_INLINE uint32_t capture_elsewhere(struct fuw_depot *depot, size_t m
 		const bool is_all = count < room || count == max;
 		const uint32_t id = is_all ? id_for(depot, thread_self(), pcs, count) : DEPOT_FULL;
 
-		if (spare)
-			atomic_store_explicit(&spare->is_taken, false, memory_order_release);
+		if (room == SPARE_FRAMES)
+			give_back_spare(pcs);
 		else
 			raw_unmap(pcs, room * sizeof *pcs);
 		if (is_all)

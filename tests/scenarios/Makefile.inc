@@ -10,6 +10,7 @@ EXTRA_DIST += \
 	tests/scenarios/cases/jit_registered.c tests/scenarios/cases/jit_unregistered.c \
 	tests/scenarios/cases/jit_while_capturing.c tests/scenarios/cases/loader_lock_held.c \
 	tests/scenarios/cases/longjmp_out.c tests/scenarios/cases/longjmp_out_cost.c \
+	tests/scenarios/cases/longjmp_out_of_depot.c \
 	tests/scenarios/cases/migrating_fiber.c tests/scenarios/cases/nested_signals.c \
 	tests/scenarios/cases/no_resources.c tests/scenarios/cases/noreturn_last.c tests/scenarios/cases/null_call.c \
 	tests/scenarios/cases/ordinary.c tests/scenarios/cases/other_threads_context.c \
