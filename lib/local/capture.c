@@ -185,7 +185,7 @@ static NEVER_INLINE size_t backtrace_on(void **end, size_t max, const struct ent
 	return LIKELY(!rest.entry) ? count : backtrace_by_walker(&rest);
 }
 
-/* A stack that is all one row needs so few registers that none is saved. */
+/* A stack that is all one row needs no call, and few registers. */
 size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
 {
 	const struct self self = thread_self();
@@ -199,14 +199,22 @@ size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
 
 	COUNT(COUNT_CAPTURES);
 	replay_join(&replay, trace_cache_to_read(self));
-	if (UNLIKELY(!replay.index))
-		return max;
+	while (LIKELY(replay.index)) {
+		const cache_word word = atomic_load_explicit(&replay.row[replay.index], memory_order_relaxed);
+		const int64_t first = replay.index;
+		const bool fits = word_key(word) == replay_pc(&replay);
 
-	const cache_word word = atomic_load_explicit(&replay.row[replay.index], memory_order_relaxed);
-
-	if (!word_is(word, WORD_END) || word_key(word) != replay_pc(&replay))
-		return backtrace_on(replay.end, max, entry, replay.index, replay.depth, replay.row);
-	replay_complete(&replay, word_key(word));
+		if (fits && word_is(word, WORD_END)) {
+			replay_complete(&replay, word_key(word));
+			break;
+		}
+		if (fits && word_is(word, WORD_FRAME_RECORD))
+			replay_frame_records(&replay, word_key(word), NULL);
+		if (replay.index == first)
+			return backtrace_on(replay.end, max, entry, replay.index, replay.depth, replay.row);
+		if (replay.index)
+			replay_follow(&replay, NULL);
+	}
 	atomic_store_explicit(&self.thread->streak, 0, memory_order_relaxed);
 	return max + (size_t)replay.index;
 }

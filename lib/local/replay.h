@@ -107,7 +107,7 @@ ALWAYS_INLINE enum replay_end replay_complete(struct replay *replay, uint64_t pc
 	return REPLAY_COMPLETE;
 }
 
-/* Brings fp_at up to date: looks back for the frame that saved the frame pointer last. */
+/* Brings fp_at up to date: looks back for the frame that saved it last. Without plugins, only along the row. */
 ALWAYS_INLINE bool replay_find_fp(struct replay *replay, struct plugins *plugins)
 {
 	uint64_t sp = replay->top + replay->depth;
@@ -119,7 +119,11 @@ ALWAYS_INLINE bool replay_find_fp(struct replay *replay, struct plugins *plugins
 					  : 0;
 
 		if (word_key(word) != pc)
-			word = cached_word(return_rules, plugins, pc);
+			word = plugins ? cached_word(return_rules, plugins, pc) : 0;
+		if (word_is(word, WORD_FRAME_RECORD)) {
+			replay->fp_at = sp - 16;
+			break;
+		}
 		if (!word_has_size(word))
 			return false;
 		if (word_slot(word)) {

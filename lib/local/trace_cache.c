@@ -6,10 +6,12 @@
 
 #include "arch/syscall.h"
 
-enum { POOL_MAX = 512 };
+/* The first few take no system call, so most programs make none in a warm capture. Unused, they take no memory. */
+enum { POOL_STATIC = 32, POOL_MAX = 512 };
 
 const _Atomic cache_word fuw_no_row[1];
 struct trace_cache fuw_first_trace_cache;
+static struct trace_cache static_caches[POOL_STATIC];
 static struct trace_cache *_Atomic pool[POOL_MAX] = {&fuw_first_trace_cache};
 static _Atomic uint32_t pool_size = 1, turn;
 
@@ -20,7 +22,7 @@ static struct trace_cache *grow_pool(void)
 	if (size == POOL_MAX || !atomic_compare_exchange_strong(&pool_size, &size, size + 1))
 		return NULL;
 
-	struct trace_cache *const cache = raw_map(sizeof *cache);
+	struct trace_cache *const cache = size <= POOL_STATIC ? &static_caches[size - 1] : raw_map(sizeof *cache);
 
 	atomic_store_explicit(&pool[size], cache, memory_order_release);
 	return cache;
