@@ -128,6 +128,7 @@ WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plu
 {
 	struct run run = *shared;
 	struct recording recording = {trace_cache_to_read(self), NULL, NULL};
+	const struct module *const sampled = atomic_load_explicit(&self.thread->module, memory_order_acquire);
 	struct plugin plugin = {0};
 	struct head last_head = {0};
 	bool is_complete = false;
@@ -140,8 +141,10 @@ WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plu
 		if (!word_fits(word, run.pc, &plugin, plugins)) {
 			struct head head = trace_head(recording.cache, run.mask, run.pc, run_sp(&run));
 
-			/* Where the caches are cold, the two misses overlap. */
+			/* Where the caches are cold, the misses of all three levels overlap. */
 			__builtin_prefetch((const void *)&fuw_return_words[rule_cache_place(return_rules, run.pc)]);
+			if (sampled && sampled->table.data)
+				fuw_table_prefetch(&sampled->table, run.pc - 1 - sampled->image.bias);
 			if (last_head.entry && !recording.next && trace_should_drop(self))
 				trace_drop(last_head);
 			last_head = head;
@@ -149,7 +152,8 @@ WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plu
 			const uint32_t place = head_place(head);
 
 			run.row = place <= run.mask ? &recording.cache->ring[place] : fuw_no_row;
-			__builtin_prefetch((const void *)(run.row + 8));
+			for (uint64_t line = 1; line <= 3; line++)
+				__builtin_prefetch((const void *)((uintptr_t)run.row + 64 * line));
 			word = atomic_load_explicit(run.row, memory_order_relaxed);
 			if (!word_fits(word, run.pc, &plugin, plugins)) {
 				word = cached_word(return_rules, plugins, run.pc);

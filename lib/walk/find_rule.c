@@ -130,6 +130,10 @@ WALK_TEXT struct rule fuw_walk_find_rule(struct walk *walk)
 	const uint64_t pc = walk->registers.pc, address = walk_lookup_address(walk);
 	const bool is_interrupted = walk_is_interrupted(walk);
 	struct code code;
+
+	/* In this process, the call before pc is read below. Elsewhere this does no harm. */
+	__builtin_prefetch((const void *)(pc - 8));
+
 	const bool is_known = walk_find_code(walk, address, &code);
 	const struct rule stated = is_known ? rule_in(&code, address) : (struct rule){.kind = RULE_UNKNOWN_CODE};
 	const struct rule rule = machine->elf_machine == EM_AARCH64 ? mend_aarch64_binder(walk, &code, stated) : stated;
