@@ -44,6 +44,39 @@ ALWAYS_INLINE struct replay replay_at_entry(const struct entry *entry, uint64_t 
 			       .mask = trace_mask_for(max)};
 }
 
+#ifdef __x86_64__
+/*
+ * The loop below, for permanent modules. It is up to a third slower when it crosses a cache line, which no compiler
+ * can be told to avoid for one loop.
+ */
+ALWAYS_INLINE uint64_t follow_in_one_line(uint64_t row, uint64_t end, uint64_t at, uint64_t top, uint64_t *depth)
+{
+	uint64_t word, drop, moved = *depth;
+
+	__asm__ volatile(
+		".p2align 6,,42\n"
+		"1:	mov (%[row], %[at]), %[word]\n"
+		"	movswq %w[word], %[drop]\n"
+		"	shr %[shift], %[word]\n"
+		"	and %[mask], %[drop]\n"
+		"	cmp -8(%[top], %[depth]), %[word]\n"
+		"	jne 3f\n"
+		"	sub %[drop], %[depth]\n"
+		"	jae 2f\n"
+		"	mov %[word], (%[end], %[at])\n"
+		"	add $8, %[at]\n"
+		"	jnz 1b\n"
+		"	xor %k[drop], %k[drop]\n"
+		"2:	add %[drop], %[depth]\n"
+		"3:"
+		: [at] "+r"(at), [depth] "+r"(moved), [word] "=&r"(word), [drop] "=&r"(drop)
+		: [row] "r"(row), [end] "r"(end), [top] "r"(top), [shift] "i"(WORD_KEY_SHIFT), [mask] "i"(-WORD_SLOTS)
+		: "cc", "memory");
+	*depth = moved;
+	return at;
+}
+#endif
+
 /* Follows the row while it guesses right, through permanent modules or else through one plugin. */
 ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plugin)
 {
@@ -52,30 +85,35 @@ ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plu
 	const uint64_t row = (uintptr_t)replay->row, end = (uintptr_t)replay->end;
 	uint64_t at = (uint64_t)replay->index * sizeof(cache_word);
 
-	do {
-		const cache_word word =
-			atomic_load_explicit((const _Atomic cache_word *)(row + at), memory_order_relaxed);
-		const uint64_t drop = (uint64_t)word_drop(word);
-		uint64_t pc = word_key(word);
+#ifdef __x86_64__
+	if (!plugin)
+		at = follow_in_one_line(row, end, at, replay->top, &replay->depth);
+	else
+#endif
+		do {
+			const cache_word word =
+				atomic_load_explicit((const _Atomic cache_word *)(row + at), memory_order_relaxed);
+			const uint64_t drop = (uint64_t)word_drop(word);
+			uint64_t pc = word_key(word);
 
-		if (plugin) {
-			const uint64_t offset = pc - (in.start + in.delta);
+			if (plugin) {
+				const uint64_t offset = pc - (in.start + in.delta);
 
-			if (UNLIKELY(offset >= in.size))
+				if (UNLIKELY(offset >= in.size))
+					break;
+				pc = opaque(offset) + in.start;
+			}
+			if (UNLIKELY(pc != replay_pc(replay)))
 				break;
-			pc = opaque(offset) + in.start;
-		}
-		if (UNLIKELY(pc != replay_pc(replay)))
-			break;
-		if (UNLIKELY(!host_subtract_borrows(&replay->depth, drop))) {
-			replay->depth = opaque(replay->depth) + drop;
-			break;
-		}
-		if (host_machine()->has_link_register)
-			replay->pc_at = replay->depth + (uint64_t)word_ra_offset(word);
-		*(void **)(end + at) = (void *)pc;
-		at += sizeof word;
-	} while (LIKELY(at));
+			if (UNLIKELY(!host_subtract_borrows(&replay->depth, drop))) {
+				replay->depth = opaque(replay->depth) + drop;
+				break;
+			}
+			if (host_machine()->has_link_register)
+				replay->pc_at = replay->depth + (uint64_t)word_ra_offset(word);
+			*(void **)(end + at) = (void *)pc;
+			at += sizeof word;
+		} while (LIKELY(at));
 
 	const int64_t index = (int64_t)opaque(at) >> 3;
 
@@ -84,20 +122,28 @@ ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plu
 	replay->depth = opaque(replay->depth);
 }
 
-/* Finds the row for this frame and follows it. Where there is none, the row is an empty one. */
-ALWAYS_INLINE void replay_join(struct replay *replay, struct trace_cache *cache)
+/* Where this frame's row starts, or more than the mask. */
+ALWAYS_INLINE uint32_t replay_place(const struct replay *replay, struct trace_cache *cache)
 {
-	const uint32_t place =
-		head_place(trace_head(cache, replay->mask, replay_pc(replay), replay->top + replay->depth));
+	return head_place(trace_head(cache, replay->mask, replay_pc(replay), replay->top + replay->depth));
+}
 
+/* Follows the row at that place. Where there is none, the row is an empty one. */
+ALWAYS_INLINE void replay_join_at(struct replay *replay, struct trace_cache *cache, uint32_t place)
+{
 	replay->row_start = replay->index;
 	replay->row_depth = replay->depth;
-	if (place > replay->mask) {
+	if (place > replay->mask || !replay->index) {
 		replay->row = fuw_no_row - replay->index;
 		return;
 	}
 	replay->row = &cache->ring[place] - replay->index;
 	replay_follow(replay, NULL);
+}
+
+ALWAYS_INLINE void replay_join(struct replay *replay, struct trace_cache *cache)
+{
+	replay_join_at(replay, cache, replay_place(replay, cache));
 }
 
 ALWAYS_INLINE enum replay_end replay_complete(struct replay *replay, uint64_t pc)
@@ -199,7 +245,8 @@ ALWAYS_INLINE bool replay_begin(struct replay *replay, struct self self, const s
 ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self self, struct plugins *plugins)
 {
 	const uint32_t streak = atomic_load_explicit(&self.thread->streak, memory_order_relaxed);
-	uint32_t misses = 0;
+	enum { NO_MISS_YET = -1 };
+	int32_t misses_left = NO_MISS_YET;
 
 	atomic_store_explicit(&self.thread->streak, 0, memory_order_relaxed);
 	plugins->count = 0;
@@ -228,14 +275,25 @@ ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self sel
 			if (trace_should_drop(self))
 				trace_drop(trace_head(cache, replay->mask, (uintptr_t)replay->end[replay->row_start],
 						      replay->top + replay->row_depth));
-		} else if (trace_should_record(self, misses++, streak) ||
-			   !replay_step(replay, pc, cached_word(return_rules, plugins, pc))) {
-			return REPLAY_STUCK;
-		}
-		if (replay->index)
 			replay_join(replay, cache);
-		else
-			replay->row_start = 0;
+			continue;
+		}
+		if (misses_left == NO_MISS_YET)
+			misses_left = trace_misses_before_recording(self, streak);
+		if (!misses_left-- || !replay_step(replay, pc, cached_word(return_rules, plugins, pc)))
+			return REPLAY_STUCK;
+
+		/* New frames come in stretches. */
+		uint32_t place = replay_place(replay, cache);
+
+		for (; place > replay->mask && replay->index && misses_left; misses_left--) {
+			const uint64_t next = replay_pc(replay);
+
+			if (!replay_step(replay, next, rule_cache_get(return_rules, next)))
+				break;
+			place = replay_place(replay, cache);
+		}
+		replay_join_at(replay, cache, place);
 	}
 	return REPLAY_FULL;
 }

@@ -93,7 +93,8 @@ struct self {
 
 static inline struct self thread_self(void)
 {
-	return (struct self){&fuw_thread};
+	/* Or UBSan tests it for NULL by the flags of an addition that the linker takes away. */
+	return (struct self){(struct thread *)opaque((uintptr_t)&fuw_thread)};
 }
 
 /* Empty until the thread's first capture. */

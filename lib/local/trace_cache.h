@@ -79,13 +79,18 @@ static inline uint32_t head_place(struct head head)
 	return atomic_load_explicit(head.entry, memory_order_relaxed) ^ head.tag;
 }
 
-/* True once in so many calls. The golden ratio keeps in step with no loop of the host's. */
-static inline bool one_in(struct self self, uint32_t calls)
+/* A number below the limit. The golden ratio keeps in step with no loop of the host's. */
+static inline uint32_t draw_below(struct self self, uint32_t limit)
 {
 	const uint32_t draw = atomic_load_explicit(&self.thread->draw, memory_order_relaxed);
 
 	atomic_store_explicit(&self.thread->draw, draw + 0x9e3779b9u, memory_order_relaxed);
-	return UNLIKELY(draw <= UINT32_MAX / calls);
+	return (uint32_t)((uint64_t)draw * limit >> 32);
+}
+
+static inline bool one_in(struct self self, uint32_t calls)
+{
+	return UNLIKELY(draw_below(self, calls) == 0);
 }
 
 /* A row that keeps guessing wrong is dropped now and then, so that the commoner callers get their turn. */
@@ -104,13 +109,14 @@ static inline void trace_drop(struct head head)
  * Most new stacks never come again, so only some are recorded: one that does, or is all new, soon gets its turn. While
  * every capture misses, recording is not paying for itself, and hardly any are.
  */
-static inline bool trace_should_record(struct self self, uint32_t earlier_misses, uint32_t streak)
+static inline int32_t trace_misses_before_recording(struct self self, uint32_t streak)
 {
+	const bool pays = streak < LONG_STREAK;
+	const uint32_t misses = draw_below(self, pays ? MISSES_PER_RECORDING : MISSES_PER_RECORDING_IN_STREAK);
+
 	atomic_store_explicit(&self.thread->streak, streak + 1, memory_order_relaxed);
-	COUNT_MANY(COUNT_NO_TRACE, !earlier_misses);
-	if (streak >= LONG_STREAK)
-		return !earlier_misses && one_in(self, MISSES_PER_RECORDING_IN_STREAK);
-	return earlier_misses < MISSES_THAT_COUNT && one_in(self, MISSES_PER_RECORDING);
+	COUNT(COUNT_NO_TRACE);
+	return (int32_t)choose(misses < (pays ? MISSES_THAT_COUNT : 1), misses, INT32_MAX);
 }
 
 #endif

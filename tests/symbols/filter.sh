@@ -8,6 +8,8 @@
 need gcc jq script
 fixture=$top_srcdir/tests/fixtures/symbolize-v1
 
+# These programs are built without a sanitizer, so its runtime comes in only through the library.
+export ASAN_OPTIONS=verify_asan_link_order=0
 mkdir "My Folder"
 program="$PWD/My Folder/Logger"
 build "$program" -O2 -g -fno-sanitize=all -rdynamic "$here/logger.c"
