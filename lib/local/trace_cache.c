@@ -5,6 +5,7 @@
 #include "local/trace_cache.h"
 
 #include "arch/syscall.h"
+#include "local/rule_cache.h"
 
 /* The first few take no system call, so most programs make none in a warm capture. Unused, they take no memory. */
 enum { POOL_STATIC = 32, POOL_MAX = 512 };
@@ -14,6 +15,23 @@ struct trace_cache fuw_first_trace_cache;
 static struct trace_cache static_caches[POOL_STATIC];
 static struct trace_cache *_Atomic pool[POOL_MAX] = {&fuw_first_trace_cache};
 static _Atomic uint32_t pool_size = 1, turn;
+
+static void touch_words(_Atomic cache_word *words, size_t count)
+{
+	for (size_t i = 0; i < count; i += PROBE_PAGE / sizeof *words) {
+		cache_word empty = 0;
+
+		/* A write that changes nothing: captures may be running. */
+		atomic_compare_exchange_strong(&words[i], &empty, 0);
+	}
+}
+
+void fuw_touch_caches(void)
+{
+	touch_words(fuw_return_words, sizeof fuw_return_words / sizeof *fuw_return_words);
+	touch_words(fuw_interrupted_words, sizeof fuw_interrupted_words / sizeof *fuw_interrupted_words);
+	touch_words(fuw_first_trace_cache.ring, TRACE_PLACES_FOR_WHOLE + 1);
+}
 
 static struct trace_cache *grow_pool(void)
 {

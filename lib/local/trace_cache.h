@@ -43,6 +43,9 @@ static inline struct trace_cache *trace_cache_to_read(struct self self)
 	return cache ? cache : &fuw_first_trace_cache;
 }
 
+/* For lib/setup: takes the page faults of the rule caches and the first trace cache now, rather than in samples. */
+void fuw_touch_caches(void);
+
 struct trace_cache *fuw_trace_cache_take(struct thread *thread);
 
 static inline struct trace_cache *trace_cache_to_write(struct self self)

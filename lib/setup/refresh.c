@@ -3,7 +3,7 @@
 
 #include "arch/syscall.h"
 #include "local/plugin.h"
-#include "local/thread.h"
+#include "local/trace_cache.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -227,6 +227,9 @@ static int refresh_held(struct dl_phdr_info *info, size_t size, void *result)
 	survey->capacity = count;
 	dl_iterate_phdr(note_library, survey);
 	survey_modules(survey);
+	/* Whoever supplies table files means to capture. */
+	if (survey->tables_loaded)
+		fuw_touch_caches();
 	*(int *)result = survey->tables_loaded;
 	raw_unmap(survey, bytes);
 	return 1;
