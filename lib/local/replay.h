@@ -273,6 +273,7 @@ ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self sel
 		}
 		if (replay->index != replay->row_start) {
 			if (trace_should_drop(self))
+				/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot see the asm store */
 				trace_drop(trace_head(cache, replay->mask, (uintptr_t)replay->end[replay->row_start],
 						      replay->top + replay->row_depth));
 			replay_join(replay, cache);

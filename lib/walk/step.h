@@ -2,6 +2,7 @@
 #ifndef FUW_WALK_STEP_H
 #define FUW_WALK_STEP_H
 
+#include "arch/code.h"
 #include "walk/walk.h"
 
 #define STEP_ON FUW_STOP_FULL
@@ -43,6 +44,10 @@ static inline bool walk_is_data(struct walk *walk, uint64_t address, uint64_t be
 	const uint64_t near = UINT64_C(1) << 32;
 
 	if (walk->space->is_thread_stack && walk->space->is_thread_stack(walk, address))
+		return true;
+	/* What calls the very next instruction is no caller, but a pointer below 4 GiB can spell that. */
+	if (code_transfer(walk->machine, before) == TRANSFER_DIRECT_CALL &&
+	    code_call_target(walk->machine, address, before) == address)
 		return true;
 	return address % 8 == 0 && before >= near && before - address + near < 2 * near;
 }
