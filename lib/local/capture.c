@@ -161,9 +161,10 @@ static NEVER_INLINE size_t replay_on(void **end, size_t max, const struct entry 
 {
 	const struct self self = thread_self();
 	struct replay replay = replay_at_entry(entry, thread_stack(self).high, end - max, max);
+	/* If the hook's word has just been evicted, it is no longer known where the row began. */
+	const bool knows_start = max > FEW_FRAMES || replay_pass_hook(&replay);
 
-	replay.mask = trace_mask_for(SIZE_MAX);
-	replay.row_start = replay.index;
+	replay.row_start = knows_start ? replay.index : index;
 	replay.row_depth = replay.depth;
 	replay.index = index;
 	replay.depth = depth;
@@ -185,15 +186,31 @@ static NEVER_INLINE size_t backtrace_on(void **end, size_t max, const struct ent
 	return LIKELY(!rest.entry) ? count : backtrace_by_walker(&rest);
 }
 
+/* Few frames mostly fill the room from one row. */
+ALWAYS_INLINE size_t backtrace_few(void **pcs, size_t max, const struct entry *entry, uint64_t top)
+{
+	struct replay replay = replay_at_entry(entry, top, pcs, max);
+
+	if (UNLIKELY(max < 2 || !replay_pass_hook(&replay)))
+		return fuw_backtrace_with_stop(pcs, max, entry, NULL);
+	COUNT(COUNT_CAPTURES);
+	replay_join(&replay, trace_cache_to_read(thread_self()));
+	if (replay.index)
+		return backtrace_on(replay.end, max, entry, replay.index, replay.depth, replay.row);
+	atomic_store_explicit(&thread_self().thread->streak, 0, memory_order_relaxed);
+	return max;
+}
+
 /* A stack that is all one row needs no call, and few registers. */
 size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
 {
 	const struct self self = thread_self();
 	const struct span stack = thread_stack(self);
 
-	if (!STARTS_BARE || max <= FEW_FRAMES ||
-	    UNLIKELY(max > largest_room || !span_holds(stack, (uintptr_t)(entry + 1))))
+	if (!STARTS_BARE || UNLIKELY(max > largest_room || !span_holds(stack, (uintptr_t)(entry + 1))))
 		return fuw_backtrace_with_stop(pcs, max, entry, NULL);
+	if (max <= FEW_FRAMES)
+		return backtrace_few(pcs, max, entry, stack.high);
 
 	struct replay replay = replay_at_entry(entry, stack.high, pcs, max);
 

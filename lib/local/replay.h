@@ -223,6 +223,12 @@ ALWAYS_INLINE bool replay_step(struct replay *replay, uint64_t pc, cache_word wo
 	return true;
 }
 
+/* The first frame is mostly the same hook. Short rows that start at its caller are right more often. */
+ALWAYS_INLINE bool replay_pass_hook(struct replay *replay)
+{
+	return replay_step(replay, replay_pc(replay), rule_cache_get(return_rules, replay_pc(replay)));
+}
+
 /* Joins the first row. False when the stack is neither the thread's own nor registered, or there is no room. */
 ALWAYS_INLINE bool replay_begin(struct replay *replay, struct self self, const struct entry *entry, void **pcs,
 				size_t max)
@@ -235,9 +241,8 @@ ALWAYS_INLINE bool replay_begin(struct replay *replay, struct self self, const s
 	if (UNLIKELY(!span_holds(stack, sp)) && !on_registered_stack(self, sp, &stack))
 		return false;
 	*replay = replay_at_entry(entry, stack.high, pcs, max);
-	/* The first frame is mostly the same hook. Rows that start at its caller are right more often. */
 	if (max > 1 && max <= FEW_FRAMES)
-		replay_step(replay, entry->pc, rule_cache_get(return_rules, entry->pc));
+		replay_pass_hook(replay);
 	replay_join(replay, trace_cache_to_read(self));
 	return true;
 }
