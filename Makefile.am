@@ -26,7 +26,7 @@ BUILT_SOURCES =
 CLEANFILES =
 TESTS =
 BENCHMARKS =
-EXTRA_DIST = LICENSE ARCHITECTURE.md perf/README.md
+EXTRA_DIST = LICENSE ARCHITECTURE.md perf/README.md perf/chart.svg
 
 include lib/Makefile.inc
 include tools/Makefile.inc
