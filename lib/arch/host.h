@@ -23,4 +23,16 @@
 #include "arch/aarch64/host.h"
 #endif
 
+/* The registers of the function that called an ENTRY. Leaves the others as they are. */
+static inline void entry_registers(const struct entry *entry, struct registers *registers)
+{
+	const struct machine *const machine = host_machine();
+
+	host_entry_registers(entry, registers);
+	registers->pc = entry->pc;
+	registers->value[machine->sp] = (uintptr_t)(entry + 1);
+	registers->value[machine->fp] = entry->fp;
+	registers->known = machine->callee_saved | 1u << machine->sp;
+}
+
 #endif

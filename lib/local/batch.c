@@ -23,16 +23,13 @@ void fuw_private_point_at_context(struct walk_point *point, const void *ucontext
 
 void fuw_private_point_at_entry(struct walk_point *point, const struct entry *entry)
 {
-	const struct machine *const machine = host_machine();
 	struct registers registers;
 
-	host_entry_registers(entry, &registers);
-	registers.value[machine->sp] = (uintptr_t)(entry + 1);
-	registers.value[machine->fp] = entry->fp;
+	entry_registers(entry, &registers);
 	memcpy(point->value, registers.value, sizeof point->value);
-	point->pc = entry->pc & host_pc_mask();
+	point->pc = registers.pc & host_pc_mask();
 	point->lowest_descent = UINT64_MAX;
-	point->known = machine->callee_saved | 1u << machine->sp;
+	point->known = registers.known;
 	point->flags = 0;
 	point->fetch_failed = point->sp_is_too_low = false;
 }

@@ -25,18 +25,13 @@ struct origin {
 
 static void enter_origin(struct local_walk *local, const struct origin *origin)
 {
-	const struct machine *const machine = host_machine();
 	struct walk *const walk = &local->walk;
 	const struct entry *const entry = origin->entry;
 
 	if (origin->context) {
 		fuw_walk_load_context(walk, (uintptr_t)origin->context);
 	} else if (entry) {
-		host_entry_registers(entry, &walk->registers);
-		walk->registers.pc = entry->pc;
-		walk->registers.value[machine->sp] = (uintptr_t)(entry + 1);
-		walk->registers.value[machine->fp] = entry->fp;
-		walk->registers.known = machine->callee_saved | 1u << machine->sp;
+		entry_registers(entry, &walk->registers);
 	} else {
 		const uint32_t granules = walk->registers.vector_granules;
 

@@ -1,6 +1,7 @@
 /*
  * The start of a capture from an entry, and for most captures all of it: follows rows of the trace cache in eight
- * instructions a frame. It keeps no frame pointer and records nothing, and hands over to a run when it needs either.
+ * instructions a frame. It finds the frame pointer only where a frame needs it, and takes a few frames from the rule
+ * cache. To record a row, or for any rarer rule, it hands over to a run.
  */
 #ifndef FUW_LOCAL_REPLAY_H
 #define FUW_LOCAL_REPLAY_H
