@@ -109,12 +109,30 @@ static bool describe_executable(uint64_t address, struct module *module)
 	return false;
 }
 
+/* The kernel leaves the gaps in the executable and the loader unmapped, so a library can come to lie in one. */
+static bool is_in_gap(const struct module *module, uint64_t address)
+{
+	if (address - module->text.address < module->text.size)
+		return false;
+	for (size_t i = 0; i < module->image.segment_count; i++) {
+		const Elf64_Phdr *const segment = &module->image.segments[i];
+
+		if (segment->p_type == PT_LOAD && address - module->image.bias - segment->p_vaddr < segment->p_memsz)
+			return false;
+	}
+	return true;
+}
+
 const struct module *fuw_module_at(uint64_t address, struct prober *prober, struct module *scratch)
 {
 	const struct module *const listed = fuw_module_listed(address);
 
-	if (listed && listed->is_permanent)
-		return listed;
+	if (listed && listed->is_permanent) {
+		const bool is_other = is_in_gap(listed, address) && fuw_plugin_describe(address, prober, scratch) &&
+				      scratch->start > listed->start && scratch->end < listed->end;
+
+		return is_other ? scratch : listed;
+	}
 	if (!atomic_load_explicit(&fuw_module_list, memory_order_relaxed) && describe_executable(address, scratch))
 		return scratch;
 	return fuw_plugin_describe(address, prober, scratch) ? scratch : NULL;

@@ -118,7 +118,7 @@ static inline const struct module *find_module(struct local_walk *local, uint64_
 	const struct module *module = atomic_load_explicit(&thread->module, memory_order_acquire);
 
 	/* A refresh may have given a table to one that had none. */
-	if (module && module->table.data && address >= module->start && address < module->end)
+	if (module && module->table.data && address - module->text.address < module->text.size)
 		return module;
 	module = fuw_module_at(address, &local->prober, scratch);
 	if (module && module->is_permanent && walk_is_interrupted(&local->walk))

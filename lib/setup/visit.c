@@ -26,7 +26,7 @@ static int visit_library(struct dl_phdr_info *info, size_t size, void *argument)
 	fuw_describe_library(&scratch, info);
 
 	const struct module *const listed = fuw_module_listed(scratch.start);
-	const bool is_permanent = listed && listed->is_permanent;
+	const bool is_permanent = listed && listed->is_permanent && listed->start == scratch.start;
 
 	if (!is_permanent)
 		fuw_module_add_files(&scratch, fuw_plugin_files(fuw_plugin_number(&scratch)));

@@ -46,7 +46,8 @@ static void write_table(size_t size)
 
 static int find_plugin(void *found, const struct fuw_module *module)
 {
-	if ((uintptr_t)hop < module->start || (uintptr_t)hop >= module->end)
+	/* The library may lie in a gap of the loader, whose span then holds it too. */
+	if ((uintptr_t)hop < module->start || (uintptr_t)hop >= module->end || strstr(module->path, "/ld-"))
 		return 0;
 	*(struct fuw_module *)found = *module;
 	EXPECT(strstr(module->path, "bare.so") && module->build_id_size == 8 && module->build_id[7] == 0xef);
