@@ -1,7 +1,7 @@
 # One make for the whole tree. Each folder's fragment adds to the lists that start empty here.
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir)/lib/include -I$(top_srcdir)/lib -I$(top_srcdir)/tools \
-	-I$(top_srcdir)/tests $(DWARF_CFLAGS) -DFUW_TABLE_DIR='"$(tabledir)"'
+	-I$(top_srcdir) $(DWARF_CFLAGS) -DFUW_TABLE_DIR='"$(tabledir)"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden -fasynchronous-unwind-tables -fno-plt -pthread
 AM_CXXFLAGS = -Wall -Wextra -pthread
 tabledir = $(pkglibdir)/tables

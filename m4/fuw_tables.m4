@@ -9,7 +9,7 @@ AM_CONDITIONAL([OWN_TABLES],
 AC_CONFIG_COMMANDS([libtool-tag], [grep -q 'TAG CONFIG: TABLE$' libtool || cat >>libtool <<'END'
 
 # ### BEGIN LIBTOOL TAG CONFIG: TABLE
-CC="tools/link/first-stage $CC"
+CC="tools/tables/link/first-stage $CC"
 # ### END LIBTOOL TAG CONFIG: TABLE
 END
 ])

@@ -1,9 +1,9 @@
-# `make bench` runs every script in BENCHMARKS; `make bench BENCHMARKS=perf/core/speed.sh` runs one.
+# `make bench` runs every script in BENCHMARKS; `make bench BENCHMARKS=perf/capture/speed.sh` runs one.
 # A fragment that adds a script lists it, and the files that it reads, in EXTRA_DIST too.
 EXTRA_DIST += perf/bench.sh perf/workloads/programs.sh perf/workloads/work.cc perf/workloads/work.pl \
 	perf/workloads/work.py perf/workloads/work.sql perf/workloads/work.js perf/workloads/work.lua perf/chart.sh
 
-include perf/core/Makefile.inc
+include perf/capture/Makefile.inc
 
 .PHONY: bench
 bench: all

@@ -29,7 +29,7 @@ build() {
 	local output=$1
 	shift
 	# shellcheck disable=SC2086 # CC may hold several words
-	$CC -O2 -fomit-frame-pointer -D_GNU_SOURCE -pthread -I"$top_srcdir/lib/include" -I"$top_srcdir/tests" "$@" \
+	$CC -O2 -fomit-frame-pointer -D_GNU_SOURCE -pthread -I"$top_srcdir/lib/include" -I"$top_srcdir" "$@" \
 		-o "$output" -L"$built_libs" -Wl,-rpath,"$built_libs" -Wl,-z,now -lfastunwind -ldl || exit 2
 }
 

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unwind.h>
 
-#include "core/descend.h"
+#include "perf/capture/descend.h"
 
 enum { FRAMES = 38, MAX = 128, ROUNDS = 30, CALLS = 100 };
 

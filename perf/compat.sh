@@ -9,7 +9,7 @@ need python3 heaptrack "$rustc"
 compat=$built_libs/libfastunwind-compat.so
 
 # libunwind defines backtrace and _Unwind_Backtrace too, so glibc and libgcc go first.
-$CC -O2 -fno-optimize-sibling-calls "$top_srcdir/perf/"{compat,core/descend}.c -o captures -lc -lgcc_s -lunwind || exit 2
+$CC -O2 -fno-optimize-sibling-calls -I"$top_srcdir" "$top_srcdir/perf/"{compat,capture/descend}.c -o captures -lc -lgcc_s -lunwind || exit 2
 for _ in 1 2 3 4 5; do
 	./captures >>before && LD_PRELOAD=$compat ./captures >>after || exit 2
 done

@@ -5,7 +5,7 @@
 # shellcheck source=perf/workloads/programs.sh
 . "$top_srcdir/perf/workloads/programs.sh"
 
-build repeat "$top_srcdir/perf/"{depot_repeat,core/contest}.c
+build repeat "$top_srcdir/perf/"{depot_repeat,capture/contest}.c
 for _ in 1 2 3 4 5; do ./repeat; done >repeated
 note "38 frames: fuw_backtrace, ns" "$(field backtrace_ns repeated)"
 note "38 frames: fuw_depot_capture, ns" "$(field depot_ns repeated)"

@@ -1,5 +1,5 @@
 /* Prints the nanoseconds that fuw_backtrace() and fuw_depot_capture() take for one repeated stack. */
-#include "core/contest.h"
+#include "perf/capture/contest.h"
 
 #include <fastunwind.h>
 

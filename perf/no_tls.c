@@ -1,5 +1,5 @@
 /* usage: no_tls LIBRARY LIBRARY. Prints the nanoseconds of a warm capture with each, taking them in turn. */
-#include "core/contest.h"
+#include "perf/capture/contest.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -6,7 +6,7 @@
 . "$top_srcdir/tests/support/other_build.sh"
 
 other_build "$scratch/no-tls" --disable-static-tls CC="$CC" || exit 2
-build no_tls "$top_srcdir/perf/"{no_tls,core/contest}.c
+build no_tls "$top_srcdir/perf/"{no_tls,capture/contest}.c
 for _ in 1 2 3 4 5; do
 	./no_tls "$built_libs/libfastunwind.so" no-tls/lib/.libs/libfastunwind.so >>timings || exit 2
 done

@@ -2,7 +2,7 @@
  * Prints the nanoseconds for one call of a small function, at some depth, with some events in it. Built with
  * -DSHADOW and -finstrument-functions it asks the shadow stack for each event's id, and otherwise the unwinder.
  */
-#include "core/contest.h"
+#include "perf/capture/contest.h"
 
 #include <fastunwind-shadow.h>
 

@@ -3,8 +3,8 @@
 # shellcheck source=perf/bench.sh
 . "$(dirname "$0")/bench.sh"
 
-build capture "$top_srcdir/perf/"{shadow,core/contest}.c
-build shadow -DSHADOW -finstrument-functions "$top_srcdir/perf/"{shadow,core/contest}.c -lfastunwind-shadow
+build capture "$top_srcdir/perf/"{shadow,capture/contest}.c
+build shadow -DSHADOW -finstrument-functions "$top_srcdir/perf/"{shadow,capture/contest}.c -lfastunwind-shadow
 
 # compare NAME DEPTH EVENTS CALLS
 compare() {

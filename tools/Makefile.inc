@@ -10,16 +10,23 @@ tools_fastunwind_SOURCES = tools/cli/main.c tools/cli/command.h tools/cli/record
 tools_fastunwind_LDADD = $(TOOLS_LIBS)
 
 include tools/common/Makefile.inc
-include tools/rows/Makefile.inc
-include tools/compile/Makefile.inc
-include tools/derive/Makefile.inc
-include tools/link/Makefile.inc
+include tools/tables/rows/Makefile.inc
+include tools/tables/compile/Makefile.inc
+include tools/tables/derive/Makefile.inc
+include tools/tables/link/Makefile.inc
 include tools/symbolize/Makefile.inc
 include tools/launch/Makefile.inc
-include tools/crash/Makefile.inc
-include tools/process/Makefile.inc
+include tools/run/Makefile.inc
+include tools/target/Makefile.inc
+include tools/stack/Makefile.inc
+include tools/session/Makefile.inc
+include tools/sources/Makefile.inc
 include tools/recording/Makefile.inc
 include tools/report/Makefile.inc
 include tools/heap/Makefile.inc
 include tools/profile/Makefile.inc
+include tools/preload/common/Makefile.inc
+include tools/preload/crash/Makefile.inc
+include tools/preload/heap/Makefile.inc
+include tools/preload/profile/Makefile.inc
 endif

@@ -3,7 +3,7 @@
 #include "compat/entries.h"
 #include "compat/frames.h"
 #include "compat/statistics.h"
-#include "local/private.h"
+#include "self/space/private.h"
 
 static NEVER_INLINE size_t counted_backtrace(void **pcs, int size, const struct entry *entry, enum call call)
 {

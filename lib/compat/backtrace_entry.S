@@ -1,4 +1,4 @@
-#include "arch/entry.h"
+#include "core/arch/entry.h"
 
 ENTRY backtrace, fuw_compat_backtrace, 2
 ENTRY unw_backtrace, fuw_compat_unw_backtrace, 2

@@ -2,7 +2,7 @@
 #ifndef FUW_COMPAT_ENTRIES_H
 #define FUW_COMPAT_ENTRIES_H
 
-#include "arch/entry.h"
+#include "core/arch/entry.h"
 
 #include <stddef.h>
 #include <unwind.h>

@@ -2,7 +2,7 @@
 #ifndef FUW_COMPAT_EXPORTS_H
 #define FUW_COMPAT_EXPORTS_H
 
-#include "image/image.h"
+#include "core/image/image.h"
 
 /* The loader has used all of this, so it is trusted. */
 struct exports {

@@ -5,8 +5,8 @@
 #ifndef FUW_COMPAT_FRAMES_H
 #define FUW_COMPAT_FRAMES_H
 
-#include "base/compiler.h"
-#include "local/batch.h"
+#include "core/base/compiler.h"
+#include "self/capture/batch.h"
 
 /* As many as fit into libunwind's cursor. */
 enum { BATCH_FRAMES = 39 };

@@ -1,7 +1,7 @@
 #include "compat/function_name.h"
 
-#include "arch/syscall.h"
 #include "compat/exports.h"
+#include "core/arch/syscall.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef FUW_COMPAT_FUNCTION_NAME_H
 #define FUW_COMPAT_FUNCTION_NAME_H
 
-#include "local/private.h"
+#include "self/space/private.h"
 
 /* Set text and size, and zero the rest. */
 struct function_name {

@@ -1,5 +1,5 @@
 /* unw_getcontext(). On AArch64 that is a macro, so there is nothing to replace. */
-#include "arch/entry.h"
+#include "core/arch/entry.h"
 
 #if defined(__x86_64__)
 /* Offsets in ucontext_t. libunwind's setcontext takes the pointer to the floating-point state from the second place. */

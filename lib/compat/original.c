@@ -1,7 +1,7 @@
 #include "compat/original.h"
 
 #include "compat/exports.h"
-#include "local/private.h"
+#include "self/space/private.h"
 
 #include <link.h>
 

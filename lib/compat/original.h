@@ -5,8 +5,8 @@
 #ifndef FUW_COMPAT_ORIGINAL_H
 #define FUW_COMPAT_ORIGINAL_H
 
-#include "base/compiler.h"
 #include "compat/abi.h"
+#include "core/base/compiler.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 #include "compat/procedure.h"
 
-#include "base/compiler.h"
 #include "compat/function_name.h"
+#include "core/base/compiler.h"
 
 static uint64_t follow(uint64_t pointer, bool is_indirect)
 {

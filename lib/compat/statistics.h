@@ -2,7 +2,7 @@
 #ifndef FUW_COMPAT_STATISTICS_H
 #define FUW_COMPAT_STATISTICS_H
 
-#include "base/compiler.h"
+#include "core/base/compiler.h"
 #include "fastunwind.h"
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "arch/entry.h"
+#include "core/arch/entry.h"
 
 /* Weak, as in unwind.c. Only the assembler can make an ENTRY so, and only by another name. */
 ENTRY fuw_compat_unwind_entry, fuw_compat_unwind_backtrace, 2

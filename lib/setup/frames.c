@@ -1,7 +1,7 @@
 /* .eh_frame without a search table: `gcc -static` makes no .eh_frame_hdr at all. */
 #include "setup/setup.h"
 
-#include "arch/syscall.h"
+#include "core/arch/syscall.h"
 
 #include <fcntl.h>
 #include <string.h>

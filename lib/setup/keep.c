@@ -1,7 +1,7 @@
 /* The lock, and memory without malloc(): the host may be an allocator that is not ready yet. */
 #include "setup/setup.h"
 
-#include "arch/syscall.h"
+#include "core/arch/syscall.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Lists the loaded modules for captures, with what the files add to them: at start-up, and when the host asks. */
 #include "setup/setup.h"
 
-#include "arch/syscall.h"
-#include "local/plugin.h"
-#include "local/trace_cache.h"
+#include "core/arch/syscall.h"
+#include "self/capture/trace_cache.h"
+#include "self/space/plugin.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 /* Registers the host's stacks and generated code. A capture may still be reading what is removed, so it is recycled. */
 #include "setup/setup.h"
 
-#include "base/sized.h"
-#include "local/space.h"
+#include "core/base/sized.h"
+#include "self/space/space.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef FUW_SETUP_SETUP_H
 #define FUW_SETUP_SETUP_H
 
-#include "local/module.h"
+#include "self/space/module.h"
 
 #include <link.h>
 

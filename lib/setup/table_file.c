@@ -1,7 +1,7 @@
 /* Finds a module's table file, and reads it into memory of our own: a mapped file that is cut short raises SIGBUS. */
 #include "setup/setup.h"
 
-#include "arch/syscall.h"
+#include "core/arch/syscall.h"
 
 #include <errno.h>
 #include <fcntl.h>

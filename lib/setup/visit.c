@@ -1,8 +1,8 @@
 /* Tells the host, or the user, which modules there are and which tables they use. */
 #include "setup/setup.h"
 
-#include "arch/host.h"
-#include "local/plugin.h"
+#include "core/arch/host.h"
+#include "self/space/plugin.h"
 
 #include <errno.h>
 #include <link.h>

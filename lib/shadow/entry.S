@@ -1,4 +1,4 @@
-#include "arch/entry.h"
+#include "core/arch/entry.h"
 
 	ENTRY __cyg_profile_func_enter, fuw_shadow_enter, 2
 	ENTRY __cyg_profile_func_exit, fuw_shadow_exit, 2

@@ -1,10 +1,10 @@
 /* Works out the id of the current stack, from the innermost record that has one. */
 #include "fastunwind-shadow.h"
 
-#include "arch/host.h"
-#include "arch/syscall.h"
-#include "depot/depot.h"
-#include "local/private.h"
+#include "core/arch/host.h"
+#include "core/arch/syscall.h"
+#include "core/depot/depot.h"
+#include "self/space/private.h"
 #include "shadow/calls.h"
 
 enum { FEW_FRAMES = 8, STACK_FRAMES = 32, GROWTH = 16 };

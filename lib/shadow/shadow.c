@@ -1,7 +1,7 @@
 /* Makes and frees each thread's records. */
 #include "shadow/shadow.h"
 
-#include "arch/syscall.h"
+#include "core/arch/syscall.h"
 
 #include <pthread.h>
 #include <signal.h>

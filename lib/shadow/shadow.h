@@ -9,7 +9,7 @@
 #ifndef FUW_SHADOW_SHADOW_H
 #define FUW_SHADOW_SHADOW_H
 
-#include "arch/entry.h"
+#include "core/arch/entry.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -17,7 +17,7 @@ lib_LTLIBRARIES += lib/libfastunwind-symbols.la
 include_HEADERS += lib/include/fastunwind-symbols.h
 dist_man_MANS += man/fuw_print_stack.3 man/fuw_symbolize.3
 # libfastunwind has this too, but hidden.
-lib_libfastunwind_symbols_la_SOURCES = lib/report/mapped_path.c
+lib_libfastunwind_symbols_la_SOURCES = lib/self/crash/mapped_path.c
 lib_libfastunwind_symbols_la_LIBADD = $(SYMBOLS_INTERNAL) lib/libfastunwind.la $(DWARF_LIBS) $(ELF_LIBS) \
 	$(IBERTY_LIBS) $(ZLIB_LIBS)
 lib_libfastunwind_symbols_la_LDFLAGS = -version-info 1:0:0 \

@@ -2,7 +2,7 @@
 #ifndef FUW_SYMBOLS_DWARF_CURSOR_H
 #define FUW_SYMBOLS_DWARF_CURSOR_H
 
-#include "cfi/cursor.h"
+#include "core/cfi/cursor.h"
 #include "symbols/elf_file.h"
 
 static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset)

@@ -1,6 +1,6 @@
 #include "symbols/locate.h"
 
-#include "report/mapped_path.h"
+#include "self/crash/mapped_path.h"
 
 #include <errno.h>
 #include <stdio.h>

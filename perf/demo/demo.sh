@@ -1,7 +1,7 @@
 #!/bin/bash
 # What `./bootstrap demo` shows: tables for the machine's C++ compiler, stacks from a signal handler, and their cost.
-# shellcheck source=perf/core/contest.sh
-. "$(dirname "$0")/../core/contest.sh"
+# shellcheck source=perf/capture/contest.sh
+. "$(dirname "$0")/../capture/contest.sh"
 # shellcheck source=perf/workloads/programs.sh
 . "$top_srcdir/perf/workloads/programs.sh"
 set -eo pipefail

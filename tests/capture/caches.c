@@ -1,8 +1,8 @@
 /* Cache words, and the claim that no content of a cache can change a stack. The truth is glibc's backtrace(). */
 #include "fastunwind.h"
-#include "local/rule_cache.h"
-#include "local/trace_cache.h"
-#include "support/unit.h"
+#include "self/capture/rule_cache.h"
+#include "self/capture/trace_cache.h"
+#include "tests/support/unit.h"
 
 #include <execinfo.h>
 #include <stdlib.h>

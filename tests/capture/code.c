@@ -1,8 +1,8 @@
 /* What the bytes before an address show. The assembler supplies them. */
-#include "arch/code.h"
-#include "arch/host.h"
-#include "base/compiler.h"
-#include "support/unit.h"
+#include "core/arch/code.h"
+#include "core/arch/host.h"
+#include "core/base/compiler.h"
+#include "tests/support/unit.h"
 
 struct sample {
 	uint64_t start, end;

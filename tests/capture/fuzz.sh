@@ -29,6 +29,6 @@ for choices in range(0, 128, 3):
         memory[pc - 1] = 0x94
     open(f"stacks/{choices}", "wb").write(memory)
 END
-lib=$top_srcdir/lib
-check "the walker" fuzz walker stacks "$lib"/{walk,cfi}/*.c "$lib/table/table.c" "$lib/base/hash.c"
+lib=$top_srcdir/lib/core
+check "the walker" fuzz walker stacks "$lib"/{walk,cfi}/*.c "$lib/core/table/table.c" "$lib/core/base/hash.c"
 finish

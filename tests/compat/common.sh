@@ -12,7 +12,7 @@ not_sanitized() {
 
 # compile COMPILER OUTPUT ARGUMENT...: a program that knows nothing of us, unless the arguments say so.
 compile() {
-	$1 -O2 -fno-optimize-sibling-calls -fexceptions -D_GNU_SOURCE -pthread -I"$here/.." -o "${@:2}"
+	$1 -O2 -fno-optimize-sibling-calls -fexceptions -D_GNU_SOURCE -pthread -I"$top_srcdir" -o "${@:2}"
 }
 
 # need_libunwind: ends the script unless programs can be built against libunwind.

@@ -1,5 +1,5 @@
 /* usage: loader WHAT [PLUGIN...]. A C program, so no unwinder is loaded until a plugin or a thread's end needs one. */
-#include "compat/expect.h"
+#include "tests/compat/expect.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

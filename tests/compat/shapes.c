@@ -1,6 +1,6 @@
-#include "compat/shapes.h"
+#include "tests/compat/shapes.h"
 
-#include "compat/expect.h"
+#include "tests/compat/expect.h"
 
 #include <signal.h>
 

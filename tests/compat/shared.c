@@ -1,6 +1,6 @@
 /* A registration made through libfastunwind shows in the drop-in's captures. */
-#include "compat/expect.h"
 #include "fastunwind.h"
+#include "tests/compat/expect.h"
 
 #include <execinfo.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* For profilers: allocates on several stacks, and keeps it all. With an argument, it spins on two instead. */
-#include "compat/shapes.h"
+#include "tests/compat/shapes.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Prints what libunwind's calls say of some stacks, in a form that is the same from run to run. */
-#include "compat/expect.h"
-#include "compat/libunwind_api.h"
-#include "compat/shapes.h"
+#include "tests/compat/expect.h"
+#include "tests/compat/libunwind_api.h"
+#include "tests/compat/shapes.h"
 
 #include <dlfcn.h>
 

@@ -1,6 +1,6 @@
 /* A plugin for loader.c that brings libunwind with it, and takes it away again. */
-#include "compat/expect.h"
-#include "compat/libunwind_api.h"
+#include "tests/compat/expect.h"
+#include "tests/compat/libunwind_api.h"
 
 int run(const char *what)
 {

@@ -1,7 +1,7 @@
 /* Every entry point against libgcc's own unwinder, in one process that has no libunwind. */
-#include "compat/expect.h"
-#include "compat/libunwind_api.h"
-#include "compat/shapes.h"
+#include "tests/compat/expect.h"
+#include "tests/compat/libunwind_api.h"
+#include "tests/compat/shapes.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

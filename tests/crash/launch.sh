@@ -71,9 +71,9 @@ fi
 
 moved() {
 	local tree="$PWD/my tree: \$1"
-	mkdir -p "$tree/tools/crash/.libs" "$tree/lib/.libs"
+	mkdir -p "$tree/tools/preload/crash/.libs" "$tree/lib/.libs"
 	cp "$fastunwind" "$tree/tools"
-	cp "$top_builddir/tools/crash/.libs/libfastunwind-crash.so" "$tree/tools/crash/.libs"
+	cp "$top_builddir/tools/preload/crash/.libs/libfastunwind-crash.so" "$tree/tools/preload/crash/.libs"
 	cp "$built_libs/libfastunwind.so.1" "$tree/lib/.libs"
 	XDG_RUNTIME_DIR=$PWD ends 0 "$tree/tools/fastunwind" run cat /proc/self/maps && [ ! -s err ] &&
 		[ "$(grep -o '/.*libfastunwind.*' out | sort -u | grep -cF "$tree")" = 2 ]

@@ -1,7 +1,7 @@
 /* The lines of a raw trace, how they reach their descriptor, and the folding of recursion. */
-#include "report/writer.h"
-#include "report/fold.h"
-#include "support/unit.h"
+#include "self/crash/writer.h"
+#include "self/crash/fold.h"
+#include "tests/support/unit.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* fuw_depot_capture(), whose ids the trace cache remembers, held against glibc's backtrace(). */
 #include "fastunwind.h"
-#include "support/unit.h"
+#include "tests/support/unit.h"
 
 #include <errno.h>
 #include <execinfo.h>

@@ -1,6 +1,6 @@
 /* The depot as a store of given arrays, held against the arrays themselves. */
 #include "fastunwind.h"
-#include "support/unit.h"
+#include "tests/support/unit.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -14,8 +14,8 @@ fuzz_derive() {
 			gcc "${small[@]}" -static -o corpus/special "$here/special.S" &&
 			objcopy -O binary -j .text corpus/shapes corpus/code || return
 	fi
-	fuzz derive corpus "$top_srcdir"/tools/{derive/*,common/{index,memory,message,text},rows/rule_text}.c \
-		"$top_srcdir"/lib/{cfi/*,image/image,base/hash}.c -lZydis
+	fuzz derive corpus "$top_srcdir"/tools/{tables/{derive/*,rows/rule_text},common/{index,memory,message,text}}.c \
+		"$top_srcdir"/lib/core/{cfi/*,image/image,base/hash}.c -lZydis
 }
 
 check "hostile files and code" fuzz_derive

@@ -12,7 +12,8 @@ fi
 compile_runtime() {
 	local source
 	mkdir include && ln -s "$(echo '#include <xxhash.h>' | $CC -M -xc - | grep -o '[^ ]*/xxhash.h')" include || return
-	for source in "$top_srcdir"/lib/{base,table,cfi,image,walk,local,setup,depot}/*.[cS] "$top_srcdir/tests/derive/in_musl.c"; do
+	shopt -s nullglob
+	for source in "$top_srcdir"/lib/{core/*,self/{space,capture},setup}/*.[cS] "$top_srcdir/tests/derive/in_musl.c"; do
 		musl-gcc -c -D_GNU_SOURCE -Iinclude -include "$top_builddir/config.h" -I"$top_srcdir/lib/include" \
 			-I"$top_srcdir/lib" -DFUW_TABLE_DIR='"none"' "$source" -o "$(tr / _ <<<"${source#"$top_srcdir"}").o" || return
 	done

@@ -1,5 +1,5 @@
 /* Single-steps a library that has no CFI, and holds every trace against the calls that really ran. */
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 void run_shapes(void), run_refused(void), run_compiled(void), frame_pointer_hidden(void);
 

@@ -2,7 +2,7 @@
  * The CFI interpreter and its expressions. The first byte picks the machine and what the rest is: a section, an
  * .eh_frame_hdr with the section behind it, one FDE's program, or one expression.
  */
-#include "tables/frames.h"
+#include "tests/tables/frames.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The compiler and the search for libraries. The bytes are both the program and its sysroot's ld.so.conf. */
-#include "compile/compile.h"
+#include "tables/compile/compile.h"
 
-#include "compile/loader_folders.h"
+#include "tables/compile/loader_folders.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A core's headers and notes, and the ELF headers in its memory. */
-#include "process/core_file.h"
-#include "process/layout.h"
 #include "symbols/elf_file.h"
+#include "target/core_file.h"
+#include "target/layout.h"
 
 #include <errno.h>
 #include <stdlib.h>

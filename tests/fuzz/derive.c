@@ -1,5 +1,5 @@
 /* Any ELF file, or any bytes as the code of one, must give rows that keep the promises of derive.h. */
-#include "derive/derive.h"
+#include "tables/derive/derive.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The first byte chooses the kind, and the rest is a body. What the reader accepts goes through every format. */
 #include "recording/file.h"
-#include "recording/suppress.h"
 #include "report/report.h"
+#include "report/suppress.h"
 
 /* The real one would bring the whole walker with it. */
 const char *fuw_stop_name(uint32_t stop)

@@ -1,5 +1,5 @@
 /* The input is a suppression file, and also the name that its patterns are tried on. */
-#include "recording/suppress.h"
+#include "report/suppress.h"
 
 #include "common/message.h"
 

@@ -1,6 +1,6 @@
 /* The table reader, on any bytes and without the checksum, as an embedded table is used. */
-#include "rows/rows.h"
-#include "table/format.h"
+#include "core/table/format.h"
+#include "tables/rows/rows.h"
 
 #include <stdlib.h>
 

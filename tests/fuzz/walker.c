@@ -1,5 +1,5 @@
 /* The walker over arbitrary registers, stack, code and unwind data, for both machines. */
-#include "walk/walk.h"
+#include "core/walk/walk.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Single-threaded scenarios whose counts and verdicts are known. */
-#include "heap/subject.h"
+#include "tests/heap/subject.h"
 
 #include <errno.h>
 #include <malloc.h>

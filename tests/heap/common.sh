@@ -11,7 +11,7 @@ subject() {
 	local output=$1 file=$2 compiler=$CC
 	shift 2
 	[[ $file == *.cc ]] && compiler="$CXX -std=c++17 -fsized-deallocation"
-	$compiler -O2 -g -fno-builtin -fno-optimize-sibling-calls -D_GNU_SOURCE -pthread -I"$top_srcdir/tests" \
+	$compiler -O2 -g -fno-builtin -fno-optimize-sibling-calls -D_GNU_SOURCE -pthread -I"$top_srcdir" \
 		"$top_srcdir/tests/heap/$file" -o "$output" "$@" -ldl || exit 1
 }
 

@@ -1,5 +1,5 @@
 /* Scenarios with threads, children, libraries and sudden ends. */
-#include "heap/subject.h"
+#include "tests/heap/subject.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 // Every form of new and delete, as a program and as a library.
-#include "heap/subject.h"
+#include "tests/heap/subject.h"
 
 #include <cstdint>
 #include <new>

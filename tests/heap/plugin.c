@@ -1,5 +1,5 @@
 /* Built twice, with the same code at the same offsets under another name. */
-#include "heap/subject.h"
+#include "tests/heap/subject.h"
 
 #ifndef NAME
 #define NAME in_first

@@ -20,7 +20,7 @@ one_binary() {
 }
 
 build_asks_loader() {
-	$old_cc -O2 -DWORDS=4 -I"$top_srcdir/tests" -shared -fPIC -Wl,--build-id "$scenarios/plugins/hop.c" -o plugin.so &&
+	$old_cc -O2 -DWORDS=4 -I"$top_srcdir" -shared -fPIC -Wl,--build-id "$scenarios/plugins/hop.c" -o plugin.so &&
 		CC=$old_cc build asks_loader "$top_srcdir/tests/ports/asks_loader.c" -ldl
 }
 

@@ -12,10 +12,10 @@ mkdir bodies patterns
 printf '# known\r\nleak:^a*b$\nleak: c\n' >patterns/first
 tools=$top_srcdir/tools
 # Without optimisation they build in half the time.
-shared=(-O0 "$tools"/recording/{recording,suppress}.c "$tools"/common/{index,memory}.c "$top_srcdir/lib/base/hash.c")
+shared=(-O0 "$tools"/{recording/recording,report/suppress}.c "$tools"/common/{index,memory}.c "$top_srcdir/lib/core/base/hash.c")
 
 check "the reader and every format survive the fuzzer" fuzz recording bodies "${shared[@]}" \
-	"$tools"/recording/{decode,summary}.c "$tools"/common/{message,text}.c \
+	"$tools"/{recording/decode,report/summary}.c "$tools"/common/{message,text}.c \
 	"$tools"/report/{folded,heap_text,html,json,labels,listing,pprof,profile_text,tree}.c \
 	"$top_builddir/tools/report/page.c" -lz
 check "the suppression reader survives the fuzzer" fuzz suppressions patterns "${shared[@]}"

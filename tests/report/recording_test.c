@@ -1,7 +1,7 @@
-#include "support/unit.h"
+#include "tests/support/unit.h"
 
 #include "recording/file.h"
-#include "recording/suppress.h"
+#include "report/suppress.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -72,7 +72,7 @@ detect_lacks() {
 scenario_cc() {
 	${compiler:-$CC} $CFLAGS -O2 -g0 -fomit-frame-pointer -fno-optimize-sibling-calls -fasynchronous-unwind-tables \
 		-Wall -Wextra -pthread -D_GNU_SOURCE "-DADAPTER_$scenario_adapter" -I"$top_srcdir/lib/include" \
-		-I"$top_srcdir/lib" -I"$top_srcdir/tests" "$@"
+		-I"$top_srcdir/lib" -I"$top_srcdir" "$@"
 }
 
 # scenario_link OUTPUT ARGUMENT...

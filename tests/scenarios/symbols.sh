@@ -4,7 +4,7 @@
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 
-signal_safe=(arch base cfi depot image local table walk)
+signal_safe=(core self/space self/capture)
 # fuw_start is the constructor. It is named, so that a static link takes it in, but not called.
 allowed=(memchr memcmp bcmp memcpy memmove memset strcmp strlen strnlen getauxval _dl_find_object
 	__stack_chk_fail __stack_chk_guard __memcpy_chk __memset_chk _GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start

@@ -1,5 +1,5 @@
 // Instrumented code that is left and entered in every way, and asks for its stack all the while.
-#include "shadow/probe.h"
+#include "tests/shadow/probe.h"
 
 #include <alloca.h>
 #include <csetjmp>

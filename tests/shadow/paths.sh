@@ -10,7 +10,7 @@ link() {
 	$CXX $CFLAGS -pthread "$@" $LDFLAGS -L"$built_libs" -Wl,-rpath,"$built_libs" -lfastunwind-shadow -lfastunwind -ldl
 }
 
-includes=(-D_GNU_SOURCE -I"$top_srcdir/lib/include" -I"$top_srcdir/tests" -I"$top_srcdir/lib")
+includes=(-D_GNU_SOURCE -I"$top_srcdir/lib/include" -I"$top_srcdir" -I"$top_srcdir/lib")
 $CC -O2 "${includes[@]}" -c "$top_srcdir/tests/shadow/probe.c" || exit 1
 
 # Unlike gcc, clang calls no exit hook when an exception passes.

@@ -1,7 +1,7 @@
-#include "shadow/probe.h"
+#include "tests/shadow/probe.h"
 
-#include "arch/syscall.h"
-#include "local/private.h"
+#include "core/arch/syscall.h"
+#include "self/space/private.h"
 
 #include <alloca.h>
 #include <dlfcn.h>

@@ -3,7 +3,7 @@
  * Walks the records on standard input, with modules found by path or by build id, and compares with their truth.
  * Prints each module's table state.
  */
-#include "snapshot/record.h"
+#include "tests/snapshot/record.h"
 
 #include <fastunwind-snapshot.h>
 #include <stdio.h>

@@ -11,7 +11,7 @@ take() {
 	local name=$1 compiler=$2 runner=()
 	shift 2
 	[ "$compiler" = gcc ] || runner=(qemu-aarch64 -L "$cross_root")
-	"$compiler" -O2 -D_GNU_SOURCE -I"$top_srcdir/tests" -Wl,--build-id "$@" "$top_srcdir/tests/snapshot/take.c" \
+	"$compiler" -O2 -D_GNU_SOURCE -I"$top_srcdir" -Wl,--build-id "$@" "$top_srcdir/tests/snapshot/take.c" \
 		-o "$name" && "${runner[@]}" "./$name" >"$name.records"
 }
 
@@ -39,7 +39,7 @@ with_tables() {
 }
 
 with_embedded_table() {
-	"$fastunwind" link -- gcc -O2 -D_GNU_SOURCE -I"$top_srcdir/tests" "$top_srcdir/tests/snapshot/take.c" -o linked &&
+	"$fastunwind" link -- gcc -O2 -D_GNU_SOURCE -I"$top_srcdir" "$top_srcdir/tests/snapshot/take.c" -o linked &&
 		./linked | ./replay path '' >walked && grep 'embedded table' walked
 }
 

@@ -1,5 +1,5 @@
 /* Writes two records to standard output: from a leaf that faults inside qsort(), and from its signal handler. */
-#include "snapshot/record.h"
+#include "tests/snapshot/record.h"
 
 #include <alloca.h>
 #include <execinfo.h>

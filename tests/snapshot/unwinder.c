@@ -1,5 +1,5 @@
 /* The snapshot calls, on copies of this process's own stack. */
-#include "support/unit.h"
+#include "tests/support/unit.h"
 
 #include <errno.h>
 #include <execinfo.h>

@@ -55,7 +55,7 @@ build() {
 	local output=$1
 	shift
 	# shellcheck disable=SC2086 # these variables hold several words
-	$CC $CFLAGS -D_GNU_SOURCE -pthread -I"$top_srcdir/lib/include" -I"$top_srcdir/tests" "$@" -o "$output" \
+	$CC $CFLAGS -D_GNU_SOURCE -pthread -I"$top_srcdir/lib/include" -I"$top_srcdir" "$@" -o "$output" \
 		$LDFLAGS -L"$built_libs" -Wl,-rpath,"$built_libs" -lfastunwind
 }
 

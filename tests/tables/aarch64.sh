@@ -21,7 +21,7 @@ void scalable(void) { svint32_t v = svdup_s32(1); use(&v); }
 END
 as_readelf() {
 	"$cross-gcc" -O2 -shared -fPIC -march=armv8.2-a+sve -mbranch-protection="$1" -I"$top_srcdir/lib" -I"$top_srcdir/lib/include" \
-		"$top_srcdir/lib/cfi/entry.c" scalable.c -o "$1.so" && says . compile -o "$1.fuw" "$1.so" &&
+		"$top_srcdir/lib/core/cfi/entry.c" scalable.c -o "$1.so" && says . compile -o "$1.fuw" "$1.so" &&
 		python3 "$top_srcdir/tests/tables/readelf_rows.py" <("$cross-readelf" -wF "$1.so") <("$cross-readelf" -wf "$1.so") \
 			<("$fastunwind" dump "$1.fuw")
 }

@@ -1,6 +1,6 @@
 /* Finding FDEs, running their programs, and turning rows into rules. */
-#include "support/unit.h"
-#include "tables/frames.h"
+#include "tests/support/unit.h"
+#include "tests/tables/frames.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* falsify TABLE ADDRESS HOW: prints the table with one fault at that address, under a valid checksum. */
-#include "compile/encode.h"
-#include "compile/stored.h"
-#include "table/format.h"
+#include "core/table/format.h"
+#include "tables/compile/encode.h"
+#include "tables/compile/stored.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef FUW_TESTS_TABLES_FRAMES_H
 #define FUW_TESTS_TABLES_FRAMES_H
 
-#include "cfi/cfi.h"
+#include "core/cfi/cfi.h"
 
 #include <string.h>
 

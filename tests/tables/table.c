@@ -1,7 +1,7 @@
 /* The table format: what is written is what is looked up, and what is damaged is refused. */
-#include "compile/encode.h"
-#include "support/unit.h"
-#include "table/format.h"
+#include "core/table/format.h"
+#include "tables/compile/encode.h"
+#include "tests/support/unit.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Applying rows and expressions to registers, over an array as the stack. */
-#include "support/unit.h"
-#include "tables/frames.h"
+#include "tests/support/unit.h"
+#include "tests/tables/frames.h"
 
 enum { STACK = 0x7000, STACK_WORDS = 32, RBX = 3, RBP = 6, RSP = 7 };
 

@@ -1,6 +1,6 @@
 /* fuw_backtrace_thread(), fuw_backtrace_threads() and fuw_set_thread_signal(), through the shared library. */
-#include "support/unit.h"
-#include "thread/target.h"
+#include "tests/support/unit.h"
+#include "tests/thread/target.h"
 
 #include <dlfcn.h>
 #include <errno.h>

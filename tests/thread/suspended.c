@@ -1,6 +1,6 @@
 /* fuw_backtrace_context() on a thread that the host has suspended itself, wherever it was. */
-#include "support/unit.h"
-#include "thread/target.h"
+#include "tests/support/unit.h"
+#include "tests/thread/target.h"
 
 #include <fastunwind.h>
 #include <semaphore.h>

@@ -1,4 +1,4 @@
-#include "thread/target.h"
+#include "tests/thread/target.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

@@ -8,8 +8,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "local/private.h"
-#include "trees/tree.h"
+#include "self/space/private.h"
+#include "tests/trees/tree.h"
 
 enum { CHECKS = 500, DEPTH = 22, STACK_SIZE = 64 << 20 };
 enum level { TRACE_CACHE, RULE_CACHE, EH_FRAME, ALL_LEVELS };

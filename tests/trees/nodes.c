@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "trees/tree.h"
+#include "tests/trees/tree.h"
 
 #ifndef SEED
 #define SEED 1

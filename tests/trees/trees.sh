@@ -20,7 +20,7 @@ try_tree() {
 	local compiler=$1 language=c runtime=()
 	shift
 	[[ $compiler != *++* ]] || language=c++ runtime=(-lstdc++)
-	$compiler "$@" -DSEED="$seed" -fPIE -fasynchronous-unwind-tables -I"$top_srcdir/lib/include" -I"$top_srcdir/tests" \
+	$compiler "$@" -DSEED="$seed" -fPIE -fasynchronous-unwind-tables -I"$top_srcdir/lib/include" -I"$top_srcdir" \
 		-c -x $language "$trees/nodes.c" "$trees/twins.c" &&
 		build tree driver.o nodes.o twins.o -Wl,--build-id "${runtime[@]}" &&
 		${tree_wrapper:-} ./tree "$seed" || return

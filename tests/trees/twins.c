@@ -1,5 +1,5 @@
 /* Different paths to one pc at one stack pointer, which a trace cache must tell apart. */
-#include "trees/tree.h"
+#include "tests/trees/tree.h"
 
 enum { VISITS = 30, PAD = 4096 };
 

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "common/message.h"
 #include "common/output.h"
-#include "compile/batch.h"
-#include "compile/stored.h"
+#include "tables/compile/batch.h"
+#include "tables/compile/stored.h"
 
 #include <getopt.h>
 

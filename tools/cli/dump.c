@@ -2,10 +2,10 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "common/text.h"
-#include "compile/stored.h"
-#include "rows/rows.h"
-#include "rows/rule_text.h"
-#include "table/format.h"
+#include "core/table/format.h"
+#include "tables/compile/stored.h"
+#include "tables/rows/rows.h"
+#include "tables/rows/rule_text.h"
 
 #include <getopt.h>
 #include <inttypes.h>

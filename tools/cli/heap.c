@@ -2,8 +2,8 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "heap/collect.h"
-#include "heap/figures.h"
-#include "recording/suppress.h"
+#include "preload/heap/figures.h"
+#include "report/suppress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static int trace(struct record_request *request)
 	setenv(DEPTH_VARIABLE, setting, 1);
 	free(setting);
 	session->kind = RECORDING_HEAP;
-	session->library = "heap/libfastunwind-heap.so";
+	session->library = "preload/heap/libfastunwind-heap.so";
 	session->collect = heap_collect;
 	session->complete = heap_complete;
 	session->arg = &outcome;

@@ -1,4 +1,4 @@
-#include "link/link.h"
+#include "tables/link/link.h"
 #include "cli/command.h"
 
 #include <getopt.h>

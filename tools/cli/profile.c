@@ -1,8 +1,8 @@
 #include "cli/record.h"
 
-#include "base/sleep.h"
 #include "common/number.h"
-#include "profile/area.h"
+#include "core/base/sleep.h"
+#include "preload/profile/area.h"
 #include "profile/profile.h"
 
 enum { DEFAULT_RATE = 1000, HIGHEST_RATE = NS_PER_SECOND / SHORTEST_PERIOD_NS };

@@ -3,7 +3,7 @@
 #define FUW_CLI_RECORD_H
 
 #include "cli/command.h"
-#include "recording/session.h"
+#include "session/session.h"
 
 #include <getopt.h>
 

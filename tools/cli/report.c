@@ -4,8 +4,8 @@
 #include "common/number.h"
 #include "common/output.h"
 #include "recording/file.h"
-#include "recording/suppress.h"
 #include "report/report.h"
+#include "report/suppress.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "common/message.h"
-#include "crash/run.h"
+#include "run/run.h"
 
 #include <errno.h>
 #include <getopt.h>

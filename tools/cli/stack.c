@@ -5,9 +5,9 @@
 #include "common/number.h"
 #include "common/output.h"
 #include "common/text.h"
-#include "process/core.h"
-#include "process/live.h"
-#include "process/show.h"
+#include "stack/core.h"
+#include "stack/live.h"
+#include "stack/show.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "compile/verify.h"
+#include "tables/compile/verify.h"
 
 #include "cli/command.h"
 #include "common/message.h"
 #include "common/text.h"
-#include "compile/stored.h"
-#include "derive/derive.h"
+#include "tables/compile/stored.h"
+#include "tables/derive/derive.h"
 
 #include <getopt.h>
 

@@ -1,7 +1,7 @@
 #include "common/index.h"
 
-#include "base/hash.h"
 #include "common/memory.h"
+#include "core/base/hash.h"
 
 #include <stdlib.h>
 

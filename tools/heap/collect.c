@@ -1,6 +1,6 @@
 #include "heap/collect.h"
 
-#include "heap/figures.h"
+#include "preload/heap/figures.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

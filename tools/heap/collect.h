@@ -2,7 +2,7 @@
 #ifndef FUW_HEAP_COLLECT_H
 #define FUW_HEAP_COLLECT_H
 
-#include "recording/session.h"
+#include "session/session.h"
 
 /* A zeroed one is empty. */
 struct heap_outcome {

@@ -4,7 +4,7 @@
  *	struct launch launch = {.argv = argv + optind};
  *
  *	if (!launch_can_preload(&launch, "its allocations cannot be traced") ||
- *	    !launch_preload(&launch, "heap/libfastunwind-heap.so"))
+ *	    !launch_preload(&launch, "preload/heap/libfastunwind-heap.so"))
  *		return launch_finish(&launch);
  *	launch_setenv(&launch, "NAME", "value");
  *	if (launch_start(&launch))

@@ -1,8 +1,8 @@
 #include "profile/profile.h"
 
-#include "profile/area.h"
-#include "profile/event.h"
-#include "profile/wall/watch.h"
+#include "preload/profile/area.h"
+#include "preload/profile/event.h"
+#include "sources/wall/watch.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -98,7 +98,7 @@ int profile_run(struct session *session, size_t depth)
 
 	pass_number(PERIOD_VARIABLE, session->period_ns);
 	pass_number(DEPTH_VARIABLE, depth);
-	session->library = "profile/libfastunwind-profile.so";
+	session->library = "preload/profile/libfastunwind-profile.so";
 	session->collect = collect;
 	session->started = started;
 	session->complete = complete;

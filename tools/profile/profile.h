@@ -2,7 +2,7 @@
 #ifndef FUW_PROFILE_PROFILE_H
 #define FUW_PROFILE_PROFILE_H
 
-#include "recording/session.h"
+#include "session/session.h"
 
 /* The session needs its kind, period, command and output. Gives what session_run() does. */
 int profile_run(struct session *session, size_t depth);

@@ -1,8 +1,8 @@
 /* Opens a recording, and refuses by name whatever is not one. */
 #include "recording/file.h"
 
-#include "base/hash.h"
 #include "common/message.h"
+#include "core/base/hash.h"
 #include "recording/bytes.h"
 
 #include <errno.h>

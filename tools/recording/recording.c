@@ -1,6 +1,6 @@
 #include "recording/recording.h"
 
-#include "base/hash.h"
+#include "core/base/hash.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "recording/file.h"
 
-#include "base/hash.h"
+#include "core/base/hash.h"
 #include "recording/bytes.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 tools_libtools_la_SOURCES += tools/report/folded.c tools/report/heap_text.c tools/report/html.c tools/report/json.c \
 	tools/report/labels.c tools/report/labels.h tools/report/listing.c tools/report/listing.h tools/report/pprof.c \
 	tools/report/profile_text.c tools/report/report.h tools/report/tree.c tools/report/tree.h
+tools_libtools_la_SOURCES += tools/report/summary.c tools/report/summary.h tools/report/suppress.c tools/report/suppress.h
 nodist_tools_libtools_la_SOURCES = tools/report/page.c
 tools_fastunwind_SOURCES += tools/cli/report.c
 EXTRA_DIST += tools/report/flame.html tools/report/flame.js man/flamegraph.png

@@ -2,7 +2,7 @@
 #include "report/report.h"
 
 #include "common/text.h"
-#include "recording/summary.h"
+#include "report/summary.h"
 #include "report/tree.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #ifndef FUW_REPORT_LISTING_H
 #define FUW_REPORT_LISTING_H
 
-#include "recording/summary.h"
 #include "report/labels.h"
+#include "report/summary.h"
 
 struct ranked {
 	uint64_t weight, tiebreak;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static struct fuw_depot *depot;
 static char text[64 * KIB];

@@ -7,7 +7,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 #ifdef __aarch64__
 enum { HAS_SVE = 1 << 22, LINK = 30 };

@@ -1,7 +1,7 @@
 /* The emulator really has the page size that was asked for, and readability changes exactly at such a page's edge. */
 // needs: api aarch64
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 void test(void)
 {

@@ -1,6 +1,6 @@
 /* From qsort()'s callback and from a handler of raise(), a stack reaches main(). With musl, that takes tables. */
 // needs: api
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static int captures;
 

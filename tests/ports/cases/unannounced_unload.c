@@ -7,7 +7,7 @@
 // plugin: large hop.c -DWORDS=8 -Wl,--build-id
 // plugin: small-no-id hop.c -DWORDS=4 -Wl,--build-id=none
 // plugin: large-no-id hop.c -DWORDS=8 -Wl,--build-id=none
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 /* The frame is full of a return address that an old rule would find. */
 static FRAME void pass_through(shim *hop, const char *file)

@@ -1,6 +1,6 @@
 /* Captures before every constructor, the library's own included, and after every destructor. */
 // needs: glibc
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static struct trace early;
 static void *early_returns[2];

@@ -1,6 +1,6 @@
 /* A signal at every instruction of hand-written code with correct but unusual rules. */
 // needs: step
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 FRAME void test(void)
 {

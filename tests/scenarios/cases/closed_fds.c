@@ -1,7 +1,7 @@
 /* A daemon closes every descriptor and opens its own under those numbers. Captures must not touch them. */
 #include <sys/stat.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { FIRST = 3, FILES = 16, CLOSED = 1024 };
 

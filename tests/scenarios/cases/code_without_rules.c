@@ -1,5 +1,5 @@
 /* A walk stops at code of a module that has no rules for it, unless a table has rules derived from that code. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 FRAME void test(void)
 {

@@ -1,5 +1,5 @@
 /* 100,000 frames of two functions in an irregular order. Each limit gives the innermost frames, and no more. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { DEPTH = 100000, SPARE = 16, STACK_SIZE = 32 << 20 };
 

@@ -4,7 +4,7 @@
 // plugin: small hop.c -DWORDS=4 -Wl,--build-id
 // plugin: large hop.c -DWORDS=8 -Wl,--build-id
 // once
-#include "scenarios/harness/late.h"
+#include "tests/scenarios/harness/late.h"
 
 static FRAME void callee(void *shim_return)
 {

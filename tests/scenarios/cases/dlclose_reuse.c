@@ -8,7 +8,7 @@
 // plugin: large hop.c -DWORDS=8 -Wl,--build-id
 // plugin: small-no-id hop.c -DWORDS=4 -Wl,--build-id=none
 // plugin: large-no-id hop.c -DWORDS=8 -Wl,--build-id=none
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static void *last_return, *last_call_site;
 static int reuses;

@@ -3,7 +3,7 @@
 // plugin: a hop.c -DWORDS=4 -Wl,--build-id
 // plugin: b hop.c -DWORDS=8 -Wl,--build-id
 // plugin: c hop.c -DWORDS=12 -Wl,--build-id=none
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static FRAME void *churn(void *path)
 {

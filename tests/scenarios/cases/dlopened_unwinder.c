@@ -1,7 +1,7 @@
 /* The unwinder arrives by dlopen(), so dynamic TLS would be allocated at each thread's first capture. */
 // needs: late-tls
 // plugin: tracer tracer.c
-#include "scenarios/harness/late.h"
+#include "tests/scenarios/harness/late.h"
 
 FRAME void test(void)
 {

@@ -1,5 +1,5 @@
 /* errno survives first and later captures, one from a context, and one whose probes fail. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static FRAME void *check_errno(void *where)
 {

@@ -1,7 +1,7 @@
 /* Stacks from makecontext() that nobody registered. Each overlaps the last, has other bounds, and lies between guards.
  */
 // needs: glibc plain
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static FRAME void fiber_main(void)
 {

@@ -3,7 +3,7 @@
  * nor a remembered probe may be trusted, also when the stack used to be registered.
  */
 // needs: plain
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { SIZE = 256 * KIB, OUTER_SIZE = 64 * KIB };
 

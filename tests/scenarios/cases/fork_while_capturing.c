@@ -4,7 +4,7 @@
  */
 // needs: native plain
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { FORKS = 20, THREADS = 4 };
 

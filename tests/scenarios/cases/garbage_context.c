@@ -1,7 +1,7 @@
 /* Seeded contexts of rubbish and near misses, over a stack of the same. Each walk ends, within its limit, and says why.
  */
 // needs: api
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { CONTEXTS = 20000, WORDS = 8 * KIB, MAX = 64 };
 

@@ -1,7 +1,7 @@
 /* The checked fallback through code that nobody registered: its flag, its switch, and each of its checks. */
 // needs: api
 // aarch64: -fno-omit-frame-pointer
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static void *pcs[MAX_FRAMES];
 static uint8_t flags[MAX_FRAMES];

@@ -1,7 +1,7 @@
 /* Registered code has exact rules and a name, among 10,000 ranges too. Other code may then take its place. */
 // needs: api
 // aarch64: -fno-omit-frame-pointer
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { RANGES = 10000, RANGE_SIZE = 64, KINDS = 3 };
 

@@ -1,6 +1,6 @@
 /* Generated code with a frame pointer that nobody registered, in the middle of a page and at the end of a mapping. */
 // aarch64: -fno-omit-frame-pointer
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 FRAME void test(void)
 {

@@ -4,7 +4,7 @@
  */
 // needs: api
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { THREADS = 2, CHANGES = 5000 };
 

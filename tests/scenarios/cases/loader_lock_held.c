@@ -6,7 +6,7 @@
 #include <link.h>
 #include <semaphore.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static sem_t parked;
 

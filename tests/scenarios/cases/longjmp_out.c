@@ -1,7 +1,7 @@
 /* A timer's handler leaves captures by siglongjmp(), wherever they happen to be. Later captures are exact. */
 #include <setjmp.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { ESCAPES = 300 };
 

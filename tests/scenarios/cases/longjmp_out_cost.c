@@ -6,7 +6,7 @@
 // once
 #include <setjmp.h>
 
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 enum { ESCAPES = 12, WARM_UP = 200, STEPPED = 4 };
 

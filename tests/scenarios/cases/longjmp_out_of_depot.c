@@ -3,7 +3,7 @@
 // once
 #include <setjmp.h>
 
-#include "scenarios/harness/filter.h"
+#include "tests/scenarios/harness/filter.h"
 
 enum { ESCAPES = 100, DEPTH = 200, DEPOT_SIZE = 256 * KIB };
 

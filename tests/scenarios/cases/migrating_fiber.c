@@ -1,6 +1,6 @@
 /* A fiber moves between threads, as in a work-stealing scheduler, and changes its outer frames while it is away. */
 // needs: glibc plain
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { SIZE = 256 * KIB, MOVES = 40 };
 

@@ -1,5 +1,5 @@
 /* Handlers inside handlers, of which the inner ones run on an alternate stack that lies above or below the thread's. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { SIZE = 512 * KIB, LEVELS = 6 };
 

@@ -2,7 +2,7 @@
 // needs: native plain
 #include <sys/resource.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static FRAME void *starved(void *where)
 {

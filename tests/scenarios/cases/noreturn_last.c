@@ -1,5 +1,5 @@
 /* A call is a function's last instruction, so it returns to the first of the next, whose rules are different. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static FRAME void never_returns(void *shim_return)
 {

@@ -1,5 +1,5 @@
 /* A call through NULL, a pointer to nothing and a pointer to data. The trace has the bad pc and all its callers. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static int faults;
 

@@ -1,5 +1,5 @@
 /* The main thread, a new thread, a signal handler on either stack, and a rule that is an expression. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 FRAME void test(void)
 {

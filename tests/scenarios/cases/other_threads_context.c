@@ -2,7 +2,7 @@
 // needs: api
 #include <semaphore.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { SIZE = 512 * KIB };
 

@@ -1,7 +1,7 @@
 /* With the page cache on, a second answer needs no system call, in any thread, and no answer outlives its flush. */
 // needs: api native plain
 // once
-#include "scenarios/harness/filter.h"
+#include "tests/scenarios/harness/filter.h"
 
 enum { SIZE = 64 * KIB, CHANGES = 2000 };
 

@@ -2,7 +2,7 @@
  */
 // needs: step glibc
 // flags: -Wl,-z,lazy -fplt
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static int steps_in_loader;
 

@@ -1,5 +1,5 @@
 /* The program owns 40 keys before any library starts. Setting a key past the 32nd makes glibc allocate. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { KEYS = 40 };
 

@@ -1,7 +1,7 @@
 /* fuw_readable() on each kind of page and range, without and with the page cache. By default it remembers nothing. */
 // needs: api
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { SIZE = 512 * KIB };
 

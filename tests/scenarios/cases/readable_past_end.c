@@ -1,7 +1,7 @@
 /* A page of a mapping that lies past the end of its file is not readable, also when the file shrinks later. */
 // needs: api native
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 void test(void)
 {

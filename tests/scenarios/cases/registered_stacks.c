@@ -1,7 +1,7 @@
 /* 100,000 stacks come and go while other threads capture on theirs, and may make no system call to do so. */
 // needs: api native plain
 // once
-#include "scenarios/harness/filter.h"
+#include "tests/scenarios/harness/filter.h"
 
 enum { STACKS = 100000, SMALL = 4 * KIB, SIZE = 256 * KIB, THREADS = 2 };
 

@@ -1,7 +1,7 @@
 /* Ranges that are empty, wrap, overlap or were never registered are refused, and errno is left alone. */
 // needs: api
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static int register_code(const char *start, size_t length)
 {

@@ -6,7 +6,7 @@
 // once
 #include <sys/auxv.h>
 
-#include "scenarios/harness/filter.h"
+#include "tests/scenarios/harness/filter.h"
 
 static const long probes[] = {SYS_rt_sigprocmask, SYS_futex, SYS_process_vm_readv};
 

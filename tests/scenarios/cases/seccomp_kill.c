@@ -1,7 +1,7 @@
 /* A filter that allows only the system calls that the manual lists never fires. A warm capture makes none at all. */
 // needs: native plain
 // aarch64: -fno-omit-frame-pointer
-#include "scenarios/harness/filter.h"
+#include "tests/scenarios/harness/filter.h"
 
 enum { SIZE = 64 * KIB };
 

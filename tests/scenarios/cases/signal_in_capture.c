@@ -1,6 +1,6 @@
 /* A signal at every instruction of a cold capture and of warm ones. Its handler captures, and all traces are exact. */
 // needs: step
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static FRAME void capture_often(void)
 {

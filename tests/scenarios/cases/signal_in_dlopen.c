@@ -4,7 +4,7 @@
 // flags: -rdynamic
 #include <link.h>
 
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static int events;
 

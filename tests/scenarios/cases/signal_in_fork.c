@@ -1,6 +1,6 @@
 /* A signal at every instruction of fork(), in the parent and in the child, which inherits the trap flag. */
 // needs: step glibc
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static pid_t child;
 

@@ -1,6 +1,6 @@
 /* A signal at every instruction of registered code, and of the calls that register code and stacks. */
 // needs: api step glibc
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static char *page, *stack;
 static shim *code;

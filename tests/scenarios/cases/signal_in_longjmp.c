@@ -2,7 +2,7 @@
 // needs: step glibc
 #include <setjmp.h>
 
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static jmp_buf target;
 

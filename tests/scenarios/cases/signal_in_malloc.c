@@ -1,6 +1,6 @@
 /* The first capture of the process comes from a signal inside malloc(), and more follow at every instruction. */
 // needs: step glibc
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static FRAME void use_heap(void)
 {

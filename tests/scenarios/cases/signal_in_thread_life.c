@@ -1,6 +1,6 @@
 /* A fast timer lands in threads that do nothing but start and end. Each trace reaches the thread's first frame. */
 // needs: new-glibc plain
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { SAMPLES = 1000 };
 

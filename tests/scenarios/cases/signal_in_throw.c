@@ -1,7 +1,7 @@
 /* A signal at every instruction of a throw, a cleanup and a catch. */
 // needs: step glibc c++
 // plugin: thrower thrower.cc
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 FRAME void test(void)
 {

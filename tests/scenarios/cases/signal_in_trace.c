@@ -2,7 +2,7 @@
  * A timer interrupts a capture, and its handler captures through 12,000 functions that the thread has not met: enough
  * to recycle any cache that the interrupted one is reading.
  */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static volatile bool nested;
 

@@ -1,6 +1,6 @@
 /* The alternate stack leaves 4 KiB below the handler, as the classic SIGSTKSZ does with AVX-512. Below is a guard. */
 // needs: plain
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { ROOM = 4 * KIB, LARGE = 64 * KIB, MAX = 16 };
 

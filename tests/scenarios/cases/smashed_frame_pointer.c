@@ -1,5 +1,5 @@
 /* A frame whose rule needs the frame pointer, first intact so that it may be cached, and then with that damaged. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { SIZE = 512 * KIB };
 

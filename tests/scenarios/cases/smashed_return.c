@@ -1,5 +1,5 @@
 /* A return address is overwritten. After the true frames may come the rubbish itself, but nothing else. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static void *rubbish;
 

@@ -3,7 +3,7 @@
 #include <setjmp.h>
 #include <sys/resource.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { ALTERNATE_SIZE = 128 * KIB, THREAD_SIZE = 512 * KIB, MAIN_SIZE = 1024 * KIB };
 

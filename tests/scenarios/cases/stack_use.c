@@ -3,7 +3,7 @@
 // plugin: hop hop.c -Wl,--build-id
 #include <stdio.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { LIMIT = 3 * KIB, PAINTED = 16 * KIB, PAINT = 0xa5 };
 enum kind { PLAIN, FULL_FORM, WITH_SPS, DEPOT, KINDS };

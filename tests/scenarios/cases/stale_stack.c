@@ -2,7 +2,7 @@
  * Slots that a cache remembers come to lie in arrays that were never written, and in the red zones around them.
  * A memory checker must find nothing to report when the cache looks at them.
  */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static FRAME void below_array(int depth, size_t size)
 {

@@ -7,7 +7,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 #ifndef HAS_HEADER
 #define HAS_HEADER 1

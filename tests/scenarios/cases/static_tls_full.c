@@ -5,7 +5,7 @@
 // once
 #include <stdio.h>
 
-#include "scenarios/harness/late.h"
+#include "tests/scenarios/harness/late.h"
 
 /* Loads copies of the filler until one no longer fits. */
 static void fill_static_tls(void)

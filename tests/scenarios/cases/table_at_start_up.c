@@ -6,7 +6,7 @@
 // prepare: "$fastunwind" compile --dir tables full.so
 // env: FASTUNWIND_PATH=tables
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 shim hop;
 

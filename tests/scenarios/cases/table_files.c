@@ -15,8 +15,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "scenarios/harness/harness.h"
-#include "table/format.h"
+#include "core/table/format.h"
+#include "tests/scenarios/harness/harness.h"
 
 #define TABLE_PATH "tables/0123456789abcdef.fuw"
 

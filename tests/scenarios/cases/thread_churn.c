@@ -6,7 +6,7 @@
 // once
 #include <limits.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { WARM_UP = 32, BATCH = 400, SIZE = 256 * KIB, LIMIT_KIB = 512 };
 

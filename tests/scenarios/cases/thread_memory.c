@@ -4,7 +4,7 @@
  */
 // needs: native plain
 // once
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { CROWD = 2000, BUSY = 16, TOTAL = 100000, BATCH = 100, SIZE = 128 * KIB, THREAD_LIMIT_KIB = 512 };
 

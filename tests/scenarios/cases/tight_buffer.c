@@ -1,5 +1,5 @@
 /* The buffer ends at a guard page, for every limit, cold and warm. A wide copy or a remembered run must still fit. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { LIMITS = 72 };
 

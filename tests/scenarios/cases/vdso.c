@@ -3,7 +3,7 @@
 #include <sys/auxv.h>
 #include <time.h>
 
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 static int steps_in_vdso;
 

@@ -1,5 +1,5 @@
 /* The parts of the harness that call the unwinder. A program that is to load it later links none of this. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 __thread const char *shim_where;
 __thread uint32_t shim_stops;

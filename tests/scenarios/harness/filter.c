@@ -1,4 +1,4 @@
-#include "scenarios/harness/filter.h"
+#include "tests/scenarios/harness/filter.h"
 
 #include <stdio.h>
 #include <sys/prctl.h>

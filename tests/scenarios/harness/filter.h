@@ -4,7 +4,7 @@
 
 #include <sys/syscall.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 /* These system calls give that errno, without running. 0 makes them seem to succeed. */
 void refuse_calls(const long *numbers, size_t count, int error);

@@ -17,8 +17,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "scenarios/harness/adapter.h"
-#include "scenarios/harness/machine.h"
+#include "tests/scenarios/harness/adapter.h"
+#include "tests/scenarios/harness/machine.h"
 
 /* A function that keeps a frame of its own. */
 #if __has_attribute(noipa)

@@ -1,5 +1,5 @@
 /* Fails the case when the heap is used during a trace. Static programs compile this with -DWRAPPED. */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 static void note_heap_call(const char *name)
 {

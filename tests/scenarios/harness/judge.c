@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { MAX_STARTUP_FRAMES = 3, START_SIZE = 64, SHOWN_FRAMES = 40 };
 

@@ -1,4 +1,4 @@
-#include "scenarios/harness/late.h"
+#include "tests/scenarios/harness/late.h"
 
 static void *(*plugin_take)(struct trace *trace);
 

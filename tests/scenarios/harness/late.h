@@ -2,7 +2,7 @@
 #ifndef SCENARIOS_LATE_H
 #define SCENARIOS_LATE_H
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 void load_tracer(void);
 void *check_with_plugin(void *where);

@@ -1,5 +1,5 @@
 /* Apart from the rest, so that static programs do not link dlopen(). */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 bool loader_finds_objects(void)
 {

@@ -1,7 +1,7 @@
 /* The signals, threads, memory and generated code that cases set up. */
 #include <sys/time.h>
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 enum { GUARD_SIZE = 64 * KIB, THREAD_SIZE = 2048 * KIB };
 

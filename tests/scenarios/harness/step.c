@@ -1,4 +1,4 @@
-#include "scenarios/harness/step.h"
+#include "tests/scenarios/harness/step.h"
 
 #include <stdio.h>
 

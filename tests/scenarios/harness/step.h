@@ -5,7 +5,7 @@
 #ifndef SCENARIOS_STEP_H
 #define SCENARIOS_STEP_H
 
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 struct stepping {
 	bool (*observe)(const char *pc);	       /* optional: sees every pc, and says whether to check there */

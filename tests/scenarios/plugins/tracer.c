@@ -1,5 +1,5 @@
 /* Holds the only calls under test, for cases in which the unwinder arrives by dlopen(). */
-#include "scenarios/harness/harness.h"
+#include "tests/scenarios/harness/harness.h"
 
 /* Gives its own return address. */
 void *plugin_take(struct trace *trace)

@@ -1,0 +1,1 @@
+lib_libcore_la_SOURCES += lib/core/depot/depot.c lib/core/depot/depot.h

@@ -1,0 +1,1 @@
+lib_libcore_la_SOURCES += lib/core/image/image.c lib/core/image/image.h

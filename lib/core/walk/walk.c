@@ -1,0 +1,146 @@
+/* The walker's loop: store a frame, step to its caller, and check that the step makes sense. */
+#include "core/walk/step.h"
+
+static bool is_thread_stack(struct walk *walk, uint64_t address)
+{
+	return !walk->space->is_thread_stack || walk->space->is_thread_stack(walk, address);
+}
+
+/*
+ * A caller's frame lies above its callee's, except on another stack. Each such descent must reach lower than the
+ * last, so no cycle is followed twice.
+ */
+static bool frame_is_in_order(struct walk *walk, uint64_t callee_sp, bool callee_was_interrupted)
+{
+	const uint64_t sp = walk_sp(walk);
+
+	/* An interrupted function may have no frame yet, or may have popped its return address. */
+	if (sp > callee_sp || (sp == callee_sp && callee_was_interrupted && !walk_is_interrupted(walk)))
+		return true;
+
+	const bool changes_stack = walk_is_interrupted(walk) || callee_was_interrupted ||
+				   (is_thread_stack(walk, sp) && !is_thread_stack(walk, callee_sp));
+
+	if (!changes_stack || sp >= walk->lowest_descent)
+		return false;
+	walk->lowest_descent = sp;
+	return true;
+}
+
+static enum fuw_stop follow_rule(struct walk *walk, struct rule rule)
+{
+	struct caller caller;
+
+	if (walk->all_registers && !(rule.flags & RULE_DERIVED)) {
+		const enum fuw_stop stop = fuw_step_by_cfi(walk);
+
+		/* A table can hold rules from a .debug_frame that is not loaded. */
+		if (stop != FUW_STOP_NO_RULE)
+			return stop;
+	}
+
+	const enum fuw_stop stop = fuw_step_by_rule(walk, rule, &caller);
+
+	if (stop == STEP_ON)
+		walk_enter_caller(walk, &caller, 0);
+	return stop;
+}
+
+static enum fuw_stop step(struct walk *walk, struct rule rule)
+{
+	switch (rule.kind) {
+	case RULE_NONE:
+		return FUW_STOP_NO_RULE;
+	case RULE_END:
+		return FUW_STOP_COMPLETE;
+	case RULE_SIGNAL:
+		return fuw_step_over_signal(walk);
+	case RULE_CFI:
+		return fuw_step_by_cfi(walk);
+	case RULE_KEEPS_FP:
+		return fuw_step_by_frame_record(walk, true);
+	case RULE_UNKNOWN_CODE:
+		return walk->no_fallback ? FUW_STOP_UNKNOWN_CODE : fuw_step_by_frame_record(walk, false);
+	default:
+		return follow_rule(walk, rule);
+	}
+}
+
+static void store_frame(struct walk *walk, struct rule rule)
+{
+	if (walk->skip) {
+		walk->skip--;
+		return;
+	}
+	walk->pcs[walk->count] = (void *)walk->registers.pc;
+	if (walk->sps)
+		walk->sps[walk->count] = walk_sp(walk);
+	if (walk->flags)
+		walk->flags[walk->count] = walk->frame_flags | (rule.kind == RULE_SIGNAL ? FUW_FRAME_SIGNAL : 0) |
+					   (rule.flags & RULE_DERIVED ? FUW_FRAME_DERIVED : 0);
+	if (walk->last)
+		*walk->last = walk->registers;
+	walk->count++;
+}
+
+/* If the frame keeps a record of its own, the frame pointer says where it is. */
+static bool settle_sp(struct walk *walk, struct rule rule)
+{
+	uint64_t *const sp = &walk->registers.value[walk->machine->sp];
+
+	if (rule.kind != RULE_SP)
+		return rule.kind != RULE_SIGNAL && rule.kind != RULE_CFI;
+
+	const uint64_t settled =
+		walk->registers.value[walk->machine->fp] - (uint64_t)((int64_t)rule.saved_offset + rule.cfa_offset);
+
+	if (!(rule.flags & RULE_SAVES_FP) || settled < *sp)
+		return false;
+	*sp = settled;
+	return true;
+}
+
+WALK_TEXT enum fuw_stop fuw_walk(struct walk *walk)
+{
+	for (;;) {
+		if (walk->space->run_ahead && !walk->frame_flags && !walk->sp_is_too_low && !walk->skip &&
+		    walk->space->run_ahead(walk))
+			return FUW_STOP_COMPLETE;
+
+		const bool is_interrupted = walk_is_interrupted(walk);
+
+		/* Fiber libraries end a stack with a zero. On a thread's own stack, that is damage. */
+		if (!walk->registers.pc && !is_interrupted)
+			return is_thread_stack(walk, walk_sp(walk)) ? FUW_STOP_BAD_STACK : FUW_STOP_COMPLETE;
+
+		const struct rule rule = walk->space->rule_for(walk);
+
+		if (rule.kind == RULE_NOT_A_FRAME)
+			return FUW_STOP_BAD_STACK;
+		if (walk->count == walk->max && !walk->skip)
+			return FUW_STOP_FULL;
+
+		const bool has_sp = !walk->sp_is_too_low || settle_sp(walk, rule);
+		const uint64_t sp = walk_sp(walk);
+
+		store_frame(walk, rule);
+
+		const enum fuw_stop stop = has_sp ? step(walk, rule) : FUW_STOP_BAD_RULE;
+
+		if (stop != STEP_ON)
+			return stop;
+		if (!frame_is_in_order(walk, sp, is_interrupted))
+			return FUW_STOP_BAD_STACK;
+		/* A frame pointer that has been overwritten can point anywhere, also at a zero. */
+		if (!walk->registers.pc && !walk_is_interrupted(walk) && is_thread_stack(walk, sp))
+			return FUW_STOP_BAD_STACK;
+	}
+}
+
+const char *fuw_stop_name(uint32_t stop)
+{
+	static const char names[][16] = {"complete",   "full",	    "no-rule", "unknown-code",
+					 "unreadable", "bad-stack", "bad-rule"};
+
+	return stop < sizeof names / sizeof *names ? names[stop] : "unknown";
+}

@@ -1,0 +1,245 @@
+#include "remote/module.h"
+
+#include "core/arch/syscall.h"
+#include "setup/setup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void drop_bytes(struct snapshot_module *module)
+{
+	if (module->bytes)
+		raw_unmap(module->bytes, module->size);
+	module->bytes = NULL;
+}
+
+static int map_file(struct snapshot_module *module, const char *path)
+{
+	struct stat status;
+
+	/* Merely opening a device or a FIFO could act or block. */
+	if (stat(path, &status) != 0)
+		return -errno;
+	if (!S_ISREG(status.st_mode) || !status.st_size)
+		return -ENOEXEC;
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+	if (fd < 0)
+		return -errno;
+
+	void *const bytes = fstat(fd, &status) == 0 ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+						    : MAP_FAILED;
+	const int error = bytes == MAP_FAILED ? -errno : 0;
+
+	close(fd);
+	module->bytes = error ? NULL : bytes;
+	module->size = (size_t)status.st_size;
+	return error;
+}
+
+static int copy_image(struct snapshot_module *module, const struct fuw_mapping *mapping)
+{
+	module->size = mapping->image_size;
+	module->bytes = raw_map(module->size);
+	if (!module->bytes)
+		return module->size ? -ENOMEM : -ENOEXEC;
+	memcpy(module->bytes, mapping->image, module->size);
+	return 0;
+}
+
+static bool find_bias(struct image *image, const struct fuw_mapping *mapping)
+{
+	image->bias = mapping->bias;
+	for (size_t i = 0; mapping->code_address && i < image->segment_count; i++) {
+		const Elf64_Phdr *const segment = &image->segments[i];
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+		    segment->p_offset + segment->p_filesz > mapping->code_offset) {
+			image->bias =
+				mapping->code_address - mapping->code_offset - (segment->p_vaddr - segment->p_offset);
+			return true;
+		}
+	}
+	return !mapping->code_address;
+}
+
+static bool has_build_id(const struct image *image, const struct identity *wanted)
+{
+	const struct section id = fuw_image_build_id(image);
+
+	return !wanted->size || (id.size == wanted->size && memcmp(id.data, wanted->bytes, id.size) == 0);
+}
+
+/* Given what mapping the bytes gave: keeps them only if they are the module that is asked for. */
+static int adopt(struct snapshot_module *module, int error, const struct fuw_mapping *mapping, uint16_t machine)
+{
+	struct image image;
+
+	if (error)
+		return error;
+	/* A debug file has the right build id, but no code. */
+	if (!fuw_image_from_file(&image, module->bytes, module->size) || image.elf_machine != machine ||
+	    !fuw_image_first_code(&image).size)
+		error = -ENOEXEC;
+	else if (!has_build_id(&image, &module->build_id))
+		error = -ESTALE;
+	else if (!find_bias(&image, mapping))
+		error = -EINVAL;
+	if (error)
+		drop_bytes(module);
+	else
+		fuw_module_describe(&module->module, &image, NULL);
+	return error;
+}
+
+/* The layouts of distributions and of perf's cache, then a plain copy. */
+static bool find_in_folder(struct snapshot_module *module, const char *folder, const struct fuw_mapping *mapping,
+			   uint16_t machine, char *path)
+{
+	const char *const slash = mapping->path ? strrchr(mapping->path, '/') : NULL;
+	char id[2 * FUW_BUILD_ID_MAX + 1];
+
+	for (size_t i = 0; i < module->build_id.size; i++)
+		snprintf(id + 2 * i, 3, "%02x", module->build_id.bytes[i]);
+	for (int layout = 0; layout < (mapping->path ? 3 : 2); layout++) {
+		const int length =
+			layout == 2 ? snprintf(path, PATH_MAX, "%s/%s", folder, slash ? slash + 1 : mapping->path)
+				    : snprintf(path, PATH_MAX, "%s/.build-id/%.2s/%s%s", folder, id, id + 2,
+					       layout ? "/elf" : "");
+
+		if (length < PATH_MAX && adopt(module, map_file(module, path), mapping, machine) == 0)
+			return true;
+	}
+	return false;
+}
+
+static int find_file(struct snapshot_module *module, const struct fuw_unwinder_config *config,
+		     const struct fuw_mapping *mapping)
+{
+	const uint16_t machine = (uint16_t)config->machine;
+	char path[PATH_MAX];
+	int error = -ENOENT;
+
+	if (mapping->image)
+		error = adopt(module, copy_image(module, mapping), mapping, machine);
+	else if (mapping->path)
+		error = adopt(module, map_file(module, mapping->path), mapping, machine);
+	for (size_t i = 0; error && module->build_id.size && i <= config->module_dir_count; i++)
+		if (find_in_folder(module, i < config->module_dir_count ? config->module_dirs[i] : "/usr/lib", mapping,
+				   machine, path))
+			return (module->path = strdup(path)) ? 0 : -ENOMEM;
+	return error;
+}
+
+/* `gcc -static` makes no search table. Without memory for one, each search reads all of .eh_frame. */
+static void index_frames(struct snapshot_module *module)
+{
+	struct cfi *const cfi = &module->module.cfi;
+	uint64_t address, size;
+
+	if (!cfi->frames.size && fuw_image_find_section(&module->module.image, ".eh_frame", &address, &size)) {
+		cfi->frames = fuw_image_bytes_at(&module->module.image, address);
+		cfi->frames.size = size <= cfi->frames.size ? size : 0;
+	}
+
+	const size_t count = cfi->frames.size ? fuw_cfi_build_index(cfi, NULL, 0) : 0;
+
+	if (count && (module->index = calloc(count, sizeof *module->index)))
+		fuw_cfi_build_index(cfi, module->index, count);
+}
+
+static void load_table(struct snapshot_module *module, uint16_t machine)
+{
+	struct table_folders folders;
+	char path[PATH_MAX];
+
+	fuw_find_table_folders(&folders);
+	if (module->bytes)
+		fuw_load_table(&folders, &module->module, &module->files, path);
+	else
+		fuw_load_table_for(&folders, &module->build_id, machine, &module->files, path);
+	if (module->files.table_path)
+		module->files.table_path = module->table_path = strdup(path);
+}
+
+static void set_build_id(struct snapshot_module *module, const uint8_t *bytes, size_t size)
+{
+	module->build_id = (struct identity){.size = (uint8_t)size, .is_build_id = true};
+	if (size)
+		memcpy(module->build_id.bytes, bytes, size);
+}
+
+static int fill(struct snapshot_module *module, const struct fuw_unwinder_config *config,
+		const struct fuw_mapping *mapping)
+{
+	struct module *const core = &module->module;
+
+	set_build_id(module, mapping->build_id, mapping->build_id ? mapping->build_id_size : 0);
+
+	const int error = find_file(module, config, mapping);
+
+	/* A table alone will do, but it does not know where in the file its code lies. */
+	if (error && (error == -ENOMEM || !module->build_id.size || mapping->code_address))
+		return error;
+	if (!error) {
+		const struct section id = fuw_image_build_id(&core->image);
+
+		set_build_id(module, id.data, id.size);
+		if (!core->cfi.index)
+			index_frames(module);
+	}
+	if (!core->table.data)
+		load_table(module, (uint16_t)config->machine);
+	fuw_module_add_files(core, &module->files);
+	if (error && !core->table.data)
+		return error;
+	if (error) {
+		core->image.bias = mapping->bias;
+		core->start = core->table.base + mapping->bias;
+		core->end = core->start + core->table.span;
+	}
+	if (core->start >= core->end)
+		return -EINVAL;
+	if (!module->path)
+		module->path = strdup(mapping->path ? mapping->path : "");
+	core->path = module->path;
+	return module->path ? 0 : -ENOMEM;
+}
+
+int fuw_snapshot_module_open(const struct fuw_unwinder_config *config, const struct fuw_mapping *mapping,
+			     struct snapshot_module **result)
+{
+	struct snapshot_module *const module = calloc(1, sizeof *module);
+	const int error = module ? fill(module, config, mapping) : -ENOMEM;
+
+	if (error)
+		fuw_snapshot_module_close(module);
+	*result = error ? NULL : module;
+	return error;
+}
+
+void fuw_snapshot_module_close(struct snapshot_module *module)
+{
+	if (!module)
+		return;
+	if (module->files.table.data)
+		raw_unmap((void *)module->files.table.data, module->files.table.size);
+	drop_bytes(module);
+	free(module->index);
+	free(module->path);
+	free(module->table_path);
+	free(module);
+}
+
+bool fuw_snapshot_module_is_intact(const struct snapshot_module *module)
+{
+	return !module->bytes || (fuw_readable((const uint8_t *)module->bytes + module->size - 1, 1) &&
+				  has_build_id(&module->module.image, &module->build_id));
+}

@@ -1,0 +1,215 @@
+#include "self/space/plugin.h"
+
+#include "self/capture/counters.h"
+
+#include <link.h>
+#include <string.h>
+
+/* glibc 2.35's struct dl_find_object, declared here so that a build against an older glibc can use it too. */
+struct found_object {
+	uint64_t flags;
+	uint64_t start, end;
+	const struct link_map *map;
+	uint64_t eh_frame_header;
+	uint64_t reserved[7];
+};
+extern int find_object(uint64_t address, struct found_object *found) __asm__("_dl_find_object") __attribute__((weak));
+
+enum build_state { BUILD_FREE, BUILD_CLAIMED, BUILD_READY };
+enum { BUILD_PROBES = 256 };
+
+struct build {
+	_Alignas(128) _Atomic uint32_t state;
+	uint32_t id_offset, id_size; /* from the module's start */
+	const struct module_files *_Atomic files;
+	uint8_t id[FUW_BUILD_ID_MAX];
+};
+
+static struct build builds[WORD_NUMBERS];
+const volatile int *_Atomic fuw_loader_state;
+
+bool fuw_loader_finds_objects(void)
+{
+	return find_object != NULL;
+}
+
+/* The loader still names a library for a moment after it has unmapped it, but it says so in r_debug beforehand. */
+static inline bool loader_is_at_rest(void)
+{
+	const volatile int *const state = atomic_load_explicit(&fuw_loader_state, memory_order_relaxed);
+
+	return state && *state == RT_CONSISTENT;
+}
+
+/* Without the loader's help, a library that was listed is looked for where it was then. */
+static NEVER_INLINE bool locate_listed(uint64_t address, struct prober *prober, struct found_object *found)
+{
+	const struct module *const listed = fuw_module_listed(address);
+
+	if (!listed)
+		return false;
+	*found = (struct found_object){.start = listed->start, .end = listed->end};
+	return fuw_page_is_readable(prober, found->start);
+}
+
+/* After true, the library's first page can be read. */
+ALWAYS_INLINE bool locate(uint64_t address, struct prober *prober, struct found_object *found)
+{
+	if (!find_object)
+		return locate_listed(address, prober, found);
+	return find_object(address, found) == 0 && (loader_is_at_rest() || fuw_page_is_readable(prober, found->start));
+}
+
+/* The headers are nearly always in the first page. patchelf can move them to where only the loader finds them. */
+static bool read_headers(const struct found_object *found, struct prober *prober, struct image *image)
+{
+	uint64_t start, end;
+
+	if (found->start % PROBE_PAGE || !fuw_image_from_file(image, (const void *)found->start, PROBE_PAGE))
+		return false;
+	image->file = NULL;
+	fuw_image_span(image, &start, &end);
+	image->bias = found->start - page_of(start);
+	if (found->map)
+		return image->bias == found->map->l_addr;
+	return end > start && fuw_page_is_readable(prober, image->bias + end - 1);
+}
+
+static bool describe_without_headers(const struct found_object *found, struct module *module)
+{
+	const uint64_t header = found->eh_frame_header;
+
+	if (!found->map)
+		return false;
+	*module = (struct module){.start = found->start,
+				  .end = found->end,
+				  .path = found->map->l_name,
+				  .image.bias = found->map->l_addr,
+				  .cfi.elf_machine = host_machine()->elf_machine};
+	if (header < found->start || header >= found->end)
+		return true;
+
+	const uint64_t frames = fuw_cfi_read_header(
+		&module->cfi, (struct section){(const uint8_t *)header, found->end - header, header});
+
+	if (frames >= found->start && frames < found->end)
+		module->cfi.frames = (struct section){(const uint8_t *)frames, found->end - frames, frames};
+	return true;
+}
+
+static inline bool build_has_id(const struct build *build, uint64_t id)
+{
+	const uint64_t ours = (uintptr_t)build->id, last = build->id_size - 8;
+	uint64_t difference = load_word(ours + last) ^ load_word(id + last);
+
+	for (uint64_t at = 0; at < last; at += 8)
+		difference |= load_word(ours + at) ^ load_word(id + at);
+	return !difference;
+}
+
+uint32_t fuw_plugin_number(const struct module *module)
+{
+	const struct section id = fuw_image_build_id(&module->image);
+	const uint64_t offset = id.address - module->start;
+
+	if (id.size < 8 || module->end - module->start > UINT32_MAX)
+		return 0;
+
+	const uint64_t hash =
+		(load_word(id.address) ^ load_word(id.address + id.size - 8) * 3) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+
+	for (uint32_t probe = 0; probe < BUILD_PROBES; probe++) {
+		const uint32_t number = 1 + (uint32_t)((hash + probe) % (WORD_NUMBERS - 1));
+		struct build *const build = &builds[number];
+		/* Pairs with the release below. */
+		uint32_t state = atomic_load_explicit(&build->state, memory_order_acquire);
+
+		if (state == BUILD_FREE && atomic_compare_exchange_strong(&build->state, &state, BUILD_CLAIMED)) {
+			build->id_offset = (uint32_t)offset;
+			build->id_size = (uint32_t)id.size;
+			memcpy(build->id, id.data, id.size);
+			atomic_store_explicit(&build->state, BUILD_READY, memory_order_release);
+			return number;
+		}
+		/* One that is being filled in is passed over: two numbers for one build do no harm. */
+		if (state == BUILD_READY && build->id_offset == offset && build->id_size == id.size &&
+		    build_has_id(build, id.address))
+			return number;
+	}
+	return 0;
+}
+
+const struct module_files *fuw_plugin_files(uint32_t number)
+{
+	/* Pairs with the release below. */
+	return atomic_load_explicit(&builds[number].files, memory_order_acquire);
+}
+
+void fuw_plugin_set_files(uint32_t number, const struct module_files *files)
+{
+	atomic_store_explicit(&builds[number].files, files, memory_order_release);
+}
+
+static uint64_t mix_in(uint64_t mixed, uint64_t address, uint64_t size)
+{
+	enum { ENOUGH = 512 };
+
+	for (uint64_t at = 0; at + 8 <= size && at < ENOUGH; at += 8)
+		mixed = (mixed ^ mixed >> 32 ^ load_word(address + at)) * UINT64_C(0x9e3779b97f4a7c15);
+	return mixed;
+}
+
+uint32_t fuw_plugin_likeness(const struct module *module)
+{
+	const struct section id = fuw_image_build_id(&module->image);
+	const struct section telling = id.size >= 8 ? id : module->cfi.frames;
+	const uint64_t layout =
+		mix_in(0, (uintptr_t)module->image.segments, module->image.segment_count * sizeof(Elf64_Phdr));
+
+	return (uint32_t)(mix_in(layout, telling.address, telling.size) >> 32);
+}
+
+bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module *module)
+{
+	struct found_object found;
+	struct image image;
+
+	if (!locate(address, prober, &found))
+		return false;
+	if (!read_headers(&found, prober, &image))
+		return describe_without_headers(&found, module);
+
+	const struct module *const listed = found.map ? NULL : fuw_module_listed(address);
+
+	fuw_module_describe(module, &image, found.map ? found.map->l_name : "");
+	if (listed && listed->likeness == fuw_plugin_likeness(module))
+		module->path = listed->path;
+	fuw_module_add_files(module, fuw_plugin_files(fuw_plugin_number(module)));
+	return address >= module->start && address < module->end;
+}
+
+/* Only the headers can tell that another library at this address has memory there at all. */
+static NEVER_INLINE bool far_id_is_readable(const struct build *build, const struct found_object *found,
+					    struct prober *prober)
+{
+	struct image image;
+
+	return read_headers(found, prober, &image) &&
+	       fuw_image_bytes_at(&image, found->start + build->id_offset - image.bias).size >= build->id_size;
+}
+
+const struct plugin *fuw_plugin_confirm(struct plugins *plugins, uint64_t address, uint32_t number)
+{
+	const struct build *const build = &builds[number];
+	struct prober prober = {0};
+	struct found_object found;
+
+	if (atomic_load_explicit(&build->state, memory_order_acquire) != BUILD_READY)
+		return NULL;
+	if (!locate(address, &prober, &found) || found.start % PROBE_PAGE || found.end - found.start > UINT32_MAX ||
+	    (build->id_offset + build->id_size > PROBE_PAGE && !far_id_is_readable(build, &found, &prober)) ||
+	    !build_has_id(build, found.start + build->id_offset))
+		return NULL;
+	COUNT(COUNT_PLUGINS);
+	return plugins_add(plugins, plugin_for(number, found.start, found.end));
+}

@@ -1,0 +1,25 @@
+/* Asks the kernel whether a page can be read. Signal-safe. */
+#ifndef FUW_SELF_SPACE_PROBE_H
+#define FUW_SELF_SPACE_PROBE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The smallest page of any machine. A larger one is just probed more than once. */
+enum { PROBE_PAGE = 4096 };
+
+/* Lasts for one capture, because a seccomp filter can arrive at any time. Starts zeroed. */
+struct prober {
+	uint8_t method;
+	bool trusts_yes, trusts_no;
+};
+
+static inline uint64_t page_of(uint64_t address)
+{
+	return address & ~(uint64_t)(PROBE_PAGE - 1);
+}
+
+/* Uses the page cache, if the host has turned that on. */
+bool fuw_page_is_readable(struct prober *prober, uint64_t address);
+
+#endif

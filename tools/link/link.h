@@ -1,8 +1,0 @@
-/* Running a link command so that its output holds its own table. */
-#ifndef FUW_LINK_LINK_H
-#define FUW_LINK_LINK_H
-
-/* argv ends with NULL. Gives the exit status, unless the command replaces this process or a signal ends both. */
-int link_with_table(char **argv);
-
-#endif

@@ -1,0 +1,31 @@
+/* The few lines that end a run and head a report, and the way that figures are written in them. */
+#ifndef FUW_REPORT_SUMMARY_H
+#define FUW_REPORT_SUMMARY_H
+
+#include "recording/recording.h"
+
+#include <stdio.h>
+
+struct figure {
+	char text[96];
+};
+
+/* "1,234,567" */
+struct figure figure_number(uint64_t number);
+
+/* "1,024 bytes in 1 block", from a value that counts blocks and the one that follows it. */
+struct figure figure_blocks(const uint64_t *values, enum value blocks);
+
+/* "99.9%". Only all is 100.0%. */
+struct figure figure_share(uint64_t part, uint64_t whole);
+
+/* Why a stack is not complete, as in "3 stopped at ...". */
+const char *stop_phrase(uint32_t stop);
+
+/* Starts each line with the prefix. Leaves out notes beyond max_notes, and says how many. */
+void print_summary(FILE *stream, const char *prefix, const struct recording *recording, size_t max_notes);
+
+/* For standard error: a short summary, then the command that reports on the file, unless that is NULL. */
+void print_ending(const struct recording *recording, const char *path);
+
+#endif

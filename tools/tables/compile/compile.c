@@ -1,0 +1,148 @@
+#include "tables/compile/compile.h"
+
+#include "common/memory.h"
+#include "common/message.h"
+#include "common/output.h"
+#include "core/base/hash.h"
+#include "core/table/format.h"
+#include "tables/compile/collect.h"
+#include "tables/compile/encode.h"
+#include "tables/compile/stored.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* A later release may find better rules, and a build id that was given by hand may stay while the code changes. */
+static uint64_t source_hash(const struct source *source)
+{
+	const struct section *frames = &source->eh_frame.frames;
+	const uint64_t seed = fuw_hash(PACKAGE_VERSION, sizeof PACKAGE_VERSION, frames->address);
+
+	return frames->size ? fuw_hash(frames->data, frames->size, seed) : seed;
+}
+
+static enum compile_result refuse_without_rules(const struct source *source)
+{
+	if (source->damaged_count)
+		return source_refuse(source, COMPILE_FAILED,
+				     "has no unwind data that is undamaged; copy or build it again");
+	return source_refuse(source, COMPILE_SKIPPED, "has no unwind data; build it with -fasynchronous-unwind-tables");
+}
+
+static enum compile_result encode_rows(const struct source *source, const struct rows *rows,
+				       struct compiled_table *table)
+{
+	const struct table_label label = {source->identity, source_hash(source), source->image.elf_machine,
+					  source->debug_frame.frames.size != 0};
+
+	if (!rows->count || (source->damaged_count && !table->cfi_bytes))
+		return refuse_without_rules(source);
+	if (!encode_table(rows, &label, table))
+		return source_refuse(
+			source, COMPILE_FAILED,
+			"exceeds a table's limits (4 GiB of code, 2 million rules); it can run without one");
+	if (source->damaged_count && !source->options->quiet_errors)
+		message("warning: %s has damaged or unsupported unwind data, which was left out (entries: %zu)",
+			source->path, source->damaged_count);
+	return COMPILE_DONE;
+}
+
+static enum compile_result compile_source(struct source *source, struct compiled_table *table)
+{
+	struct rows rows = {0};
+
+	if (source->options->needs_cfi && !source->eh_frame.frames.size && !source->debug_frame_file)
+		return source_refuse(source, COMPILE_SKIPPED,
+				     "has no unwind data; build it with -fasynchronous-unwind-tables, or give --force "
+				     "to take all rules from its machine code");
+	table->unwind_bytes = source->unwind_bytes;
+	source_read_functions(source);
+	collect_rows(source, &rows, table);
+
+	const enum compile_result result = encode_rows(source, &rows, table);
+
+	rows_free(&rows);
+	return result;
+}
+
+enum compile_result compile_file(const char *path, const struct compile_options *options, struct compiled_table *table)
+{
+	struct source source;
+	enum compile_result result = source_open(&source, path, options);
+
+	*table = (struct compiled_table){0};
+	if (result == COMPILE_DONE) {
+		source_find_debug_frame(&source);
+		result = compile_source(&source, table);
+	}
+	source_close(&source);
+	return result;
+}
+
+/* A table made with .debug_frame is better than what a stripped copy gives, so that copy leaves it alone. */
+static bool is_up_to_date(const struct source *source, const char *table_path)
+{
+	struct stored_table stored = {0};
+	struct stat status;
+	const bool is_current =
+		!source->options->force && stat(table_path, &status) == 0 && S_ISREG(status.st_mode) &&
+		stored_read(&stored, table_path, true) && stored.table.elf_machine == source->image.elf_machine &&
+		fuw_table_is_for(&stored.table, &source->identity) &&
+		table_header(&stored.table)->source_hash == source_hash(source) &&
+		(!source->debug_frame_file || table_header(&stored.table)->flags & TABLE_HAS_DEBUG_FRAME);
+
+	stored_free(&stored);
+	return is_current;
+}
+
+static bool write_table(const char *path, const struct compiled_table *table)
+{
+	struct output output;
+
+	if (!output_open(&output, path))
+		return false;
+	fwrite(table->data, 1, table->size, output.stream);
+	return output_commit(&output);
+}
+
+static enum compile_result refresh_table(struct source *source, const char *table_path, struct compiled_table *table)
+{
+	source_find_debug_frame(source);
+	if (is_up_to_date(source, table_path))
+		return COMPILE_UP_TO_DATE;
+
+	enum compile_result result = compile_source(source, table);
+
+	if (result == COMPILE_DONE && !write_table(table_path, table))
+		result = COMPILE_FAILED;
+	free(table->data);
+	table->data = NULL;
+	return result;
+}
+
+enum compile_result compile_and_write(const char *path, const char *folder, const char *file,
+				      const struct compile_options *options, char **table_path,
+				      struct compiled_table *figures)
+{
+	struct source source;
+	enum compile_result result = source_open(&source, path, options);
+
+	*table_path = NULL;
+	*figures = (struct compiled_table){0};
+	if (result == COMPILE_DONE) {
+		*table_path = folder ? table_path_in(folder, &source.identity) : format_string("%s", file);
+		result = refresh_table(&source, *table_path, figures);
+	}
+	source_close(&source);
+	return result;
+}
+
+enum compile_result compile_into_folder(const char *path, const char *folder, const struct compile_options *options)
+{
+	struct compiled_table figures;
+	char *table_path;
+	const enum compile_result result = compile_and_write(path, folder, NULL, options, &table_path, &figures);
+
+	free(table_path);
+	return result;
+}

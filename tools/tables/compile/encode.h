@@ -1,0 +1,19 @@
+/* From rows to the bytes of a table. */
+#ifndef FUW_TABLES_COMPILE_ENCODE_H
+#define FUW_TABLES_COMPILE_ENCODE_H
+
+#include "tables/compile/compile.h"
+#include "tables/rows/rows.h"
+
+/* What the header says beside the layout. */
+struct table_label {
+	struct identity identity;
+	uint64_t source_hash;
+	uint16_t elf_machine;
+	bool has_debug_frame;
+};
+
+/* Sets table->data and table->size. False when the rows exceed the format's limits. */
+bool encode_table(const struct rows *rows, const struct table_label *label, struct compiled_table *table);
+
+#endif

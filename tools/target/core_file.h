@@ -1,0 +1,40 @@
+/* Reads a core file: its notes, and its memory on demand. It prints nothing. */
+#ifndef FUW_TARGET_CORE_FILE_H
+#define FUW_TARGET_CORE_FILE_H
+
+#include "target/target.h"
+
+#include <signal.h>
+
+enum core_status { CORE_OK, CORE_NOT_ELF, CORE_NOT_A_CORE, CORE_32_BIT, CORE_OTHER_MACHINE, CORE_NO_THREADS };
+
+struct core_thread {
+	pid_t tid;
+	struct fuw_snapshot snapshot; /* the registers alone */
+};
+
+struct core_segment {
+	uint64_t address, size, offset;
+};
+
+struct core_file {
+	int fd;
+	uint64_t size, whole_size; /* what is there, and what the headers promise */
+	struct core_segment *segments;
+	struct core_thread *threads; /* the one that took the signal comes first */
+	size_t segment_count, segment_capacity, thread_count, thread_capacity;
+	pid_t pid;
+	char name[17]; /* the main thread's */
+	uint64_t entry;
+	int signo;
+	bool has_signal_info;
+	siginfo_t signal_info;
+};
+
+/* Fills in both, which are zeroed, and makes the core the target's memory. Close it whatever the result. */
+enum core_status core_file_read(struct core_file *core, int fd, uint64_t size, struct target *target);
+
+/* Leaves the descriptor open. */
+void core_file_close(struct core_file *core);
+
+#endif

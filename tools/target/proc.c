@@ -1,0 +1,150 @@
+#include "target/proc.h"
+
+#include "common/memory.h"
+#include "target/maps.h"
+#include "target/registers.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { FLAG_KERNEL_THREAD = 0x200000 };
+
+/* Takes the path over. Gives the length of the terminated text, or a negative errno value. */
+static ssize_t read_start(char *path, char *text, size_t room)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, text, room - 1);
+
+	text[length > 0 ? length : 0] = '\0';
+	if (length < 0)
+		length = -errno;
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return length;
+}
+
+static const char *state_name(char letter)
+{
+	switch (letter) {
+	case 'R':
+		return "running";
+	case 'S':
+		return "sleeping";
+	case 'D':
+	case 'I':
+		return "uninterruptible";
+	case 'T':
+		return "stopped";
+	case 't':
+		return "traced";
+	case 'Z':
+	case 'X':
+		return "exited";
+	default:
+		return "unknown";
+	}
+}
+
+struct task_state proc_describe(pid_t pid, struct thread *thread)
+{
+	struct task_state state = {.letter = 'X'};
+	unsigned int flags = 0;
+	char text[512];
+
+	read_start(format_string("/proc/%d/task/%d/stat", pid, thread->tid), text, sizeof text);
+
+	/* The name may hold any byte, but no later field holds a parenthesis. */
+	const char *name = strchr(text, '('), *end = strrchr(text, ')');
+
+	if (name && end > name && sscanf(end, ") %c %*d %*d %*d %*d %*d %u", &state.letter, &flags) == 2)
+		snprintf(thread->name, sizeof thread->name, "%.*s", (int)(end - name - 1), name + 1);
+	thread->state = state_name(state.letter);
+	state.is_kernel_thread = flags & FLAG_KERNEL_THREAD;
+	return state;
+}
+
+int64_t proc_status_number(pid_t tid, const char *key)
+{
+	char text[1024];
+	const ssize_t length = read_start(format_string("/proc/%d/status", tid), text, sizeof text);
+
+	for (const char *line = text; (line = strchr(line, '\n')) != NULL;)
+		if (strncmp(++line, key, strlen(key)) == 0)
+			return strtoll(line + strlen(key), NULL, 10);
+	return length < 0 ? length : -ENOENT;
+}
+
+pid_t *proc_list_threads(pid_t pid, size_t *count)
+{
+	char *path = format_string("/proc/%d/task", pid);
+	DIR *folder = opendir(path);
+	pid_t *tids = NULL;
+	size_t capacity = 0;
+
+	*count = 0;
+	for (const struct dirent *entry; folder && (entry = readdir(folder)) != NULL;) {
+		if (*entry->d_name == '.')
+			continue;
+		tids = reserve(tids, &capacity, *count + 1, sizeof *tids);
+		tids[(*count)++] = (pid_t)strtol(entry->d_name, NULL, 10);
+	}
+	if (folder)
+		closedir(folder);
+	free(path);
+	return tids;
+}
+
+bool proc_read_mappings(struct target *target)
+{
+	struct maps_reader maps = maps_open(target->proc_id);
+	struct mapping mapping;
+	bool has_any = false;
+
+	for (const char *name; (name = maps_next(&maps, &mapping)) != NULL; has_any = true) {
+		if (!has_any)
+			target_clear_mappings(target);
+		if (strcmp(name, "[vdso]") == 0)
+			target->vdso = mapping.start;
+		target_add_mapping(target, mapping, *name == '/' ? name : NULL);
+	}
+	maps_close(&maps);
+	return has_any;
+}
+
+bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot *snapshot)
+{
+	char text[256];
+
+	read_start(format_string("/proc/%d/syscall", tid), text, sizeof text);
+	return take_blocked_registers(snapshot, elf_machine, text);
+}
+
+bool proc_runs_32_bit_program(pid_t tid)
+{
+	char text[EI_NIDENT + 1] = "";
+
+	return read_start(format_string("/proc/%d/exe", tid), text, sizeof text) == EI_NIDENT &&
+	       text[EI_CLASS] == ELFCLASS32;
+}
+
+char *proc_link(pid_t tid, const char *name)
+{
+	char *path = format_string("/proc/%d/%s", tid, name), text[PATH_MAX];
+	const ssize_t length = readlink(path, text, sizeof text);
+
+	free(path);
+	return length > 0 ? format_string("%.*s", (int)length, text) : NULL;
+}
+
+int proc_ptrace_scope(void)
+{
+	char text[16];
+
+	return read_start(format_string("/proc/sys/kernel/yama/ptrace_scope"), text, sizeof text) > 0 ? *text - '0'
+												      : -1;
+}

@@ -1,0 +1,40 @@
+/* What /proc says of another process. */
+#ifndef FUW_TARGET_PROC_H
+#define FUW_TARGET_PROC_H
+
+#include "stack/survey.h"
+
+struct task_state {
+	char letter; /* as in ps(1); 'X' for a thread that has gone */
+	bool is_kernel_thread;
+};
+
+static inline bool task_has_ended(struct task_state state)
+{
+	return state.letter == 'Z' || state.letter == 'X';
+}
+
+/* Also fills in the name and state of the thread, whose tid is set. */
+struct task_state proc_describe(pid_t pid, struct thread *thread);
+
+/* The number after a key such as "Tgid:" in a thread's status, or a negative errno value. */
+int64_t proc_status_number(pid_t tid, const char *key);
+
+/* The thread ids, main thread first, for free(). */
+pid_t *proc_list_threads(pid_t pid, size_t *count);
+
+/* Replaces the target's mappings. False, with the old ones kept, if there are none to read. */
+bool proc_read_mappings(struct target *target);
+
+/* The few registers that the kernel shows of a blocked thread. False if it runs. */
+bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot *snapshot);
+
+bool proc_runs_32_bit_program(pid_t tid);
+
+/* Where a link such as "exe" leads, for free(), or NULL. */
+char *proc_link(pid_t tid, const char *name);
+
+/* Yama's setting, or -1 without Yama. */
+int proc_ptrace_scope(void);
+
+#endif
