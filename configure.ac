@@ -38,6 +38,8 @@ AC_SUBST([DWARF_LIBS], [-ldwarf])
 AC_SUBST([ZYDIS_LIBS], [-lZydis])
 AC_SUBST([IBERTY_LIBS], [-liberty])
 AC_SUBST([ZLIB_LIBS], [-lz])
+AC_SUBST([LZMA_LIBS], [-llzma])
+AC_SUBST([ZSTD_LIBS], [-lzstd])
 
 # musl-gcc and a sysroot hide the system's headers. xxHash is one header, and the same for every platform.
 AC_PREPROC_IFELSE([AC_LANG_SOURCE([[#include <xxhash.h>]])], [],
@@ -53,6 +55,8 @@ AS_IF([test "$enable_tools" != no], [
 	FUW_REQUIRE([libiberty], [libiberty-dev], [$IBERTY_LIBS], [[#define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>]], [[return !cplus_demangle("", 0);]])
 	FUW_REQUIRE([zlib], [zlib1g-dev], [$ZLIB_LIBS], [[#include <zlib.h>]], [[return !zlibVersion();]])
+	FUW_REQUIRE([liblzma], [liblzma-dev], [$LZMA_LIBS], [[#include <lzma.h>]], [[return !lzma_version_number();]])
+	FUW_REQUIRE([libzstd], [libzstd-dev], [$ZSTD_LIBS], [[#include <zstd.h>]], [[return !ZSTD_versionNumber();]])
 ])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing (Debian package check): `make check' needs it])])
 FUW_REPORT_MISSING

@@ -3,7 +3,7 @@ if TOOLS
 noinst_LTLIBRARIES += tools/libtools.la
 tools_libtools_la_SOURCES =
 TOOLS_LIBS = tools/libtools.la $(SYMBOLS_INTERNAL) lib/libcore.la $(DWARF_LIBS) $(ELF_LIBS) $(ZYDIS_LIBS) \
-	$(IBERTY_LIBS) $(ZLIB_LIBS)
+	$(IBERTY_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS)
 
 bin_PROGRAMS += tools/fastunwind
 tools_fastunwind_SOURCES = tools/cli/main.c tools/cli/command.h tools/cli/record.c tools/cli/record.h

@@ -8,7 +8,7 @@ fuzz() {
 	mkdir -p "$corpus"
 	clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
 		-include "${top_builddir:?}/config.h" -I"${top_srcdir:?}/lib/include" -I"$top_srcdir/lib" \
-		-I"$top_srcdir/tools" "$top_srcdir/tests/fuzz/$name.c" "$@" -o "fuzz-$name" &&
+		-I"$top_srcdir/tools" -I"$top_srcdir" "$top_srcdir/tests/fuzz/$name.c" "$@" -o "fuzz-$name" &&
 		"./fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-2}" -timeout=30 -verbosity=0 \
 			-artifact_prefix="$top_builddir/fuzz-$name-" "$corpus"
 }
