@@ -31,6 +31,10 @@ AC_ARG_ENABLE([static-tls], [AS_HELP_STRING([--disable-static-tls], [find each t
 AS_IF([test "$enable_static_tls" = no], [AC_DEFINE([FUW_NO_STATIC_TLS], [1], [Find caches without TLS.])])
 AC_ARG_ENABLE([counters], [AS_HELP_STRING([--enable-counters], [count the frames that each cache level serves])])
 AS_IF([test "$enable_counters" = yes], [AC_DEFINE([FUW_COUNTERS], [1], [Count frames by level.])])
+AC_ARG_ENABLE([checked-captures],
+	[AS_HELP_STRING([--enable-checked-captures], [hold every fast result against the plain walker, and abort if they differ])])
+AS_IF([test "$enable_checked_captures" = yes],
+	[AC_DEFINE([FUW_CHECKED_CAPTURES], [1], [Hold every fast result against the plain walker.])])
 FUW_OWN_TABLES
 
 AC_SUBST([ELF_LIBS], [-lelf])
@@ -40,6 +44,7 @@ AC_SUBST([IBERTY_LIBS], [-liberty])
 AC_SUBST([ZLIB_LIBS], [-lz])
 AC_SUBST([LZMA_LIBS], [-llzma])
 AC_SUBST([ZSTD_LIBS], [-lzstd])
+AC_SUBST([ARCHIVE_LIBS], [-larchive])
 
 # musl-gcc and a sysroot hide the system's headers. xxHash is one header, and the same for every platform.
 AC_PREPROC_IFELSE([AC_LANG_SOURCE([[#include <xxhash.h>]])], [],
@@ -57,8 +62,13 @@ AS_IF([test "$enable_tools" != no], [
 	FUW_REQUIRE([zlib], [zlib1g-dev], [$ZLIB_LIBS], [[#include <zlib.h>]], [[return !zlibVersion();]])
 	FUW_REQUIRE([liblzma], [liblzma-dev], [$LZMA_LIBS], [[#include <lzma.h>]], [[return !lzma_version_number();]])
 	FUW_REQUIRE([libzstd], [libzstd-dev], [$ZSTD_LIBS], [[#include <zstd.h>]], [[return !ZSTD_versionNumber();]])
+	FUW_REQUIRE([libarchive], [libarchive-dev], [$ARCHIVE_LIBS], [[#include <archive.h>]], [[return !archive_read_new();]])
+	AC_CHECK_HEADERS([elfutils/debuginfod.h], [AC_SUBST([DEBUGINFOD_LIBS], [-ldebuginfod])])
 ])
-PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing (Debian package check): `make check' needs it])])
+# If Check is missing, make asks for it again, so that it can be installed after configuring.
+PKG_CHECK_MODULES([CHECK], [check], [], [
+	AC_MSG_NOTICE([Check is missing (Debian package check): install it before `make check'])
+	CHECK_CFLAGS='$(shell $(PKG_CONFIG) --cflags check)' CHECK_LIBS='$(shell $(PKG_CONFIG) --libs check)'])
 FUW_REPORT_MISSING
 
 # Folders are compiled in through AM_CPPFLAGS, which make does not watch. It does watch config.h.
@@ -73,5 +83,5 @@ AS_CASE([$prefix], [/usr | / | ''], [], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${lib
 AS_IF([test "$enable_tools" != no], [AC_SUBST([PC_PROGRAM], ['${bindir}/fastunwind'])])
 
 AC_CONFIG_FILES([Makefile package/fastunwind.pc package/fastunwind-symbols.pc package/fastunwind-shadow.pc
-	package/fastunwind-compat.pc])
+	package/fastunwind-compat.pc package/fastunwind-cxx.pc package/fastunwind-throw.pc])
 AC_OUTPUT
