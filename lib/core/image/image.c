@@ -9,17 +9,26 @@ static bool file_holds(const struct image *image, uint64_t offset, uint64_t size
 	return offset <= image->file_size && size <= image->file_size - offset;
 }
 
-bool fuw_image_from_file(struct image *image, const void *file, size_t size)
+const Elf64_Ehdr *fuw_image_header(const void *bytes, size_t size)
 {
-	const Elf64_Ehdr *header = file;
+	const Elf64_Ehdr *header = bytes;
 
 	if (size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
+	    header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phoff % 8)
+		return NULL;
+	return header;
+}
+
+bool fuw_image_from_file(struct image *image, const void *file, size_t size)
+{
+	const Elf64_Ehdr *header = fuw_image_header(file, size);
+
+	if (!header)
 		return false;
 	*image = (struct image){
 		.file = file, .file_size = size, .segment_count = header->e_phnum, .elf_machine = header->e_machine};
-	if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phoff % 8 ||
-	    !file_holds(image, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)))
+	if (!file_holds(image, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)))
 		return false;
 	image->segments = (const Elf64_Phdr *)(const void *)(image->file + header->e_phoff);
 	return true;
@@ -221,6 +230,37 @@ bool fuw_image_cfi(const struct image *image, struct cfi *cfi)
 		break;
 	}
 	return cfi->frames.size != 0;
+}
+
+/* Up to the terminator. Without one, this runs on into other constant data. */
+static size_t frames_size(struct section frames)
+{
+	size_t size = 0;
+
+	for (uint32_t length; frames.size - size >= sizeof length; size += sizeof length + length) {
+		memcpy(&length, frames.data + size, sizeof length);
+		if (!length || length > frames.size - size - sizeof length)
+			break;
+	}
+	return size;
+}
+
+uint64_t fuw_image_fingerprint(const struct image *image)
+{
+	uint64_t hash = 0;
+	struct cfi cfi;
+
+	/* Not the code itself: a debugger or a probe may have changed that. patchelf can move a segment's start. */
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const uint64_t end = image->segments[i].p_vaddr + image->segments[i].p_filesz;
+
+		if (image->segments[i].p_type == PT_LOAD && (image->segments[i].p_flags & (PF_X | PF_W)) == PF_X)
+			hash = fuw_hash(&end, sizeof end, hash);
+	}
+	/* Unwind data that can be written may have been relocated. */
+	if (fuw_image_cfi(image, &cfi) && !segment_at(image, cfi.frames.address - image->bias, PF_W))
+		hash = fuw_hash(cfi.frames.data, frames_size(cfi.frames), hash ^ (cfi.frames.address - image->bias));
+	return hash | 1;
 }
 
 bool fuw_image_find_section(const struct image *image, const char *name, uint64_t *address, uint64_t *size)

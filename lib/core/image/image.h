@@ -26,6 +26,9 @@ struct image {
 	uint16_t elf_machine;
 };
 
+/* NULL unless the 8-byte aligned bytes start with the header of such a file. */
+const Elf64_Ehdr *fuw_image_header(const void *bytes, size_t size);
+
 /* False unless the 8-byte aligned bytes start with an ELF header and hold the program headers. */
 bool fuw_image_from_file(struct image *image, const void *file, size_t size);
 
@@ -47,6 +50,12 @@ struct section fuw_image_embedded_table(const struct image *image);
 
 /* The build id, or else a hash that reads all of the code and is the same loaded, on disk and stripped. */
 void fuw_image_identity(const struct image *image, struct identity *identity);
+
+/*
+ * Tells apart different code with one build id: a hash of .eh_frame and of where the code ends. It is never 0, and is
+ * the same loaded, on disk and stripped.
+ */
+uint64_t fuw_image_fingerprint(const struct image *image);
 
 /* Finds .eh_frame by PT_GNU_EH_FRAME. Its addresses have the bias. */
 bool fuw_image_cfi(const struct image *image, struct cfi *cfi);
