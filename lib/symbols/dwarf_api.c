@@ -1,7 +1,5 @@
 #include "symbols/dwarf_api.h"
 
-#include "symbols/dwarf_cursor.h"
-
 #include <stdlib.h>
 #include <string.h>
 

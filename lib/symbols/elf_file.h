@@ -2,28 +2,9 @@
 #ifndef FUW_SYMBOLS_ELF_FILE_H
 #define FUW_SYMBOLS_ELF_FILE_H
 
+#include "symbols/bytes.h"
+
 #include <gelf.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-
-struct bytes {
-	const uint8_t *data;
-	size_t size;
-};
-
-static inline struct bytes fuw_bytes_from(struct bytes bytes, uint64_t offset)
-{
-	return offset < bytes.size ? (struct bytes){bytes.data + offset, bytes.size - offset} : (struct bytes){0};
-}
-
-/* NULL unless a whole string lies there. */
-static inline const char *fuw_string_at(struct bytes strings, uint64_t offset)
-{
-	return offset < strings.size && memchr(strings.data + offset, 0, strings.size - offset)
-		       ? (const char *)strings.data + offset
-		       : NULL;
-}
 
 struct elf_section {
 	const char *name;

@@ -1,7 +1,5 @@
 #include "symbols/lines.h"
 
-#include "symbols/dwarf_cursor.h"
-
 #include FUW_DWARF_H
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,5 @@
 #include "symbols/package.h"
 
-#include "symbols/dwarf_cursor.h"
-
 /* The numbers of DWARF 5's table 7.1. In GNU's version 2, the last means something else. */
 enum { COLUMN_INFO = 1, COLUMN_ABBREVIATIONS = 3, COLUMN_STRING_OFFSETS = 6, COLUMN_RANGE_LISTS = 8 };
 

@@ -1,7 +1,5 @@
 #include "symbols/range_list.h"
 
-#include "symbols/dwarf_cursor.h"
-
 #include FUW_DWARF_H
 
 bool fuw_indexed_address(const struct addressing *unit, uint64_t index, uint64_t *address)

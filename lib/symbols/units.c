@@ -1,6 +1,5 @@
 #include "symbols/units.h"
 
-#include "symbols/dwarf_cursor.h"
 #include "symbols/split.h"
 
 #include <search.h>

@@ -1,9 +1,33 @@
-/* What the debug sections need beyond the cursor that reads CFI. */
-#ifndef FUW_SYMBOLS_DWARF_CURSOR_H
-#define FUW_SYMBOLS_DWARF_CURSOR_H
+/* A run of bytes, and what names need beyond the cursor that reads CFI. */
+#ifndef FUW_SYMBOLS_BYTES_H
+#define FUW_SYMBOLS_BYTES_H
 
 #include "core/cfi/cursor.h"
-#include "symbols/elf_file.h"
+
+#include <string.h>
+
+struct bytes {
+	const uint8_t *data;
+	size_t size;
+};
+
+static inline struct bytes fuw_bytes_from(struct bytes bytes, uint64_t offset)
+{
+	return offset < bytes.size ? (struct bytes){bytes.data + offset, bytes.size - offset} : (struct bytes){0};
+}
+
+static inline struct bytes fuw_bytes_up_to(struct bytes bytes, uint64_t size)
+{
+	return (struct bytes){bytes.data, size < bytes.size ? size : bytes.size};
+}
+
+/* NULL unless a whole string lies there. */
+static inline const char *fuw_string_at(struct bytes strings, uint64_t offset)
+{
+	return offset < strings.size && memchr(strings.data + offset, 0, strings.size - offset)
+		       ? (const char *)strings.data + offset
+		       : NULL;
+}
 
 static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset)
 {
