@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!size || (!sink && !(sink = fopen("/dev/null", "w"))))
 		return 0;
 	recording_init(&recording, RECORDING_HEAP + data[0] % 3);
-	if (!recording_decode(&recording, data + 1, size - 1)) {
+	if (!recording_decode(&recording, 1 + data[0] / 3 % 2, data + 1, size - 1)) {
 		suppressions_apply(&(struct suppressions){{&pattern, 1, 1}}, &recording);
 		for (size_t i = 0; i < sizeof writers / sizeof *writers; i++)
 			writers[i](sink, &recording, &(struct report_options){VALUE_COUNT, 3});

@@ -8,7 +8,7 @@ need clang
 mkdir bodies patterns
 { printf '\0' && tail -c +33 "$heap"; } >bodies/heap
 { printf '\1' && tail -c +33 "$cpu"; } >bodies/cpu
-{ printf '\2' && tail -c +33 hostile.rec; } >bodies/hostile
+{ printf '\5' && tail -c +33 hostile.rec; } >bodies/hostile
 printf '# known\r\nleak:^a*b$\nleak: c\n' >patterns/first
 tools=$top_srcdir/tools
 # Without optimisation they build in half the time.

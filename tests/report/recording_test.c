@@ -78,7 +78,7 @@ static const char *fault_in(const uint8_t *data, size_t size)
 
 	recording_init(&copy, RECORDING_HEAP);
 
-	const char *fault = recording_decode(&copy, data, size);
+	const char *fault = recording_decode(&copy, RECORDING_VERSION, data, size);
 
 	recording_free(&copy);
 	return fault;
@@ -105,7 +105,7 @@ START_TEST(what_is_written_is_read_back)
 
 		const struct body body = write_body(&first);
 
-		ck_assert_pstr_eq(recording_decode(&second, body.data, body.size), NULL);
+		ck_assert_pstr_eq(recording_decode(&second, RECORDING_VERSION, body.data, body.size), NULL);
 
 		const struct body again = write_body(&second);
 		const struct totals before = recording_totals(&first), after = recording_totals(&second);

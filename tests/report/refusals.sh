@@ -20,7 +20,7 @@ with_byte() {
 head -c 20 "$cpu" >header.rec
 head -c -1 "$cpu" >short.rec
 cat "$cpu" "$cpu" >twice.rec
-with_byte 8 02 >newer.rec
+with_byte 8 03 >newer.rec
 with_byte 12 03 >kind.rec
 with_byte 19 7f >huge.rec
 with_byte 40 ff >flipped.rec

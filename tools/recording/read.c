@@ -19,14 +19,17 @@ static bool is_unreadable(FILE *stream, const char *name)
 {
 	if (stream && !ferror(stream))
 		return false;
-	message("cannot read %s: %s; name a file that `fastunwind heap` or `fastunwind profile` wrote", name,
-		strerror(errno));
+	if (errno == ENOMEM)
+		message("out of memory while reading %s; free some, or raise the limit (ulimit -v)", name);
+	else
+		message("cannot read %s: %s; name a file that `fastunwind heap` or `fastunwind profile` wrote", name,
+			strerror(errno));
 	return true;
 }
 
-static bool read_header(struct recording_header *header, FILE *stream, const char *name)
+static bool read_header(struct recording_header *header, size_t taken, FILE *stream, const char *name)
 {
-	const size_t size = fread(header, 1, sizeof *header, stream);
+	const size_t size = taken + fread((char *)header + taken, 1, sizeof *header - taken, stream);
 
 	if (is_unreadable(stream, name))
 		return false;
@@ -69,15 +72,16 @@ static const char *fault_of(const struct recording_header *header, const struct 
 		return body->count < header->size ? "it is cut short" : "it is longer than its header says";
 	if (fuw_hash(body->at, body->count, header->kind) != header->checksum)
 		return "its checksum is wrong";
-	return recording_decode(recording, body->at, body->count);
+	return recording_decode(recording, header->version, body->at, body->count);
 }
 
-static bool read_stream(struct recording *recording, FILE *stream, const char *name)
+bool recording_read_stream(struct recording *recording, FILE *stream, const char *name, const void *start, size_t taken)
 {
 	struct recording_header header;
 	struct byte_buffer body = {0};
 
-	if (!read_header(&header, stream, name))
+	memcpy(&header, start, taken);
+	if (!read_header(&header, taken, stream, name))
 		return false;
 	read_body(&body, stream, header.size);
 	recording_init(recording, (enum recording_kind)header.kind);
@@ -93,14 +97,14 @@ static bool read_stream(struct recording *recording, FILE *stream, const char *n
 bool recording_read(struct recording *recording, const char *path)
 {
 	if (strcmp(path, "-") == 0)
-		return read_stream(recording, stdin, "standard input");
+		return recording_read_stream(recording, stdin, "standard input", "", 0);
 
 	FILE *stream = fopen(path, "re");
 
 	if (is_unreadable(stream, path))
 		return false;
 
-	const bool read = read_stream(recording, stream, path);
+	const bool read = recording_read_stream(recording, stream, path, "", 0);
 
 	fclose(stream);
 	return read;

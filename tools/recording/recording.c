@@ -7,11 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct recording_lookup {
+	struct index strings, modules, segments, frames, named_frames, stacks, threads, entries, notes;
+};
+
 void recording_init(struct recording *recording, enum recording_kind kind)
 {
-	*recording = (struct recording){.kind = kind};
+	*recording = (struct recording){.kind = kind, .lookup = allocate(1, sizeof *recording->lookup)};
 	recording_module(recording, "", "");
 	APPEND(recording->stacks, (struct recorded_stack){0});
+	APPEND(recording->threads, (struct recorded_thread){0});
 }
 
 void recording_free(struct recording *recording)
@@ -26,11 +31,23 @@ void recording_free(struct recording *recording)
 	free(recording->processes.at);
 	free(recording->entries.at);
 	free(recording->notes.at);
-	index_free(&recording->string_index);
-	index_free(&recording->module_index);
-	index_free(&recording->frame_index);
-	index_free(&recording->stack_index);
-	index_free(&recording->note_index);
+	free(recording->segments.at);
+	free(recording->threads.at);
+	free(recording->samples.at);
+	free(recording->moments.at);
+	free(recording->holdings.at);
+	if (recording->lookup) {
+		index_free(&recording->lookup->strings);
+		index_free(&recording->lookup->modules);
+		index_free(&recording->lookup->segments);
+		index_free(&recording->lookup->frames);
+		index_free(&recording->lookup->named_frames);
+		index_free(&recording->lookup->stacks);
+		index_free(&recording->lookup->threads);
+		index_free(&recording->lookup->entries);
+		index_free(&recording->lookup->notes);
+	}
+	free(recording->lookup);
 	*recording = (struct recording){0};
 }
 
@@ -39,7 +56,8 @@ uint32_t recording_string(struct recording *recording, const char *text)
 	const uint64_t hash = fuw_hash(text, strlen(text), (uintptr_t)recording_string);
 
 	for (uint32_t collisions = 0;; collisions++) {
-		const uint32_t at = index_intern(&recording->string_index, hash, collisions, recording->strings.count);
+		const uint32_t at =
+			index_intern(&recording->lookup->strings, hash, collisions, recording->strings.count);
 
 		if (at == recording->strings.count)
 			APPEND(recording->strings, format_string("%s", text));
@@ -55,16 +73,27 @@ uint32_t recording_module(struct recording *recording, const char *path, const c
 	module.build_id = recording_string(recording, build_id);
 
 	const uint32_t at =
-		index_intern(&recording->module_index, module.path, module.build_id, recording->modules.count);
+		index_intern(&recording->lookup->modules, module.path, module.build_id, recording->modules.count);
 
 	if (at == recording->modules.count)
 		APPEND(recording->modules, module);
 	return at;
 }
 
+uint32_t recording_add_module(struct recording *recording, const char *path, const char *build_id)
+{
+	const size_t count = recording->modules.count;
+	const uint32_t equal = recording_module(recording, path, build_id);
+	const struct recorded_module module = recording->modules.at[equal];
+
+	if (equal < count)
+		APPEND(recording->modules, module);
+	return (uint32_t)count;
+}
+
 uint32_t recording_frame(struct recording *recording, uint32_t module, uint64_t address)
 {
-	const uint32_t at = index_intern(&recording->frame_index, address, module, recording->frames.count);
+	const uint32_t at = index_intern(&recording->lookup->frames, address, module, recording->frames.count);
 
 	if (at == recording->frames.count)
 		APPEND(recording->frames, (struct recorded_frame){.address = address, .module = module});
@@ -73,22 +102,91 @@ uint32_t recording_frame(struct recording *recording, uint32_t module, uint64_t 
 
 uint32_t recording_stack(struct recording *recording, uint32_t caller, uint32_t frame)
 {
-	const uint32_t at = index_intern(&recording->stack_index, caller, frame, recording->stacks.count);
+	const uint32_t at = index_intern(&recording->lookup->stacks, caller, frame, recording->stacks.count);
 
 	if (at == recording->stacks.count)
 		APPEND(recording->stacks, (struct recorded_stack){caller, frame});
 	return at;
 }
 
+uint32_t recording_module_of_kind(struct recording *recording, enum code_kind kind, const char *name)
+{
+	const uint32_t module = recording_module(recording, name, "");
+
+	recording->modules.at[module].kind = kind;
+	return module;
+}
+
+uint32_t recording_named_frame(struct recording *recording, uint32_t module, const char *function, const char *file,
+			       uint32_t line)
+{
+	struct index *serials = &recording->lookup->named_frames;
+	const uint64_t name = recording_string(recording, function);
+	const uint32_t serial =
+		index_intern(serials, name << 32 | recording_string(recording, file), line, serials->count);
+	const uint32_t frame = recording_frame(recording, module, RECORDING_NO_ADDRESS | serial);
+
+	if (!recording->frames.at[frame].line_count)
+		recording_add_line(recording, frame, function, file, line);
+	return frame;
+}
+
+uint32_t recording_thread(struct recording *recording, uint32_t process, uint32_t tid, const char *name)
+{
+	const uint32_t at = index_intern(&recording->lookup->threads, process, tid, recording->threads.count);
+
+	if (at == recording->threads.count)
+		APPEND(recording->threads, (struct recorded_thread){.process = process, .tid = tid});
+	if (name)
+		recording->threads.at[at].name = recording_string(recording, name);
+	return at;
+}
+
+void recording_add_segment(struct recording *recording, const struct recorded_segment *segment)
+{
+	const size_t count = recording->segments.count;
+
+	if (index_intern(&recording->lookup->segments, segment->address, segment->module, count) == count)
+		APPEND(recording->segments, *segment);
+}
+
 uint32_t recording_add_process(struct recording *recording, uint32_t pid, const char *command)
 {
-	APPEND(recording->processes, (struct recorded_process){pid, recording_string(recording, command)});
+	APPEND(recording->processes, (struct recorded_process){pid, recording_string(recording, command), 0});
 	return (uint32_t)recording->processes.count - 1;
+}
+
+/* A stack that is unknown is never complete. */
+static void mark_missing_stack(struct recorded_entry *entry)
+{
+	if (!entry->stack)
+		entry->flags |= ENTRY_NO_STACK;
+	if (entry->flags & ENTRY_NO_STACK)
+		entry->stop = FUW_STOP_UNREADABLE;
 }
 
 void recording_add_entry(struct recording *recording, const struct recorded_entry *entry)
 {
 	APPEND(recording->entries, *entry);
+	mark_missing_stack(&recording->entries.at[recording->entries.count - 1]);
+}
+
+void recording_add_sample(struct recording *recording, const struct sample_event *event)
+{
+	const uint32_t weight = event->weight ? event->weight : 1;
+	const uint32_t at = index_intern(&recording->lookup->entries, (uint64_t)event->thread << 32 | event->stack,
+					 event->flags << 8 | event->stop, recording->entries.count);
+
+	if (at == recording->entries.count)
+		recording_add_entry(recording, &(struct recorded_entry){
+						       .process = recording->threads.at[event->thread].process,
+						       .thread = event->thread,
+						       .stack = event->stack,
+						       .stop = event->stop,
+						       .flags = event->flags,
+					       });
+	recording->entries.at[at].values[VALUE_COUNT] += weight;
+	APPEND(recording->samples, (struct recorded_sample){event->time_ns, at, weight});
 }
 
 void recording_add_line(struct recording *recording, uint32_t frame, const char *function, const char *file,
@@ -114,7 +212,7 @@ void recording_note(struct recording *recording, const char *format, ...)
 
 	const uint32_t string = recording_string(recording, text);
 
-	if (index_intern(&recording->note_index, string, 0, recording->notes.count) == recording->notes.count)
+	if (index_intern(&recording->lookup->notes, string, 0, recording->notes.count) == recording->notes.count)
 		APPEND(recording->notes, string);
 }
 
@@ -125,8 +223,14 @@ struct totals recording_totals(const struct recording *recording)
 	for (size_t i = 0; i < recording->entries.count; i++) {
 		const struct recorded_entry *entry = &recording->entries.at[i];
 
-		for (size_t value = 0; value < VALUE_KINDS; value++)
+		for (size_t value = 0; value < recording_value_count(recording); value++) {
 			totals.values[value] += entry->values[value];
+			totals.mapped[value] += entry->flags & ENTRY_MAPPED ? entry->values[value] : 0;
+		}
+		if (entry->flags & ENTRY_JOINED && entry->stop == FUW_STOP_COMPLETE)
+			totals.joined += entry->values[VALUE_COUNT];
+		if (entry->flags & ENTRY_NO_STACK)
+			totals.no_stack += entry->values[VALUE_COUNT];
 		totals.stops[entry->stop] += entry->values[VALUE_COUNT];
 	}
 	return totals;
@@ -140,10 +244,10 @@ const char *recording_kind_name(enum recording_kind kind)
 const char *recording_value_name(const struct recording *recording, enum value value)
 {
 	static const char *const names[VALUE_KINDS] = {
-		"allocated_blocks", "allocated_bytes", "peak_blocks",	    "peak_bytes",
-		"leaked_blocks",    "leaked_bytes",    "indirect_blocks",   "indirect_bytes",
-		"possible_blocks",  "possible_bytes",  "reachable_blocks",  "reachable_bytes",
-		"unscanned_blocks", "unscanned_bytes", "suppressed_blocks", "suppressed_bytes",
+		"allocated_blocks", "allocated_bytes", "peak_blocks",	   "peak_bytes",	 "leaked_blocks",
+		"leaked_bytes",	    "indirect_blocks", "indirect_bytes",   "possible_blocks",	 "possible_bytes",
+		"reachable_blocks", "reachable_bytes", "unscanned_blocks", "unscanned_bytes",	 "suppressed_blocks",
+		"suppressed_bytes", "live_blocks",     "live_bytes",	   "short_lived_blocks", "short_lived_bytes",
 	};
 
 	return recording->kind == RECORDING_HEAP ? names[value] : "samples";
