@@ -100,11 +100,16 @@ static bool settle_sp(struct walk *walk, struct rule rule)
 	return true;
 }
 
-WALK_TEXT enum fuw_stop fuw_walk(struct walk *walk)
+static bool may_run_ahead(const struct walk *walk)
+{
+	return walk->space->run_ahead && !walk->all_registers && !walk->frame_flags && !walk->sp_is_too_low &&
+	       !walk->skip;
+}
+
+ALWAYS_INLINE enum fuw_stop walk_frames(struct walk *walk)
 {
 	for (;;) {
-		if (walk->space->run_ahead && !walk->frame_flags && !walk->sp_is_too_low && !walk->skip &&
-		    walk->space->run_ahead(walk))
+		if (may_run_ahead(walk) && walk->space->run_ahead(walk))
 			return FUW_STOP_COMPLETE;
 
 		const bool is_interrupted = walk_is_interrupted(walk);
@@ -134,6 +139,23 @@ WALK_TEXT enum fuw_stop fuw_walk(struct walk *walk)
 		/* A frame pointer that has been overwritten can point anywhere, also at a zero. */
 		if (!walk->registers.pc && !walk_is_interrupted(walk) && is_thread_stack(walk, sp))
 			return FUW_STOP_BAD_STACK;
+	}
+}
+
+/* Nearly every stack needs only sp and the frame pointer, so the first try follows no other register. */
+WALK_TEXT enum fuw_stop fuw_walk(struct walk *walk)
+{
+	const size_t skip = walk->skip;
+
+	for (;;) {
+		const enum fuw_stop stop = walk_frames(walk);
+
+		if (LIKELY(!walk->wants_all_registers) || !walk->space->rewind)
+			return stop;
+		walk_forget_frames(walk);
+		walk->skip = skip;
+		walk->all_registers = true;
+		walk->space->rewind(walk);
 	}
 }
 

@@ -52,6 +52,12 @@ struct space {
 	bool (*is_thread_stack)(struct walk *walk, uint64_t address);
 	/* May be NULL. Stores frames and moves on as fuw_walk() would, but faster. True when the walk is complete. */
 	bool (*run_ahead)(struct walk *walk);
+	/*
+	 * Makes the first frame the current one again: its registers, and its frame_flags unless those are 0. The
+	 * walker calls it once if a rule needs a register that it has not followed. It has then set count to 0, and
+	 * skip to what fuw_walk() was given. Without it, such a walk ends with FUW_STOP_BAD_RULE.
+	 */
+	void (*rewind)(struct walk *walk);
 };
 
 struct walk {
@@ -68,7 +74,7 @@ struct walk {
 
 	bool no_fallback;
 	bool all_registers;	  /* follow every register through the CFI, which is far slower */
-	bool wants_all_registers; /* result: a rule needed more, so walk again with all_registers */
+	bool wants_all_registers; /* result, in a space that cannot rewind: a rule needed more */
 
 	/* The current frame. */
 	uint8_t frame_flags; /* enum fuw_frame_flag */
@@ -77,6 +83,15 @@ struct walk {
 	uint64_t lowest_descent;
 	struct registers registers;
 };
+
+static inline void walk_forget_frames(struct walk *walk)
+{
+	walk->count = 0;
+	walk->wants_all_registers = false;
+	walk->frame_flags = 0;
+	walk->fetch_failed = walk->sp_is_too_low = false;
+	walk->lowest_descent = UINT64_MAX;
+}
 
 /* Sets all but the registers, without the cost of clearing those. */
 static inline void walk_init(struct walk *walk, const struct machine *machine, const struct space *space)
@@ -89,11 +104,9 @@ static inline void walk_init(struct walk *walk, const struct machine *machine, c
 	walk->sps = NULL;
 	walk->flags = NULL;
 	walk->last = NULL;
-	walk->max = walk->skip = walk->count = 0;
-	walk->no_fallback = walk->all_registers = walk->wants_all_registers = false;
-	walk->frame_flags = 0;
-	walk->fetch_failed = walk->sp_is_too_low = false;
-	walk->lowest_descent = UINT64_MAX;
+	walk->max = walk->skip = 0;
+	walk->no_fallback = walk->all_registers = false;
+	walk_forget_frames(walk);
 }
 
 /* Stores the current frame and its callers from pcs[count] on, and says why it stopped. */
