@@ -12,13 +12,36 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* A later release may find better rules, and a build id that was given by hand may stay while the code changes. */
-static uint64_t source_hash(const struct source *source)
-{
-	const struct section *frames = &source->eh_frame.frames;
-	const uint64_t seed = fuw_hash(PACKAGE_VERSION, sizeof PACKAGE_VERSION, frames->address);
+/* Raise it when the same file gives other rules within one release, so that cached tables are made again. */
+enum { COMPILER_REVISION = 2 };
 
-	return frames->size ? fuw_hash(frames->data, frames->size, seed) : seed;
+uint64_t code_fingerprint(const struct image *file)
+{
+	uint64_t hash = fuw_hash(PACKAGE_VERSION, sizeof PACKAGE_VERSION, COMPILER_REVISION);
+	size_t room = file->file_size;
+	struct cfi cfi;
+
+	for (size_t i = 0; i < file->segment_count; i++) {
+		const Elf64_Phdr *segment = &file->segments[i];
+
+		/* The room keeps segments that overlap from making this quadratic. */
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) || segment->p_offset > file->file_size ||
+		    segment->p_filesz > file->file_size - segment->p_offset || segment->p_filesz > room)
+			continue;
+		room -= segment->p_filesz;
+
+		/* Stripping changes the ELF header, which may share a segment with the code. */
+		const size_t skipped = segment->p_offset || segment->p_filesz < sizeof(Elf64_Ehdr) ? 0 : sizeof(Elf64_Ehdr);
+
+		hash = fuw_hash(file->file + segment->p_offset + skipped, segment->p_filesz - skipped,
+				hash ^ segment->p_vaddr);
+	}
+	return fuw_image_cfi(file, &cfi) ? fuw_hash(cfi.frames.data, cfi.frames.size, hash) : hash;
+}
+
+uint64_t table_fingerprint(const struct table *table)
+{
+	return table_header(table)->source_hash;
 }
 
 static enum compile_result refuse_without_rules(const struct source *source)
@@ -32,7 +55,7 @@ static enum compile_result refuse_without_rules(const struct source *source)
 static enum compile_result encode_rows(const struct source *source, const struct rows *rows,
 				       struct compiled_table *table)
 {
-	const struct table_label label = {source->identity, source_hash(source), source->image.elf_machine,
+	const struct table_label label = {source->identity, code_fingerprint(&source->image), source->image.elf_machine,
 					  source->debug_frame.frames.size != 0};
 
 	if (!rows->count || (source->damaged_count && !table->cfi_bytes))
@@ -65,18 +88,32 @@ static enum compile_result compile_source(struct source *source, struct compiled
 	return result;
 }
 
+/* Closes the source, whose opening gave that result. */
+static enum compile_result compile_in_memory(struct source *source, enum compile_result result,
+					     struct compiled_table *table)
+{
+	*table = (struct compiled_table){0};
+	if (result == COMPILE_DONE) {
+		source_find_debug_frame(source);
+		result = compile_source(source, table);
+	}
+	source_close(source);
+	return result;
+}
+
 enum compile_result compile_file(const char *path, const struct compile_options *options, struct compiled_table *table)
 {
 	struct source source;
-	enum compile_result result = source_open(&source, path, options);
 
-	*table = (struct compiled_table){0};
-	if (result == COMPILE_DONE) {
-		source_find_debug_frame(&source);
-		result = compile_source(&source, table);
-	}
-	source_close(&source);
-	return result;
+	return compile_in_memory(&source, source_open(&source, path, options), table);
+}
+
+enum compile_result compile_bytes(const char *name, const void *bytes, size_t size,
+				  const struct compile_options *options, struct compiled_table *table)
+{
+	struct source source;
+
+	return compile_in_memory(&source, source_copy(&source, name, (struct bytes){bytes, size}, options), table);
 }
 
 /* A table made with .debug_frame is better than what a stripped copy gives, so that copy leaves it alone. */
@@ -88,7 +125,7 @@ static bool is_up_to_date(const struct source *source, const char *table_path)
 		!source->options->force && stat(table_path, &status) == 0 && S_ISREG(status.st_mode) &&
 		stored_read(&stored, table_path, true) && stored.table.elf_machine == source->image.elf_machine &&
 		fuw_table_is_for(&stored.table, &source->identity) &&
-		table_header(&stored.table)->source_hash == source_hash(source) &&
+		table_fingerprint(&stored.table) == code_fingerprint(&source->image) &&
 		(!source->debug_frame_file || table_header(&stored.table)->flags & TABLE_HAS_DEBUG_FRAME);
 
 	stored_free(&stored);

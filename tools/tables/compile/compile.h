@@ -2,7 +2,7 @@
 #ifndef FUW_TABLES_COMPILE_COMPILE_H
 #define FUW_TABLES_COMPILE_COMPILE_H
 
-#include "core/table/table.h"
+#include "core/image/image.h"
 #include "tables/compile/paths.h"
 
 enum compile_result {
@@ -29,6 +29,17 @@ struct compiled_table {
 
 /* Compiles an ELF file in memory. options may be NULL, here and below. table->data is set only by COMPILE_DONE. */
 enum compile_result compile_file(const char *path, const struct compile_options *options, struct compiled_table *table);
+
+/* The same for a file's bytes. The name is for messages, and for finding its debug file. */
+enum compile_result compile_bytes(const char *name, const void *bytes, size_t size,
+				  const struct compile_options *options, struct compiled_table *table);
+
+/*
+ * A hash of a file's code and unwind data, and of this compiler. Two builds can share a build id, so a stored table is
+ * right for a file only if the two fingerprints are equal. Reads all of the code.
+ */
+uint64_t code_fingerprint(const struct image *file);
+uint64_t table_fingerprint(const struct table *table);
 
 /* Makes the table fit a build that differs only in that all of its code lies `shift` bytes higher. The size stays. */
 void compiled_table_move(struct compiled_table *table, const struct identity *identity, int64_t shift);

@@ -113,13 +113,11 @@ static void find_eh_frame(struct source *source)
 		cfi->frames.size = frames->header.sh_size;
 }
 
-enum compile_result source_open(struct source *source, const char *path, const struct compile_options *options)
+static const struct compile_options default_options;
+
+/* status is what opening the file gave. */
+static enum compile_result examine(struct source *source, int status)
 {
-	static const struct compile_options defaults;
-
-	*source = (struct source){.path = path, .options = options ? options : &defaults};
-
-	const int status = fuw_elf_open(path, &source->file);
 	const enum compile_result result = status ? refuse_unopened(source, -status) : check_file(source);
 
 	if (result == COMPILE_DONE) {
@@ -127,6 +125,19 @@ enum compile_result source_open(struct source *source, const char *path, const s
 		find_eh_frame(source);
 	}
 	return result;
+}
+
+enum compile_result source_open(struct source *source, const char *path, const struct compile_options *options)
+{
+	*source = (struct source){.path = path, .options = options ? options : &default_options};
+	return examine(source, fuw_elf_open(path, &source->file));
+}
+
+enum compile_result source_copy(struct source *source, const char *name, struct bytes bytes,
+				const struct compile_options *options)
+{
+	*source = (struct source){.path = name, .options = options ? options : &default_options};
+	return examine(source, fuw_elf_copy(name, bytes, &source->file));
 }
 
 void source_find_debug_frame(struct source *source)

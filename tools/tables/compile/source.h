@@ -33,6 +33,8 @@ struct source {
 
 /* Gives COMPILE_DONE, or reports as the options say. Close the source either way. */
 enum compile_result source_open(struct source *source, const char *path, const struct compile_options *options);
+enum compile_result source_copy(struct source *source, const char *name, struct bytes bytes,
+				const struct compile_options *options);
 void source_close(struct source *source);
 
 /* Reports "PATH CAUSE" unless the options forbid it, and gives the result. */
