@@ -1,6 +1,6 @@
 #include "compat/function_name.h"
 
-#include "compat/exports.h"
+#include "interpose/exports.h"
 #include "core/arch/syscall.h"
 
 #include <fcntl.h>
@@ -14,11 +14,19 @@ struct file {
 	void *chunk;
 };
 
-/* The nearest function so far, by link-time addresses. */
+/* The innermost function so far, by link-time addresses. */
 struct search {
 	uint64_t address, start;
+	uint64_t fde_start; /* 0 when there is no FDE */
 	uint32_t name;
 };
+
+/* A symbol of size 0 says nothing of where it ends, so it counts only if the function's FDE starts there too. */
+static bool covers(const Elf64_Sym *symbol, const struct search *search)
+{
+	return symbol->st_size ? search->address - symbol->st_value < symbol->st_size
+			       : symbol->st_value == search->address || symbol->st_value == search->fde_start;
+}
 
 /* Of two names for one address, the first stays. */
 static bool find_nearer(struct search *search, const Elf64_Sym *symbols, size_t count)
@@ -27,7 +35,7 @@ static bool find_nearer(struct search *search, const Elf64_Sym *symbols, size_t 
 
 	for (const Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
 		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-		    symbol->st_value <= search->address && symbol->st_value > search->start) {
+		    symbol->st_value > search->start && covers(symbol, search)) {
 			search->start = symbol->st_value;
 			search->name = symbol->st_name;
 		}
@@ -125,8 +133,11 @@ bool fuw_compat_function_name(const struct loaded_image *module, uint64_t addres
 {
 	const struct image *const image = &module->image;
 	struct search search = {.address = address - image->bias};
+	struct cfi_function function;
 	struct exports exports;
 
+	if (fuw_private_function_at(address, &function))
+		search.fde_start = function.start - image->bias;
 	if (fuw_exports_of(image, &exports) && find_nearer(&search, exports.symbols, fuw_exports_count(&exports)))
 		copy_name(name, exports.names + search.name, SIZE_MAX, image->bias + search.start);
 

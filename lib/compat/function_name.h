@@ -1,4 +1,4 @@
-/* The name of the function at or before an address, from its module's symbol tables. Signal-safe. */
+/* The name of the function that holds an address, from its module's symbol tables. Signal-safe. */
 #ifndef FUW_COMPAT_FUNCTION_NAME_H
 #define FUW_COMPAT_FUNCTION_NAME_H
 

@@ -1,7 +1,6 @@
 #include "compat/original.h"
 
-#include "compat/exports.h"
-#include "self/space/private.h"
+#include "interpose/next.h"
 
 #include <link.h>
 
@@ -16,21 +15,13 @@ static struct provider libunwind = {.marker = "_U_dyn_register"}, unwinder = {.m
 /* Of a libunwind that stays loaded. The size is set last. */
 static _Atomic uint64_t libunwind_start, libunwind_size;
 
-struct provided {
-	struct loaded_image module;
-	struct exports exports;
-};
-
 /* Gives the marker's address, if the module that holds an address is of that kind. */
-static uintptr_t provides_at(const struct provider *provider, uint64_t address, struct provided *provided)
+static uintptr_t provides_at(const struct provider *provider, uint64_t address, struct exporter *provided)
 {
-	if (!address || !fuw_private_image_at(address, &provided->module) ||
-	    !fuw_exports_of(&provided->module.image, &provided->exports))
-		return 0;
-	return fuw_exports_find(&provided->exports, provider->marker);
+	return fuw_exporter_at(address, provided) ? fuw_exports_find(&provided->exports, provider->marker) : 0;
 }
 
-static bool provides_as_last_seen(const struct provider *provider, struct provided *provided)
+static bool provides_as_last_seen(const struct provider *provider, struct exporter *provided)
 {
 	return provides_at(provider, atomic_load_explicit(&provider->last_seen, memory_order_relaxed), provided);
 }
@@ -58,13 +49,13 @@ static int note_if_provider(struct dl_phdr_info *info, size_t size, void *argume
 }
 
 /* The first in the order of loading, which is also the order of binding. Takes the loader's lock, as they all do. */
-static bool find_provider(struct provider *provider, struct provided *provided)
+static bool find_provider(struct provider *provider, struct exporter *provided)
 {
 	provided->module.is_permanent = false;
 	return dl_iterate_phdr(note_if_provider, &(struct survey){provider, &provided->exports});
 }
 
-static uintptr_t find_in(const struct provided *provided, struct original *original)
+static uintptr_t find_in(const struct exporter *provided, struct original *original)
 {
 	const uintptr_t address = fuw_exports_find(&provided->exports, original->name);
 
@@ -75,7 +66,7 @@ static uintptr_t find_in(const struct provided *provided, struct original *origi
 
 uintptr_t fuw_compat_find_in_libunwind(struct original *original)
 {
-	struct provided provided;
+	struct exporter provided;
 
 	if (!provides_as_last_seen(&libunwind, &provided) && !find_provider(&libunwind, &provided))
 		return 0;
@@ -86,7 +77,7 @@ bool fuw_compat_is_in_libunwind(uint64_t address)
 {
 	/* Pairs with the release in find_providers(). */
 	const uint64_t size = atomic_load_explicit(&libunwind_size, memory_order_acquire);
-	struct provided provided;
+	struct exporter provided;
 
 	if (size)
 		return address - atomic_load_explicit(&libunwind_start, memory_order_relaxed) < size;
@@ -115,9 +106,9 @@ static uint64_t find_owner(const void *context)
 
 uintptr_t fuw_compat_find_in_unwinder(struct original *original, const void *context)
 {
-	struct provided provided;
+	struct exporter provided;
 
-	/* One that was there from the start would have had every call. Later ones each serve their own plugins. */
+	/* One that was there from the start would have had every call. Later ones each serve their own users. */
 	if (provides_as_last_seen(&unwinder, &provided) && provided.module.is_permanent)
 		return find_in(&provided, original);
 	if (!provides_at(&unwinder, find_owner(context), &provided) && !find_provider(&unwinder, &provided))
@@ -128,7 +119,7 @@ uintptr_t fuw_compat_find_in_unwinder(struct original *original, const void *con
 /* Now, so that no signal handler has to take the loader's lock for it. */
 static __attribute__((constructor)) void find_providers(void)
 {
-	struct provided provided;
+	struct exporter provided;
 
 	find_provider(&unwinder, &provided);
 	if (find_provider(&libunwind, &provided) && provides_as_last_seen(&libunwind, &provided) &&

@@ -1,6 +1,6 @@
 /*
  * The definitions that ours hide. dlsym() would not do: it is not signal-safe, it allocates, and it cannot see the
- * libgcc or libunwind that a plugin or pthread_cancel() has loaded for itself.
+ * libgcc or libunwind that dlopen() or pthread_cancel() has loaded privately.
  */
 #ifndef FUW_COMPAT_ORIGINAL_H
 #define FUW_COMPAT_ORIGINAL_H

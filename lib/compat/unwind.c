@@ -4,11 +4,11 @@
  */
 #include "compat/entries.h"
 #include "compat/frames.h"
+#include "compat/llvm.h"
 #include "compat/original.h"
 #include "compat/procedure.h"
 #include "compat/statistics.h"
-
-#define REPLACEMENT __attribute__((weak, visibility("default")))
+#include "interpose/next.h"
 
 /* No address. Every other unwinder starts its contexts with a pointer. */
 static const uint64_t context_mark = UINT64_C(0xf0fa57c027e872ed);
@@ -28,6 +28,8 @@ _Unwind_Reason_Code fuw_compat_unwind_backtrace(_Unwind_Trace_Fn visit, void *ar
 	struct _Unwind_Context context;
 	struct frames *const frames = &context.frames;
 
+	if (belongs_to_llvm(entry))
+		return fuw_compat_llvm_backtrace(visit, argument, entry);
 	context.mark = context_mark;
 	count_capture(CALL_UNWIND_BACKTRACE);
 	if (!fuw_frames_from_entry(frames, entry))

@@ -1,8 +1,9 @@
 /* Registers the host's stacks and generated code. A capture may still be reading what is removed, so it is recycled. */
-#include "setup/setup.h"
+#include "setup/register.h"
 
 #include "core/base/sized.h"
 #include "self/space/space.h"
+#include "setup/setup.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,13 +14,6 @@ enum { SMALLEST_COPY_BITS = 6, LARGEST_EH_FRAME = 1 << 30 };
 struct stack_record {
 	struct range range;
 	struct stack_record *next_free;
-};
-
-struct code_record {
-	struct code_range code;
-	struct code_record *next_free;
-	uint8_t *copy; /* of the unwind data and its index; stays with the record */
-	uint32_t copy_bits;
 };
 
 static struct stack_record *free_stacks;
@@ -64,8 +58,7 @@ int fuw_stack_unregister(const void *start)
 	return record ? 0 : -ENOENT;
 }
 
-/* Leaves the record on its free list. */
-static struct code_record *free_record_for(size_t copy_size)
+struct code_record *fuw_take_code_record(size_t copy_size)
 {
 	uint32_t bits = copy_size ? SMALLEST_COPY_BITS : 0;
 
@@ -81,31 +74,18 @@ static struct code_record *free_record_for(size_t copy_size)
 	record->copy_bits = bits;
 	if (copy_size && !record->copy)
 		record->copy = fuw_keep((size_t)1 << bits);
-	return copy_size && !record->copy ? NULL : record;
+	if (copy_size && !record->copy)
+		return NULL;
+	free_code[bits] = record->next;
+	record->is_announced = false;
+	memset(record->code.name, 0, sizeof record->code.name);
+	return record;
 }
 
-static int add_code(const struct fuw_code *code, struct cfi cfi, size_t fde_count)
+void fuw_give_back_code_record(struct code_record *record)
 {
-	const size_t index_size = fde_count * sizeof(struct cfi_index_entry);
-	struct code_record *const record = free_record_for(index_size + cfi.frames.size);
-	const uint64_t start = (uintptr_t)code->start;
-
-	if (!record)
-		return -ENOMEM;
-	if (cfi.frames.size) {
-		cfi.frames.data = memcpy(record->copy + index_size, cfi.frames.data, cfi.frames.size);
-		fuw_cfi_build_index(&cfi, (struct cfi_index_entry *)(void *)record->copy, fde_count);
-	}
-	record->code.cfi = cfi;
-	memset(record->code.name, 0, sizeof record->code.name);
-	if (code->name)
-		memcpy(record->code.name, code->name, strnlen(code->name, sizeof record->code.name - 1));
-
-	const int result = fuw_ranges_add(&fuw_code_ranges, &record->code.range, start, start + code->length);
-
-	if (!result)
-		free_code[record->copy_bits] = record->next_free;
-	return result;
+	record->next = free_code[record->copy_bits];
+	free_code[record->copy_bits] = record;
 }
 
 static bool lies_in_module_code(uint64_t address)
@@ -116,6 +96,49 @@ static bool lies_in_module_code(uint64_t address)
 	const struct module *const module = fuw_module_at(address, &prober, &scratch);
 
 	return module && fuw_module_code(module, address, &code);
+}
+
+int fuw_publish_code_record(struct code_record *record, uint64_t start, uint64_t end)
+{
+	if (lies_in_module_code(start))
+		atomic_store_explicit(&fuw_code_overlays_modules, true, memory_order_relaxed);
+	return fuw_ranges_add(&fuw_code_ranges, &record->code.range, start, end);
+}
+
+/* A JIT may tell both libgcc and us of its code. What it tells us counts. */
+static void displace_announced(uint64_t start, uint64_t end)
+{
+	struct code_record *record;
+
+	while ((record = (struct code_record *)fuw_ranges_overlapping(&fuw_code_ranges, start, end)) &&
+	       record->is_announced) {
+		fuw_ranges_remove(&fuw_code_ranges, record->code.range.start);
+		record->is_announced = false;
+	}
+}
+
+static int add_code(const struct fuw_code *code, struct cfi cfi, size_t fde_count)
+{
+	const size_t index_size = fde_count * sizeof(struct cfi_index_entry);
+	struct code_record *const record = fuw_take_code_record(index_size + cfi.frames.size);
+	const uint64_t start = (uintptr_t)code->start;
+
+	if (!record)
+		return -ENOMEM;
+	if (cfi.frames.size) {
+		cfi.frames.data = memcpy(record->copy + index_size, cfi.frames.data, cfi.frames.size);
+		fuw_cfi_build_index(&cfi, (struct cfi_index_entry *)(void *)record->copy, fde_count);
+	}
+	record->code.cfi = cfi;
+	if (code->name)
+		memcpy(record->code.name, code->name, strnlen(code->name, sizeof record->code.name - 1));
+	displace_announced(start, start + code->length);
+
+	const int result = fuw_publish_code_record(record, start, start + code->length);
+
+	if (result)
+		fuw_give_back_code_record(record);
+	return result;
 }
 
 int fuw_code_register(const struct fuw_code *code)
@@ -130,8 +153,6 @@ int fuw_code_register(const struct fuw_code *code)
 
 	if (code->eh_frame && !fde_count)
 		return -EINVAL;
-	if (lies_in_module_code((uintptr_t)code->start))
-		atomic_store_explicit(&fuw_code_overlays_modules, true, memory_order_relaxed);
 	fuw_setup_lock();
 
 	const int result = add_code(code, cfi, fde_count);
@@ -142,14 +163,15 @@ int fuw_code_register(const struct fuw_code *code)
 
 int fuw_code_unregister(const void *start)
 {
+	struct code_record *record = NULL;
+	struct range_view view;
+
 	fuw_setup_lock();
-
-	struct code_record *const record = (struct code_record *)fuw_ranges_remove(&fuw_code_ranges, (uintptr_t)start);
-
-	if (record) {
-		record->next_free = free_code[record->copy_bits];
-		free_code[record->copy_bits] = record;
-	}
+	if (fuw_ranges_find(&fuw_code_ranges, (uintptr_t)start, &view) &&
+	    !((const struct code_record *)view.range)->is_announced)
+		record = (struct code_record *)fuw_ranges_remove(&fuw_code_ranges, (uintptr_t)start);
+	if (record)
+		fuw_give_back_code_record(record);
 	fuw_setup_unlock();
 	return record ? 0 : -ENOENT;
 }

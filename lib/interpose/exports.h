@@ -1,6 +1,6 @@
 /* A loaded module's dynamic symbols, without the loader's lock and heap. Signal-safe. */
-#ifndef FUW_COMPAT_EXPORTS_H
-#define FUW_COMPAT_EXPORTS_H
+#ifndef FUW_INTERPOSE_EXPORTS_H
+#define FUW_INTERPOSE_EXPORTS_H
 
 #include "core/image/image.h"
 
@@ -8,6 +8,8 @@
 struct exports {
 	const Elf64_Sym *symbols;
 	const char *names;
+	const char *soname; /* may be NULL */
+	const Elf64_Dyn *dynamic;
 	const uint32_t *gnu_hash, *sysv_hash; /* one may be NULL */
 	uint64_t bias;
 };
@@ -19,5 +21,8 @@ size_t fuw_exports_count(const struct exports *exports);
 
 /* The address at which the module defines a name, or 0. */
 uintptr_t fuw_exports_find(const struct exports *exports, const char *name);
+
+/* Whether the module was linked with that library. */
+bool fuw_exports_need(const struct exports *exports, const char *soname);
 
 #endif

@@ -1,4 +1,4 @@
-#include "compat/exports.h"
+#include "interpose/exports.h"
 
 #include <string.h>
 
@@ -16,12 +16,12 @@ static const void *pointer_in(const struct image *image, const Elf64_Dyn *entry)
 
 bool fuw_exports_of(const struct image *image, struct exports *exports)
 {
-	const Elf64_Dyn *entry = NULL;
+	const Elf64_Dyn *entry = NULL, *soname = NULL;
 
 	for (size_t i = 0; i < image->segment_count; i++)
 		if (image->segments[i].p_type == PT_DYNAMIC)
 			entry = (const Elf64_Dyn *)(image->bias + image->segments[i].p_vaddr);
-	*exports = (struct exports){.bias = image->bias};
+	*exports = (struct exports){.dynamic = entry, .bias = image->bias};
 	for (; entry && entry->d_tag != DT_NULL; entry++) {
 		if (entry->d_tag == DT_SYMTAB)
 			exports->symbols = pointer_in(image, entry);
@@ -31,8 +31,20 @@ bool fuw_exports_of(const struct image *image, struct exports *exports)
 			exports->gnu_hash = pointer_in(image, entry);
 		else if (entry->d_tag == DT_HASH)
 			exports->sysv_hash = pointer_in(image, entry);
+		else if (entry->d_tag == DT_SONAME)
+			soname = entry;
 	}
+	if (soname && exports->names)
+		exports->soname = exports->names + soname->d_un.d_val;
 	return exports->symbols && exports->names && (exports->gnu_hash || exports->sysv_hash);
+}
+
+bool fuw_exports_need(const struct exports *exports, const char *soname)
+{
+	for (const Elf64_Dyn *entry = exports->dynamic; entry->d_tag != DT_NULL; entry++)
+		if (entry->d_tag == DT_NEEDED && strcmp(exports->names + entry->d_un.d_val, soname) == 0)
+			return true;
+	return false;
 }
 
 struct gnu_table {

@@ -1,0 +1,21 @@
+/* The exception that is ending the process, for a crash report. */
+#ifndef FUW_THROW_UNCAUGHT_H
+#define FUW_THROW_UNCAUGHT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct uncaught {
+	const char *type_name; /* mangled */
+	const char *message;   /* what(), the text of a thrown char *, or NULL */
+	void *const *pcs;      /* the stack of the first throw */
+	size_t count;
+};
+
+/*
+ * False unless the calling thread is inside std::terminate(), with a current exception that the hook has seen.
+ * It takes no lock and no heap, but it calls the program's what().
+ */
+bool fuw_find_uncaught(struct uncaught *uncaught);
+
+#endif
