@@ -6,6 +6,7 @@
 
 #include "core/cfi/entry.h"
 #include "self/space/private.h"
+#include "self/space/space.h"
 #include "setup/register.h"
 #include "setup/setup.h"
 
