@@ -3,7 +3,7 @@
 
 #include "core/arch/syscall.h"
 #include "self/capture/trace_cache.h"
-#include "self/space/plugin.h"
+#include "self/space/unloadable.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -135,14 +135,14 @@ static bool complete_module(struct survey *survey, struct loaded *loaded)
 	const struct module *old = fuw_module_listed(module->start);
 
 	if (!module->is_permanent) {
-		const uint32_t number = fuw_plugin_number(module);
+		const uint32_t number = fuw_build_number(module);
 
 		if (number)
-			fuw_plugin_set_files(number, read_files(survey, module, false, fuw_plugin_files(number)));
+			fuw_build_set_files(number, read_files(survey, module, false, fuw_build_files(number)));
 		/* Then the list has no use for it. */
 		if (fuw_loader_finds_objects())
 			return false;
-		module->likeness = fuw_plugin_likeness(module);
+		module->likeness = fuw_unloadable_likeness(module);
 		if (old && old->start == module->start && old->likeness == module->likeness &&
 		    !strcmp(old->path, module->path)) {
 			module->path = old->path;
@@ -208,7 +208,7 @@ static void survey_modules(struct survey *survey)
 		survey->has_executable ? (const struct r_debug *)fuw_dynamic_value(survey->list, DT_DEBUG) : NULL;
 
 	if (loader)
-		atomic_store_explicit(&fuw_loader_state, (const volatile int *)&loader->r_state, memory_order_relaxed);
+		atomic_store_explicit(&fuw_loader_debug, loader, memory_order_relaxed);
 }
 
 /* Runs inside dl_iterate_phdr(), whose lock is recursive and keeps every library mapped meanwhile. */
@@ -250,6 +250,7 @@ void fuw_start(void)
 	const int saved_errno = errno;
 
 	fuw_thread_note_initial();
+	fuw_trace_cache_limit_pool();
 	fuw_setup_guard_fork();
 	fuw_refresh();
 	fuw_report_modules();

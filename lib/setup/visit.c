@@ -2,7 +2,7 @@
 #include "setup/setup.h"
 
 #include "core/arch/host.h"
-#include "self/space/plugin.h"
+#include "self/space/unloadable.h"
 
 #include <errno.h>
 #include <link.h>
@@ -29,7 +29,7 @@ static int visit_library(struct dl_phdr_info *info, size_t size, void *argument)
 	const bool is_permanent = listed && listed->is_permanent && listed->start == scratch.start;
 
 	if (!is_permanent)
-		fuw_module_add_files(&scratch, fuw_plugin_files(fuw_plugin_number(&scratch)));
+		fuw_module_add_files(&scratch, fuw_build_files(fuw_build_number(&scratch)));
 	fuw_module_export(is_permanent ? listed : &scratch, &out);
 	return visit->visitor(visit->arg, &out);
 }

@@ -56,7 +56,8 @@ static void leave_point(const struct walk *walk, struct walk_point *point)
 	point->sp_is_too_low = walk->sp_is_too_low;
 }
 
-/* For a frame that a run has passed: one in a plugin, with a rule that is no mere size, or evicted since. */
+/* For a frame that a run has passed: one in an unloadable module, with a rule that is no mere size, or evicted since.
+ */
 static NEVER_INLINE struct rule rule_of_passed_frame(struct walk *walk, uint64_t pc)
 {
 	const uint64_t current = walk->registers.pc;

@@ -98,11 +98,11 @@ static NEVER_INLINE size_t backtrace_by_walker(const struct rest *rest)
 }
 
 static NEVER_INLINE size_t backtrace_by_run(struct replay *replay, size_t max, const struct entry *entry,
-					    enum fuw_stop *stop, struct plugins *plugins, struct rest *rest)
+					    enum fuw_stop *stop, struct unloadables *unloadables, struct rest *rest)
 {
 	struct run *const run = &rest->run;
 
-	if (fuw_replay_hand_over(replay, entry, max, plugins, run)) {
+	if (fuw_replay_hand_over(replay, entry, max, unloadables, run)) {
 		if (stop)
 			*stop = FUW_STOP_COMPLETE;
 	} else if (run->index || stop) {
@@ -114,13 +114,13 @@ static NEVER_INLINE size_t backtrace_by_run(struct replay *replay, size_t max, c
 ALWAYS_INLINE size_t backtrace_by_rows(struct replay *replay, struct self self, size_t max, const struct entry *entry,
 				       enum fuw_stop *stop, struct rest *rest)
 {
-	struct plugins plugins;
-	const enum replay_end end = replay_rows(replay, self, &plugins);
+	struct unloadables unloadables;
+	const enum replay_end end = replay_rows(replay, self, &unloadables);
 
 	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(replay)))) {
 		struct replay so_far = *replay;
 
-		return backtrace_by_run(&so_far, max, entry, stop, &plugins, rest);
+		return backtrace_by_run(&so_far, max, entry, stop, &unloadables, rest);
 	}
 	if (stop)
 		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;

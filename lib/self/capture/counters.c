@@ -16,7 +16,7 @@ __attribute__((destructor)) static void print_counters(void)
 		[COUNT_CFI] = "lookups in .eh_frame",
 		[COUNT_NO_TRACE] = "misses: no row starts here",
 		[COUNT_OTHER_CALLER] = "misses: the row has another caller",
-		[COUNT_PLUGINS] = "plugins confirmed",
+		[COUNT_UNLOADABLES] = "unloadables confirmed",
 		[COUNT_RUNS] = "runs, which may record",
 	};
 

@@ -139,19 +139,19 @@ static NEVER_INLINE uint64_t capture_on_stack(struct fuw_depot *depot, size_t ma
 	const struct self self = thread_self();
 	const size_t room = max < FRAMES_ON_STACK ? max : FRAMES_ON_STACK;
 	void *pcs[FRAMES_ON_STACK];
-	struct plugins plugins;
+	struct unloadables unloadables;
 	struct replay replay;
 
 	if (!replay_begin(&replay, self, entry, pcs, room))
 		return UINT64_MAX;
 
-	enum replay_end end = replay_rows(&replay, self, &plugins);
+	enum replay_end end = replay_rows(&replay, self, &unloadables);
 
 	if (end == REPLAY_STUCK) {
 		struct replay so_far = replay;
 		struct run run;
 
-		end = fuw_replay_hand_over(&so_far, entry, room, &plugins, &run) ? REPLAY_COMPLETE : REPLAY_FULL;
+		end = fuw_replay_hand_over(&so_far, entry, room, &unloadables, &run) ? REPLAY_COMPLETE : REPLAY_FULL;
 		if (end == REPLAY_FULL && (run.index || (stop && !pc_is_frame(run.pc))))
 			return UINT64_MAX;
 		replay.index = run.index;

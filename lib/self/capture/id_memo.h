@@ -90,7 +90,7 @@ ALWAYS_INLINE uint32_t repeat_id(const struct repeat *repeat, const struct fuw_d
 												     : DEPOT_FULL;
 }
 
-/* Notes a stack that was just captured from the entry, if the rule cache has it all and it needs no plugin. */
+/* Notes a stack that was just captured from the entry, if the rule cache has it all and it needs no unloadable. */
 void fuw_note_repeat(struct id_memo *memo, const struct fuw_depot *depot, uint32_t id, const struct entry *entry,
 		     uint64_t top, size_t max);
 

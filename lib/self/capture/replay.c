@@ -2,14 +2,14 @@
 
 #include "self/capture/prefetch.h"
 
-bool fuw_replay_hand_over(struct replay *replay, const struct entry *entry, size_t max, struct plugins *plugins,
+bool fuw_replay_hand_over(struct replay *replay, const struct entry *entry, size_t max, struct unloadables *unloadables,
 			  struct run *run)
 {
 	*run = run_begin(entry->pc, (uintptr_t)(entry + 1), &entry->fp, replay->top, replay->end - max, max);
 	if (replay->index)
 		run->last_word = atomic_load_explicit(&replay->row[replay->index], memory_order_relaxed);
 	/* Without the frame pointer, the run starts over. */
-	if (replay_find_fp(replay, plugins)) {
+	if (replay_find_fp(replay, unloadables)) {
 		run_set_fp(run, replay->fp_at);
 		run->pc = replay_pc(replay);
 		run->depth = replay->depth;
@@ -25,5 +25,5 @@ bool fuw_replay_hand_over(struct replay *replay, const struct entry *entry, size
 	} else {
 		COUNT_MANY(COUNT_TRACE_FRAMES, run->index - replay->index);
 	}
-	return fuw_run(run, thread_self(), plugins);
+	return fuw_run(run, thread_self(), unloadables);
 }

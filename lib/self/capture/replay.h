@@ -78,16 +78,16 @@ ALWAYS_INLINE uint64_t follow_in_one_line(uint64_t row, uint64_t end, uint64_t a
 }
 #endif
 
-/* Follows the row while it guesses right, through permanent modules or else through one plugin. */
-ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plugin)
+/* Follows the row while it guesses right, through permanent modules or else through one unloadable. */
+ALWAYS_INLINE void replay_follow(struct replay *replay, const struct unloadable *unloadable)
 {
 	/* One counter, in bytes, serves both arrays. opaque() keeps the compiler from adding others. */
-	const struct plugin in = plugin ? *plugin : (struct plugin){0};
+	const struct unloadable in = unloadable ? *unloadable : (struct unloadable){0};
 	const uint64_t row = (uintptr_t)replay->row, end = (uintptr_t)replay->end;
 	uint64_t at = (uint64_t)replay->index * sizeof(cache_word);
 
 #ifdef __x86_64__
-	if (!plugin)
+	if (!unloadable)
 		at = follow_in_one_line(row, end, at, replay->top, &replay->depth);
 	else
 #endif
@@ -97,7 +97,7 @@ ALWAYS_INLINE void replay_follow(struct replay *replay, const struct plugin *plu
 			const uint64_t drop = (uint64_t)word_drop(word);
 			uint64_t pc = word_key(word);
 
-			if (plugin) {
+			if (unloadable) {
 				const uint64_t offset = pc - (in.start + in.delta);
 
 				if (UNLIKELY(offset >= in.size))
@@ -154,8 +154,8 @@ ALWAYS_INLINE enum replay_end replay_complete(struct replay *replay, uint64_t pc
 	return REPLAY_COMPLETE;
 }
 
-/* Brings fp_at up to date: looks back for the frame that saved it last. Without plugins, only along the row. */
-ALWAYS_INLINE bool replay_find_fp(struct replay *replay, struct plugins *plugins)
+/* Brings fp_at up to date: looks back for the frame that saved it last. Without unloadables, only along the row. */
+ALWAYS_INLINE bool replay_find_fp(struct replay *replay, struct unloadables *unloadables)
 {
 	uint64_t sp = replay->top + replay->depth;
 
@@ -166,7 +166,7 @@ ALWAYS_INLINE bool replay_find_fp(struct replay *replay, struct plugins *plugins
 					  : 0;
 
 		if (word_key(word) != pc)
-			word = plugins ? cached_word(return_rules, plugins, pc) : 0;
+			word = unloadables ? cached_word(return_rules, unloadables, pc) : 0;
 		if (word_is(word, WORD_FRAME_RECORD)) {
 			replay->fp_at = sp - 16;
 			break;
@@ -184,9 +184,9 @@ ALWAYS_INLINE bool replay_find_fp(struct replay *replay, struct plugins *plugins
 }
 
 /* The frame at pc keeps a frame record, and so may those that follow it in the row. */
-ALWAYS_INLINE void replay_frame_records(struct replay *replay, uint64_t pc, struct plugins *plugins)
+ALWAYS_INLINE void replay_frame_records(struct replay *replay, uint64_t pc, struct unloadables *unloadables)
 {
-	if (!replay_find_fp(replay, plugins))
+	if (!replay_find_fp(replay, unloadables))
 		return;
 
 	uint64_t fp_at = replay->fp_at;
@@ -248,29 +248,30 @@ ALWAYS_INLINE bool replay_begin(struct replay *replay, struct self self, const s
 	return true;
 }
 
-ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self self, struct plugins *plugins)
+ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self self, struct unloadables *unloadables)
 {
 	const uint32_t streak = atomic_load_explicit(&self.thread->streak, memory_order_relaxed);
 	enum { NO_MISS_YET = -1 };
 	int32_t misses_left = NO_MISS_YET;
 
 	atomic_store_explicit(&self.thread->streak, 0, memory_order_relaxed);
-	plugins->count = 0;
+	unloadables->count = 0;
 	while (replay->index) {
 		const uint64_t pc = replay_pc(replay);
 		const cache_word word = atomic_load_explicit(&replay->row[replay->index], memory_order_relaxed);
-		const struct plugin *const plugin = word_key(word) == pc ? NULL : plugin_for_word(plugins, word, pc);
+		const struct unloadable *const unloadable =
+			word_key(word) == pc ? NULL : unloadable_for_word(unloadables, word, pc);
 		struct trace_cache *const cache = trace_cache_to_read(self);
 
-		if (word_key(word) == pc || plugin) {
+		if (word_key(word) == pc || unloadable) {
 			const int64_t first = replay->index;
 
 			if (word_is(word, WORD_END))
 				return replay_complete(replay, pc);
 			if (word_is(word, WORD_FRAME_RECORD))
-				replay_frame_records(replay, pc, plugins);
-			else if (plugin)
-				replay_follow(replay, plugin);
+				replay_frame_records(replay, pc, unloadables);
+			else if (unloadable)
+				replay_follow(replay, unloadable);
 			if (replay->index == first)
 				return REPLAY_STUCK;
 			if (replay->index)
@@ -287,7 +288,7 @@ ALWAYS_INLINE enum replay_end replay_rows(struct replay *replay, struct self sel
 		}
 		if (misses_left == NO_MISS_YET)
 			misses_left = trace_misses_before_recording(self, streak);
-		if (!misses_left-- || !replay_step(replay, pc, cached_word(return_rules, plugins, pc)))
+		if (!misses_left-- || !replay_step(replay, pc, cached_word(return_rules, unloadables, pc)))
 			return REPLAY_STUCK;
 
 		/* New frames come in stretches. */
@@ -312,7 +313,7 @@ static inline bool pc_is_frame(uint64_t pc)
 }
 
 /* Goes on with a run from where a replay stopped. True when that has stored the outermost frame. */
-bool fuw_replay_hand_over(struct replay *replay, const struct entry *entry, size_t max, struct plugins *plugins,
+bool fuw_replay_hand_over(struct replay *replay, const struct entry *entry, size_t max, struct unloadables *unloadables,
 			  struct run *run);
 
 #endif

@@ -1,4 +1,4 @@
-/* The whole of the fast path: every kind of word, plugins, and recording what the trace cache did not know. */
+/* The whole of the fast path: every kind of word, unloadables, and recording what the trace cache did not know. */
 #include "self/capture/run.h"
 
 enum { SHORTEST_RECORDING = 64 };
@@ -41,9 +41,9 @@ ALWAYS_INLINE bool run_step(struct run *run, cache_word word)
 
 /*
  * Follows the row while it guesses right, the frames have sizes and there is room. Gives the word at which it
- * stopped, unless the room is used up. With a plugin it also knows that one's keys; with a copy it records.
+ * stopped, unless the room is used up. With an unloadable module it also knows that one's keys; with a copy it records.
  */
-ALWAYS_INLINE cache_word run_follow(struct run *run, const struct plugin *plugin, _Atomic cache_word *copy)
+ALWAYS_INLINE cache_word run_follow(struct run *run, const struct unloadable *unloadable, _Atomic cache_word *copy)
 {
 	const int64_t first = run->index;
 	const _Atomic cache_word *const row = run->row - first;
@@ -51,9 +51,9 @@ ALWAYS_INLINE cache_word run_follow(struct run *run, const struct plugin *plugin
 
 	do {
 		const int64_t index = run->index;
-		const uint64_t key =
-			plugin ? choose(run->pc - plugin->start < plugin->size, run->pc + plugin->delta, run->pc)
-			       : run->pc;
+		const uint64_t key = unloadable ? choose(run->pc - unloadable->start < unloadable->size,
+							 run->pc + unloadable->delta, run->pc)
+						: run->pc;
 
 		word = atomic_load_explicit(&row[index], memory_order_relaxed);
 		if (UNLIKELY(word_key(word) != key) || !run_step(run, word))
@@ -89,12 +89,12 @@ ALWAYS_INLINE bool step_by_rule(struct run *run, struct rule rule)
 	return true;
 }
 
-ALWAYS_INLINE cache_word follow(struct run *run, const struct plugin *plugin, struct recording *recording)
+ALWAYS_INLINE cache_word follow(struct run *run, const struct unloadable *unloadable, struct recording *recording)
 {
 	const int64_t first = run->index, room = recording->end - recording->next;
 
 	if (!room)
-		return plugin->size ? run_follow(run, plugin, NULL) : run_follow(run, NULL, NULL);
+		return unloadable->size ? run_follow(run, unloadable, NULL) : run_follow(run, NULL, NULL);
 
 	/* The run is given no more room than the ring has. */
 	const int64_t held_back = -first > room ? -first - room : 0;
@@ -102,7 +102,7 @@ ALWAYS_INLINE cache_word follow(struct run *run, const struct plugin *plugin, st
 	run->end -= held_back;
 	run->index += held_back;
 
-	const cache_word word = run_follow(run, plugin, recording->next);
+	const cache_word word = run_follow(run, unloadable, recording->next);
 	const bool has_word = run->index != 0;
 
 	run->end += held_back;
@@ -111,25 +111,25 @@ ALWAYS_INLINE cache_word follow(struct run *run, const struct plugin *plugin, st
 	return has_word ? word : 0;
 }
 
-/* Whether a word of a row is the one for pc. It may change which plugin is the current one. */
-ALWAYS_INLINE bool word_fits(cache_word word, uint64_t pc, struct plugin *current, struct plugins *plugins)
+/* Whether a word of a row is the one for pc. It may change which unloadable is the current one. */
+ALWAYS_INLINE bool word_fits(cache_word word, uint64_t pc, struct unloadable *current, struct unloadables *unloadables)
 {
 	if (word_key(word) == pc)
 		return true;
 
-	const struct plugin *const plugin = plugin_for_word(plugins, word, pc);
+	const struct unloadable *const unloadable = unloadable_for_word(unloadables, word, pc);
 
-	if (plugin)
-		*current = *plugin;
-	return plugin != NULL;
+	if (unloadable)
+		*current = *unloadable;
+	return unloadable != NULL;
 }
 
-WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plugins)
+WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct unloadables *unloadables)
 {
 	struct run run = *shared;
 	struct recording recording = {trace_cache_to_read(self), NULL, NULL};
 	const struct module *const sampled = atomic_load_explicit(&self.thread->module, memory_order_acquire);
-	struct plugin plugin = {0};
+	struct unloadable unloadable = {0};
 	struct head last_head = {0};
 	bool is_complete = false;
 
@@ -138,7 +138,7 @@ WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plu
 	cache_word word = atomic_load_explicit(run.row, memory_order_relaxed);
 
 	while (run.index) {
-		if (!word_fits(word, run.pc, &plugin, plugins)) {
+		if (!word_fits(word, run.pc, &unloadable, unloadables)) {
 			struct head head = trace_head(recording.cache, run.mask, run.pc, run_sp(&run));
 
 			/* Where the caches are cold, the misses of all three levels overlap. */
@@ -155,8 +155,8 @@ WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plu
 			for (uint64_t line = 1; line <= 3; line++)
 				__builtin_prefetch((const void *)((uintptr_t)run.row + 64 * line));
 			word = atomic_load_explicit(run.row, memory_order_relaxed);
-			if (!word_fits(word, run.pc, &plugin, plugins)) {
-				word = cached_word(return_rules, plugins, run.pc);
+			if (!word_fits(word, run.pc, &unloadable, unloadables)) {
+				word = cached_word(return_rules, unloadables, run.pc);
 				if (!word)
 					break;
 				run.row = fuw_no_row;
@@ -187,7 +187,7 @@ WALK_TEXT bool fuw_run(struct run *shared, struct self self, struct plugins *plu
 		}
 		run.row++;
 		if (run.index)
-			word = follow(&run, &plugin, &recording);
+			word = follow(&run, &unloadable, &recording);
 	}
 	if (recording.next)
 		atomic_store_explicit(&recording.cache->cursor, (uint32_t)(recording.next - recording.cache->ring),

@@ -6,7 +6,7 @@
 #define FUW_SELF_CAPTURE_RUN_H
 
 #include "self/capture/trace_cache.h"
-#include "self/space/plugin.h"
+#include "self/space/unloadable.h"
 
 /* Hosts pass SIZE_MAX for "no limit". No array is longer than this, and a run can count it backwards. */
 static const size_t largest_room = (size_t)1 << 40;
@@ -49,6 +49,6 @@ static inline struct run run_begin(uint64_t pc, uint64_t sp, const uint64_t *fp,
 }
 
 /* Stores frames until the room is used up or one needs the walker. True when it has stored the outermost. */
-bool fuw_run(struct run *run, struct self self, struct plugins *plugins);
+bool fuw_run(struct run *run, struct self self, struct unloadables *unloadables);
 
 #endif

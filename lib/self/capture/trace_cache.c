@@ -7,6 +7,8 @@
 #include "core/arch/syscall.h"
 #include "self/capture/rule_cache.h"
 
+#include <sched.h>
+
 /* The first few take no system call, so most programs make none in a warm capture. Unused, they take no memory. */
 enum { POOL_STATIC = 32, POOL_MAX = 512 };
 
@@ -14,7 +16,16 @@ const _Atomic cache_word fuw_no_row[1];
 struct trace_cache fuw_first_trace_cache;
 static struct trace_cache static_caches[POOL_STATIC];
 static struct trace_cache *_Atomic pool[POOL_MAX] = {&fuw_first_trace_cache};
-static _Atomic uint32_t pool_size = 1, turn;
+static _Atomic uint32_t pool_size = 1, pool_limit = POOL_MAX, turn;
+
+void fuw_trace_cache_limit_pool(void)
+{
+	cpu_set_t processors;
+
+	if (sched_getaffinity(0, sizeof processors, &processors) == 0 && CPU_COUNT(&processors) < POOL_MAX / 2)
+		atomic_store_explicit(&pool_limit, POOL_STATIC + 2 * (uint32_t)CPU_COUNT(&processors),
+				      memory_order_relaxed);
+}
 
 static void touch_words(_Atomic cache_word *words, size_t count)
 {
@@ -37,7 +48,8 @@ static struct trace_cache *grow_pool(void)
 {
 	uint32_t size = atomic_load_explicit(&pool_size, memory_order_relaxed);
 
-	if (size == POOL_MAX || !atomic_compare_exchange_strong(&pool_size, &size, size + 1))
+	if (size == POOL_MAX || size >= atomic_load_explicit(&pool_limit, memory_order_relaxed) ||
+	    !atomic_compare_exchange_strong(&pool_size, &size, size + 1))
 		return NULL;
 
 	struct trace_cache *const cache = size <= POOL_STATIC ? &static_caches[size - 1] : raw_map(sizeof *cache);

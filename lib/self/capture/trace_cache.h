@@ -46,6 +46,9 @@ static inline struct trace_cache *trace_cache_to_read(struct self self)
 /* For lib/setup: takes the page faults of the rule caches and the first trace cache now, rather than in samples. */
 void fuw_touch_caches(void);
 
+/* For lib/setup: only threads that run at the same time need caches of their own. */
+void fuw_trace_cache_limit_pool(void);
+
 struct trace_cache *fuw_trace_cache_take(struct thread *thread);
 
 static inline struct trace_cache *trace_cache_to_write(struct self self)

@@ -31,9 +31,10 @@ enum {
 enum word_kind {
 	WORD_END = 1,
 	WORD_SIGNAL = 2,
-	WORD_FRAME_RECORD = 3,		       /* CFA = fp + 16, with the record at fp */
-	WORD_LISTED = 1 << WORD_NUMBER_BITS,   /* plus the rule's number in the dictionary */
-	WORD_IN_PLUGIN = 2 << WORD_NUMBER_BITS /* plus the number of the build last seen there: a hint, not a fact */
+	WORD_FRAME_RECORD = 3,		     /* CFA = fp + 16, with the record at fp */
+	WORD_LISTED = 1 << WORD_NUMBER_BITS, /* plus the rule's number in the dictionary */
+	WORD_IN_UNLOADABLE =
+		2 << WORD_NUMBER_BITS /* plus the number of the build last seen there: a hint, not a fact */
 };
 
 static const struct rule frame_record_rule = {16, -16, RULE_FP, RULE_SAVES_FP};

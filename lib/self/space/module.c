@@ -1,8 +1,8 @@
 #include "self/space/module.h"
 
 #include "self/space/auxv.h"
-#include "self/space/plugin.h"
 #include "self/space/ranges.h"
+#include "self/space/unloadable.h"
 
 #include <errno.h>
 #include <string.h>
@@ -68,14 +68,14 @@ const struct module *fuw_module_at(uint64_t address, struct prober *prober, stru
 	const struct module *const listed = fuw_module_listed(address);
 
 	if (listed && listed->is_permanent) {
-		const bool is_other = is_in_gap(listed, address) && fuw_plugin_describe(address, prober, scratch) &&
+		const bool is_other = is_in_gap(listed, address) && fuw_unloadable_describe(address, prober, scratch) &&
 				      scratch->start > listed->start && scratch->end < listed->end;
 
 		return is_other ? scratch : listed;
 	}
 	if (!atomic_load_explicit(&fuw_module_list, memory_order_relaxed) && describe_executable(address, scratch))
 		return scratch;
-	return fuw_plugin_describe(address, prober, scratch) ? scratch : NULL;
+	return fuw_unloadable_describe(address, prober, scratch) ? scratch : NULL;
 }
 
 static NEVER_INLINE int export_registered(const struct range_view *view, struct fuw_module *out)

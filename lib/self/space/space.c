@@ -94,21 +94,21 @@ static struct rule_cache cache_for(const struct walk *walk)
 	return walk_is_interrupted(walk) ? interrupted_rules : return_rules;
 }
 
-static uint64_t key_in_plugin(struct local_walk *local, const struct module *module, uint64_t pc)
+static uint64_t key_in_unloadable(struct local_walk *local, const struct module *module, uint64_t pc)
 {
-	const struct plugin *plugin = plugins_find(&local->plugins, pc);
+	const struct unloadable *unloadable = unloadables_find(&local->unloadables, pc);
 
-	if (plugin)
-		return pc + plugin->delta;
+	if (unloadable)
+		return pc + unloadable->delta;
 
-	/* Until the constructor has run, libc itself looks like a plugin. */
+	/* Until the constructor has run, libc itself looks like an unloadable module. */
 	const uint32_t number =
-		atomic_load_explicit(&fuw_module_list, memory_order_relaxed) ? fuw_plugin_number(module) : 0;
+		atomic_load_explicit(&fuw_module_list, memory_order_relaxed) ? fuw_build_number(module) : 0;
 
 	if (!number)
 		return 0;
-	fuw_rule_cache_put(cache_for(&local->walk), pc << WORD_KEY_SHIFT | WORD_IN_PLUGIN | number);
-	return pc + plugins_add(&local->plugins, plugin_for(number, module->start, module->end))->delta;
+	fuw_rule_cache_put(cache_for(&local->walk), pc << WORD_KEY_SHIFT | WORD_IN_UNLOADABLE | number);
+	return pc + unloadables_add(&local->unloadables, unloadable_for(number, module->start, module->end))->delta;
 }
 
 static inline const struct module *find_module(struct local_walk *local, uint64_t address, struct module *scratch)
@@ -142,7 +142,7 @@ static WALK_TEXT bool find_code(struct walk *walk, uint64_t address, struct code
 	if (!module || !fuw_module_code(module, address, code))
 		return find_registered_code(address, code);
 	if (address == walk_lookup_address(walk) && address_is_key(pc))
-		local->key = module->is_permanent ? pc : key_in_plugin(local, module, pc);
+		local->key = module->is_permanent ? pc : key_in_unloadable(local, module, pc);
 	COUNT(module->table.data ? COUNT_TABLE : COUNT_CFI);
 	return true;
 }
@@ -164,7 +164,7 @@ static WALK_TEXT struct rule rule_for(struct walk *walk)
 
 	local->has_run = false;
 	if (word_key(word) != pc || !word)
-		word = address_is_key(pc) ? cached_word(cache_for(walk), &local->plugins, pc) : 0;
+		word = address_is_key(pc) ? cached_word(cache_for(walk), &local->unloadables, pc) : 0;
 
 	struct rule rule = word_rule(word);
 
@@ -201,7 +201,7 @@ static WALK_TEXT bool run_ahead(struct walk *walk)
 
 	run.mask = trace_mask_for(walk->max);
 
-	const bool is_complete = fuw_run(&run, local->self, &local->plugins);
+	const bool is_complete = fuw_run(&run, local->self, &local->unloadables);
 
 	fuw_local_catch_up(local, &run);
 	return is_complete;
@@ -240,5 +240,5 @@ WALK_TEXT void fuw_local_begin(struct local_walk *local, bool runs_ahead)
 	local->prober = (struct prober){0};
 	local->has_run = false;
 	local->probed_count = 0;
-	local->plugins.count = 0;
+	local->unloadables.count = 0;
 }

@@ -19,7 +19,7 @@ struct local_walk {
 	uint64_t key;	      /* under which the rule of the code found last can be cached, or 0 */
 	bool has_run;	      /* up to the current frame */
 	cache_word last_word; /* at which that run stopped */
-	struct plugins plugins;
+	struct unloadables unloadables;
 };
 
 extern HIDDEN const struct space fuw_local_space;

@@ -1,4 +1,4 @@
-#include "self/space/plugin.h"
+#include "self/space/unloadable.h"
 
 #include "self/capture/counters.h"
 
@@ -15,6 +15,12 @@ struct found_object {
 };
 extern int find_object(uint64_t address, struct found_object *found) __asm__("_dl_find_object") __attribute__((weak));
 
+/* glibc 2.35's struct r_debug_extended: one for each namespace of dlmopen(), in memory that is never freed. */
+struct namespace_debug {
+	struct r_debug base;
+	const struct namespace_debug *next; /* from version 2 on */
+};
+
 enum build_state { BUILD_FREE, BUILD_CLAIMED, BUILD_READY };
 enum { BUILD_PROBES = 256 };
 
@@ -26,7 +32,7 @@ struct build {
 };
 
 static struct build builds[WORD_NUMBERS];
-const volatile int *_Atomic fuw_loader_state;
+const struct r_debug *_Atomic fuw_loader_debug;
 
 bool fuw_loader_finds_objects(void)
 {
@@ -36,9 +42,13 @@ bool fuw_loader_finds_objects(void)
 /* The loader still names a library for a moment after it has unmapped it, but it says so in r_debug beforehand. */
 static inline bool loader_is_at_rest(void)
 {
-	const volatile int *const state = atomic_load_explicit(&fuw_loader_state, memory_order_relaxed);
+	const volatile struct namespace_debug *debug =
+		(const struct namespace_debug *)atomic_load_explicit(&fuw_loader_debug, memory_order_relaxed);
 
-	return state && *state == RT_CONSISTENT;
+	for (; debug && debug->base.r_state == RT_CONSISTENT; debug = debug->next)
+		if (LIKELY(debug->base.r_version < 2) || !debug->next)
+			return true;
+	return false;
 }
 
 /* Without the loader's help, a library that was listed is looked for where it was then. */
@@ -107,7 +117,7 @@ static inline bool build_has_id(const struct build *build, uint64_t id)
 	return !difference;
 }
 
-uint32_t fuw_plugin_number(const struct module *module)
+uint32_t fuw_build_number(const struct module *module)
 {
 	const struct section id = fuw_image_build_id(&module->image);
 	const uint64_t offset = id.address - module->start;
@@ -139,13 +149,13 @@ uint32_t fuw_plugin_number(const struct module *module)
 	return 0;
 }
 
-const struct module_files *fuw_plugin_files(uint32_t number)
+const struct module_files *fuw_build_files(uint32_t number)
 {
 	/* Pairs with the release below. */
 	return atomic_load_explicit(&builds[number].files, memory_order_acquire);
 }
 
-void fuw_plugin_set_files(uint32_t number, const struct module_files *files)
+void fuw_build_set_files(uint32_t number, const struct module_files *files)
 {
 	atomic_store_explicit(&builds[number].files, files, memory_order_release);
 }
@@ -159,7 +169,7 @@ static uint64_t mix_in(uint64_t mixed, uint64_t address, uint64_t size)
 	return mixed;
 }
 
-uint32_t fuw_plugin_likeness(const struct module *module)
+uint32_t fuw_unloadable_likeness(const struct module *module)
 {
 	const struct section id = fuw_image_build_id(&module->image);
 	const struct section telling = id.size >= 8 ? id : module->cfi.frames;
@@ -169,7 +179,7 @@ uint32_t fuw_plugin_likeness(const struct module *module)
 	return (uint32_t)(mix_in(layout, telling.address, telling.size) >> 32);
 }
 
-bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module *module)
+bool fuw_unloadable_describe(uint64_t address, struct prober *prober, struct module *module)
 {
 	struct found_object found;
 	struct image image;
@@ -182,9 +192,9 @@ bool fuw_plugin_describe(uint64_t address, struct prober *prober, struct module 
 	const struct module *const listed = found.map ? NULL : fuw_module_listed(address);
 
 	fuw_module_describe(module, &image, found.map ? found.map->l_name : "");
-	if (listed && listed->likeness == fuw_plugin_likeness(module))
+	if (listed && listed->likeness == fuw_unloadable_likeness(module))
 		module->path = listed->path;
-	fuw_module_add_files(module, fuw_plugin_files(fuw_plugin_number(module)));
+	fuw_module_add_files(module, fuw_build_files(fuw_build_number(module)));
 	return address >= module->start && address < module->end;
 }
 
@@ -198,7 +208,7 @@ static NEVER_INLINE bool far_id_is_readable(const struct build *build, const str
 	       fuw_image_bytes_at(&image, found->start + build->id_offset - image.bias).size >= build->id_size;
 }
 
-const struct plugin *fuw_plugin_confirm(struct plugins *plugins, uint64_t address, uint32_t number)
+const struct unloadable *fuw_unloadable_confirm(struct unloadables *unloadables, uint64_t address, uint32_t number)
 {
 	const struct build *const build = &builds[number];
 	struct prober prober = {0};
@@ -210,6 +220,6 @@ const struct plugin *fuw_plugin_confirm(struct plugins *plugins, uint64_t addres
 	    (build->id_offset + build->id_size > PROBE_PAGE && !far_id_is_readable(build, &found, &prober)) ||
 	    !build_has_id(build, found.start + build->id_offset))
 		return NULL;
-	COUNT(COUNT_PLUGINS);
-	return plugins_add(plugins, plugin_for(number, found.start, found.end));
+	COUNT(COUNT_UNLOADABLES);
+	return unloadables_add(unloadables, unloadable_for(number, found.start, found.end));
 }
