@@ -10,6 +10,16 @@ need $cross-gcc $cross-g++ qemu-aarch64
 signing='qemu-aarch64 -cpu max,pauth-impdef=on'
 memory_cases=(ordinary readable stale_stack smashed_frame_pointer fiber_loses_pages depot_and_raw_trace page_size)
 
+# page_kib WANTED: what this qemu gives. Since version 9 it keeps to the host's pages.
+page_kib() {
+	if qemu-aarch64 -p 16384 -version 2>&1 | grep -q 'cannot change'; then echo 4; else echo "$1"; fi
+}
+
+# with_pages KIB EMULATOR: the words that run a program so.
+with_pages() {
+	if [ "$(page_kib "$1")" = "$1" ]; then echo "env PAGE_KIB=$1 $2 -p $(($1 * 1024))"; else echo "$2"; fi
+}
+
 # tree_levels and tree_compilers ask for more; see tests/trees/trees.sh.
 trees() {
 	env tree_levels="${tree_levels:--O2}" tree_compilers="${tree_compilers:-$CXX -mbranch-protection=pac-ret+b-key}" \
@@ -31,10 +41,11 @@ libc=$(dirname "$(realpath "$($CC -print-file-name=libc.so.6)")")
 scenario_loader="-Wl,--dynamic-linker=$libc/ld-linux-aarch64.so.1,--disable-new-dtags,-rpath,$libc"
 
 CFLAGS=-mbranch-protection=standard scenario_wrapper=$signing scenario_tables=yes try "A key"
-CFLAGS=-mbranch-protection=pac-ret+leaf+b-key scenario_wrapper="env PAGE_KIB=16 $signing,sve256=on -p 16384" \
-	try "B key, 16 KiB pages" each_instruction unannounced_unload "${memory_cases[@]}"
-scenario_wrapper="env PAGE_KIB=64 qemu-aarch64 -cpu cortex-a72 -p 65536" \
-	try "no signing, 64 KiB pages" each_instruction static_program "${memory_cases[@]}"
+CFLAGS=-mbranch-protection=pac-ret+leaf+b-key scenario_wrapper=$(with_pages 16 "$signing,sve256=on") \
+	try "B key, $(page_kib 16) KiB pages" each_instruction unannounced_unload "${memory_cases[@]}"
+scenario_wrapper=$(with_pages 64 'qemu-aarch64 -cpu cortex-a72') \
+	try "no signing, $(page_kib 64) KiB pages" each_instruction static_program "${memory_cases[@]}"
+[ "$(page_kib 16)" = 16 ] || skip "pages of 16 and 64 KiB" "this qemu cannot change the size of pages"
 scenario_wrapper=$signing try_drop_in unw_backtrace
 [ -n "${SCENARIOS:-}" ] || check "random trees" trees
 [ -n "${SCENARIOS:-}" ] || check "the drop-in's cursors and callbacks agree with libgcc" drop_in_agrees_with_libgcc

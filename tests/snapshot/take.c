@@ -62,8 +62,9 @@ static void on_fault(int signo, siginfo_t *info, void *interrupted)
 
 	(void)signo, (void)info;
 	getcontext(&here);
-	record.trampoline_address = (uintptr_t)truth[1];
-	memcpy(record.trampoline, truth[1], sizeof record.trampoline);
+	/* A walk reads code in aligned words, and the trampoline in qemu's vDSO starts in the middle of one. */
+	record.trampoline_address = (uintptr_t)truth[1] & ~(uintptr_t)7;
+	memcpy(record.trampoline, (const void *)record.trampoline_address, sizeof record.trampoline);
 	record.stack_address = (uintptr_t)truth - 256;
 	record.stack_size = stack_top - record.stack_address;
 	memcpy(record.stack, (const void *)record.stack_address, record.stack_size);
