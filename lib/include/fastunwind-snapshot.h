@@ -30,6 +30,10 @@ struct fuw_unwinder_config {
 FUW_API int fuw_unwinder_create(const struct fuw_unwinder_config *config, struct fuw_unwinder **unwinder);
 FUW_API void fuw_unwinder_destroy(struct fuw_unwinder *unwinder);
 
+enum fuw_mapping_flag {
+	FUW_MAPPING_KEEP_IMAGE = 1 /* the image is not copied: it is 8-byte aligned, and outlasts the module */
+};
+
 /* A module, by path, build id or image, and where it was loaded. All of it is copied. */
 struct fuw_mapping {
 	size_t size;
@@ -41,10 +45,37 @@ struct fuw_mapping {
 	uint64_t bias; /* as in struct fuw_module and dlpi_addr */
 	/* Instead of the bias: where an executable mapping starts, in memory and in the file. */
 	uint64_t code_address, code_offset;
+	uint64_t flags; /* enum fuw_mapping_flag bits */
 };
 
 /* Replaces the modules that it overlaps. Fails with -ENOENT, -ESTALE (another build), -ENOEXEC or as open(2) does. */
 FUW_API int fuw_unwinder_add(struct fuw_unwinder *unwinder, const struct fuw_mapping *mapping);
+
+/* Makes start to end the code that `from` has at from_start, with no file read again. Replaces what it overlaps. */
+FUW_API int fuw_unwinder_share(struct fuw_unwinder *unwinder, uint64_t start, uint64_t end,
+			       const struct fuw_unwinder *from, uint64_t from_start);
+
+enum fuw_code_range_flag { FUW_CODE_RANGE_KEEPS_FRAME_POINTER = 1 };
+
+/* Code without a file. With no unwind data and no flag, a walk stores a frame there and stops with FUW_STOP_NO_RULE. */
+struct fuw_code_range {
+	size_t size;
+	uint64_t start, end;
+	const void *eh_frame; /* may be NULL; it is copied */
+	size_t eh_frame_size;
+	uint64_t eh_frame_address; /* where its relative addresses count from */
+	uint64_t flags;		   /* enum fuw_code_range_flag bits */
+};
+
+/* Replaces what it overlaps. */
+FUW_API int fuw_unwinder_add_code(struct fuw_unwinder *unwinder, const struct fuw_code_range *code);
+
+/* Copies a table for the module or code at address. Fails with -ENOENT, -EBADMSG (damaged) or -ESTALE (other code). */
+FUW_API int fuw_unwinder_set_table(struct fuw_unwinder *unwinder, uint64_t address, const void *table, size_t size);
+
+/* Hears, during a walk, of an address that nothing holds. It may add a module or code, but must not walk. */
+typedef void fuw_module_loader(void *arg, uint64_t address);
+FUW_API int fuw_unwinder_set_loader(struct fuw_unwinder *unwinder, fuw_module_loader *load, void *arg);
 
 /* Each is about the module that holds address, and gives 0 or -ENOENT. */
 FUW_API int fuw_unwinder_remove(struct fuw_unwinder *unwinder, uint64_t address);

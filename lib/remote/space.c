@@ -19,6 +19,7 @@ struct snapshot_walk {
 	struct walk walk;
 	struct fuw_unwinder *unwinder;
 	const struct fuw_snapshot *snapshot;
+	const void *context; /* NULL, or what stands in for the snapshot's registers */
 	struct window copy;
 	bool in_module; /* the code that was looked up last */
 	bool ran_out;	/* the present step, or the frame pointer, needed memory that is not to be had */
@@ -57,7 +58,7 @@ static bool read_from_file(const struct fuw_unwinder *unwinder, uint64_t address
 {
 	const struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
 
-	if (!module || !module->allows_fallback || !fuw_snapshot_module_is_intact(module))
+	if (!module || !fuw_snapshot_module_is_intact(module))
 		return false;
 
 	const struct section bytes = fuw_image_bytes_at(&module->module.image, address - module->module.image.bias);
@@ -89,14 +90,15 @@ static bool find_code(struct walk *walk, uint64_t address, struct code *code)
 	struct snapshot_walk *const self = snapshot_of(walk);
 	struct fuw_unwinder *const unwinder = self->unwinder;
 
-	if (unwinder->on_miss && !fuw_unwinder_module_at(unwinder, address))
-		unwinder->on_miss(unwinder->miss_arg, address);
+	if (unwinder->load && !fuw_unwinder_module_at(unwinder, address))
+		unwinder->load(unwinder->load_arg, address);
 
 	const struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
 
 	self->in_module = module && fuw_snapshot_module_is_intact(module);
 	if (!self->in_module)
 		return module != NULL;
+	code->keeps_frame_pointer = module->data->keeps_frame_pointer;
 	return self->in_module = fuw_module_code(&module->module, address, code);
 }
 
@@ -147,13 +149,11 @@ static struct rule rule_for(struct walk *walk)
 	return is_interrupted ? without_popped_slot(walk, rule) : rule;
 }
 
-static void begin(struct snapshot_walk *self, const struct machine *machine, const void *context)
+static void begin(struct walk *walk)
 {
-	static const struct space space = {.read_word = read_word, .find_code = find_code, .rule_for = rule_for};
+	struct snapshot_walk *const self = snapshot_of(walk);
 	const struct fuw_snapshot *const snapshot = self->snapshot;
-	struct walk *const walk = &self->walk;
 
-	walk_init(walk, machine, &space);
 	walk->window = self->copy = (struct window){snapshot->stack_address, snapshot->stack ? snapshot->stack_size : 0,
 						    (uintptr_t)snapshot->stack - snapshot->stack_address};
 	self->stack.window = self->code.window = (struct window){0};
@@ -161,8 +161,8 @@ static void begin(struct snapshot_walk *self, const struct machine *machine, con
 	if (snapshot->signature_mask)
 		walk->pc_mask = ~snapshot->signature_mask;
 	walk->registers.vector_granules = (uint32_t)(snapshot->vector_bytes / WORD);
-	if (context) {
-		fuw_walk_load_context(walk, (uintptr_t)context);
+	if (self->context) {
+		fuw_walk_load_context(walk, (uintptr_t)self->context);
 		return;
 	}
 	memcpy(walk->registers.value, snapshot->registers, sizeof walk->registers.value);
@@ -170,6 +170,9 @@ static void begin(struct snapshot_walk *self, const struct machine *machine, con
 	walk->registers.pc = snapshot->pc_is_return_address ? snapshot->pc & walk->pc_mask : snapshot->pc;
 	walk->frame_flags = snapshot->pc_is_return_address ? 0 : FUW_FRAME_INTERRUPTED;
 }
+
+static const struct space space = {
+	.read_word = read_word, .find_code = find_code, .rule_for = rule_for, .rewind = begin};
 
 static bool is_doubt(enum fuw_stop stop)
 {
@@ -190,14 +193,11 @@ int fuw_unwinder_walk(struct fuw_unwinder *unwinder, const struct fuw_snapshot *
 		return -EINVAL;
 	self.unwinder = unwinder;
 	self.snapshot = snapshot;
-	for (bool all_registers = false;; all_registers = true) {
-		begin(&self, machine, trace->context);
-		walk_take_request(&self.walk, trace);
-		self.walk.all_registers = all_registers;
-		trace->stop = fuw_walk(&self.walk);
-		if (!self.walk.wants_all_registers)
-			break;
-	}
+	self.context = trace->context;
+	walk_init(&self.walk, machine, &space);
+	walk_take_request(&self.walk, trace);
+	begin(&self.walk);
+	trace->stop = fuw_walk(&self.walk);
 	if (self.ran_out && is_doubt(trace->stop))
 		trace->stop = FUW_STOP_UNREADABLE;
 	trace->count = self.walk.count;

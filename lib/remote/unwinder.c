@@ -128,17 +128,29 @@ static int insert(struct fuw_unwinder *unwinder, struct snapshot_module *module)
 	return 0;
 }
 
+/* The struct of release 1.0 ends before the flags. */
+static bool read_mapping(struct fuw_mapping *whole, const struct fuw_mapping *given)
+{
+	const size_t known = given->size < sizeof *whole ? offsetof(struct fuw_mapping, flags) : sizeof *whole;
+
+	if (!struct_is_understood(given, given->size, known))
+		return false;
+	*whole = (struct fuw_mapping){0};
+	memcpy(whole, given, known);
+	return !(whole->flags & ~(uint64_t)FUW_MAPPING_KEEP_IMAGE) && whole->build_id_size <= FUW_BUILD_ID_MAX &&
+	       (whole->path || whole->image || (whole->build_id && whole->build_id_size));
+}
+
 int fuw_unwinder_add(struct fuw_unwinder *unwinder, const struct fuw_mapping *mapping)
 {
 	const int saved_errno = errno;
 	struct snapshot_module *module;
+	struct fuw_mapping whole;
 
-	if (!unwinder || !mapping || !struct_is_understood(mapping, mapping->size, sizeof *mapping) ||
-	    mapping->build_id_size > FUW_BUILD_ID_MAX ||
-	    !(mapping->path || mapping->image || (mapping->build_id && mapping->build_id_size)))
+	if (!unwinder || !mapping || !read_mapping(&whole, mapping))
 		return -EINVAL;
 
-	int error = fuw_snapshot_module_open(&unwinder->config, mapping, &module);
+	int error = fuw_snapshot_module_open(&unwinder->config, &whole, &module);
 
 	if (!error)
 		error = insert(unwinder, module);
@@ -146,17 +158,50 @@ int fuw_unwinder_add(struct fuw_unwinder *unwinder, const struct fuw_mapping *ma
 	return error;
 }
 
-int fuw_unwinder_add_blank(struct fuw_unwinder *unwinder, uint64_t start, uint64_t end)
+int fuw_unwinder_share(struct fuw_unwinder *unwinder, uint64_t start, uint64_t end, const struct fuw_unwinder *from,
+		       uint64_t from_start)
 {
-	if (start >= end)
+	if (!unwinder || !from || start >= end || from->config.machine != unwinder->config.machine)
 		return -EINVAL;
 
-	struct snapshot_module *const module = calloc(1, sizeof *module);
+	const struct snapshot_module *const original = fuw_unwinder_module_at(from, from_start);
 
-	if (!module)
-		return -ENOMEM;
-	module->module = (struct module){.start = start, .end = end, .path = ""};
-	return insert(unwinder, module);
+	if (!original)
+		return -ENOENT;
+
+	const int saved_errno = errno;
+	struct snapshot_module *const module = fuw_snapshot_module_share(original, start, end, start - from_start);
+	const int error = module ? insert(unwinder, module) : -ENOMEM;
+
+	errno = saved_errno;
+	return error;
+}
+
+int fuw_unwinder_add_code(struct fuw_unwinder *unwinder, const struct fuw_code_range *code)
+{
+	const int saved_errno = errno;
+	struct snapshot_module *module;
+
+	if (!unwinder || !code || !struct_is_understood(code, code->size, sizeof *code) || code->start >= code->end ||
+	    !code->eh_frame != !code->eh_frame_size || code->flags & ~(uint64_t)FUW_CODE_RANGE_KEEPS_FRAME_POINTER ||
+	    (code->eh_frame && code->flags))
+		return -EINVAL;
+
+	int error = fuw_snapshot_module_for_code(code, (uint16_t)unwinder->config.machine, &module);
+
+	if (!error)
+		error = insert(unwinder, module);
+	errno = saved_errno;
+	return error;
+}
+
+int fuw_unwinder_set_loader(struct fuw_unwinder *unwinder, fuw_module_loader *load, void *arg)
+{
+	if (!unwinder)
+		return -EINVAL;
+	unwinder->load = load;
+	unwinder->load_arg = arg;
+	return 0;
 }
 
 struct snapshot_module *fuw_unwinder_module_at(const struct fuw_unwinder *unwinder, uint64_t address)
@@ -198,27 +243,26 @@ int fuw_unwinder_find(const struct fuw_unwinder *unwinder, uint64_t address, str
 	const int error = fuw_module_export(&without_file, out);
 
 	if (!error) {
-		out->build_id_size = module->build_id.size;
-		memcpy(out->build_id, module->build_id.bytes, module->build_id.size);
+		out->build_id_size = module->data->build_id.size;
+		memcpy(out->build_id, module->data->build_id.bytes, module->data->build_id.size);
 	}
 	return error;
 }
 
-bool fuw_unwinder_lend_table(struct fuw_unwinder *unwinder, uint64_t address, const void *data, size_t size)
+int fuw_unwinder_set_table(struct fuw_unwinder *unwinder, uint64_t address, const void *table, size_t size)
 {
-	struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
-	struct identity identity;
-	struct table table;
+	if (!unwinder || !table)
+		return -EINVAL;
 
-	if (!module || !module->bytes || !fuw_snapshot_module_is_intact(module) ||
-	    fuw_table_open(&table, data, size) != TABLE_OK)
-		return false;
-	fuw_image_identity(&module->module.image, &identity);
-	if (!fuw_table_is_for(&table, &identity))
-		return false;
-	module->module.table = table;
-	forget_rules(unwinder);
-	return true;
+	const int saved_errno = errno;
+	struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
+	const int error = module ? fuw_snapshot_module_set_table(module, (uint16_t)unwinder->config.machine, table, size)
+				 : -ENOENT;
+
+	if (!error)
+		forget_rules(unwinder);
+	errno = saved_errno;
+	return error;
 }
 
 bool fuw_unwinder_allow_fallback(struct fuw_unwinder *unwinder, uint64_t address)
@@ -226,7 +270,7 @@ bool fuw_unwinder_allow_fallback(struct fuw_unwinder *unwinder, uint64_t address
 	struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
 
 	/* The checks need the code. */
-	if (!module || !module->bytes || module->allows_fallback)
+	if (!module || !module->data->bytes || module->allows_fallback)
 		return false;
 	module->allows_fallback = true;
 	forget_rules(unwinder);

@@ -10,18 +10,11 @@ struct fuw_unwinder {
 	struct snapshot_module **modules;  /* sorted and disjoint */
 	size_t module_count, module_capacity;
 	struct known_rules return_rules, interrupted_rules;
-	/* May be NULL. Hears of an address outside every module during a walk, and may add one. */
-	void (*on_miss)(void *arg, uint64_t address);
-	void *miss_arg;
+	fuw_module_loader *load; /* may be NULL */
+	void *load_arg;
 };
 
 struct snapshot_module *fuw_unwinder_module_at(const struct fuw_unwinder *unwinder, uint64_t address);
-
-/* For a module whose file is lost: a walk stores a frame there, and then stops with FUW_STOP_NO_RULE. */
-int fuw_unwinder_add_blank(struct fuw_unwinder *unwinder, uint64_t start, uint64_t end);
-
-/* Gives the module at that address a table, whose bytes the caller keeps. False if it is not that module's. */
-bool fuw_unwinder_lend_table(struct fuw_unwinder *unwinder, uint64_t address, const void *data, size_t size);
 
 /* Lets the checked fallback step out of that module's code where it has no rule. False if nothing changes. */
 bool fuw_unwinder_allow_fallback(struct fuw_unwinder *unwinder, uint64_t address);

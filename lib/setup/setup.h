@@ -49,7 +49,9 @@ void fuw_find_table_folders(struct table_folders *folders);
 /* Sets the table, its state and its path. The path points into the buffer, of PATH_MAX bytes. */
 void fuw_load_table(const struct table_folders *folders, const struct module *module, struct module_files *files,
 		    char *path);
-void fuw_load_table_for(const struct table_folders *folders, const struct identity *identity, uint16_t elf_machine,
+
+/* The image may have no segments, but it names the machine. */
+void fuw_load_table_for(const struct table_folders *folders, const struct identity *identity, const struct image *image,
 			struct module_files *files, char *path);
 
 /* For a module whose .eh_frame has no header or no search table: makes the index. Reads the file if it must. */

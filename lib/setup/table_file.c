@@ -42,8 +42,8 @@ void fuw_find_table_folders(struct table_folders *folders)
 	add_folder(folders, FUW_TABLE_DIR, sizeof FUW_TABLE_DIR - 1);
 }
 
-static enum fuw_table_state check_table(struct table *table, const uint8_t *bytes, size_t size, uint16_t elf_machine,
-					const struct identity *identity)
+static enum fuw_table_state check_table(struct table *table, const uint8_t *bytes, size_t size,
+					const struct image *image, const struct identity *identity)
 {
 	switch (fuw_table_open(table, bytes, size)) {
 	case TABLE_OK:
@@ -57,9 +57,11 @@ static enum fuw_table_state check_table(struct table *table, const uint8_t *byte
 	}
 	if (!fuw_table_checksum_holds(table))
 		return FUW_TABLE_DAMAGED;
-	if (table->elf_machine != elf_machine)
+	if (table->elf_machine != image->elf_machine)
 		return FUW_TABLE_FOREIGN;
-	return fuw_table_is_for(table, identity) ? FUW_TABLE_FILE : FUW_TABLE_STALE;
+	return fuw_table_is_for(table, identity) && (!image->segment_count || fuw_table_fits_code(table, image))
+		       ? FUW_TABLE_FILE
+		       : FUW_TABLE_STALE;
 }
 
 static bool read_whole(int fd, uint8_t *bytes, size_t *size)
@@ -79,7 +81,7 @@ static bool read_whole(int fd, uint8_t *bytes, size_t *size)
 	return true;
 }
 
-static enum fuw_table_state read_table(int fd, uint16_t elf_machine, const struct identity *identity,
+static enum fuw_table_state read_table(int fd, const struct image *image, const struct identity *identity,
 				       struct table *table)
 {
 	struct stat status;
@@ -97,7 +99,7 @@ static enum fuw_table_state read_table(int fd, uint16_t elf_machine, const struc
 		return FUW_TABLE_UNREADABLE;
 
 	const enum fuw_table_state state = read_whole(fd, bytes, &size)
-						   ? check_table(table, bytes, size, elf_machine, identity)
+						   ? check_table(table, bytes, size, image, identity)
 						   : FUW_TABLE_UNREADABLE;
 
 	if (state != FUW_TABLE_FILE)
@@ -117,7 +119,7 @@ static void name_table(char *path, const struct table_folders *folders, size_t f
 	memcpy(end, ".fuw", sizeof ".fuw");
 }
 
-void fuw_load_table_for(const struct table_folders *folders, const struct identity *identity, uint16_t elf_machine,
+void fuw_load_table_for(const struct table_folders *folders, const struct identity *identity, const struct image *image,
 			struct module_files *files, char *path)
 {
 	size_t reported = 0;
@@ -134,7 +136,7 @@ void fuw_load_table_for(const struct table_folders *folders, const struct identi
 			continue;
 
 		const enum fuw_table_state state =
-			fd < 0 ? FUW_TABLE_UNREADABLE : read_table((int)fd, elf_machine, identity, &table);
+			fd < 0 ? FUW_TABLE_UNREADABLE : read_table((int)fd, image, identity, &table);
 
 		if (fd >= 0)
 			RAW_SYSCALL(SYS_close, fd);
@@ -160,7 +162,7 @@ void fuw_load_table(const struct table_folders *folders, const struct module *mo
 	if (!folders->count)
 		return;
 	fuw_image_identity(&module->image, &identity);
-	fuw_load_table_for(folders, &identity, module->image.elf_machine, files, path);
+	fuw_load_table_for(folders, &identity, &module->image, files, path);
 }
 
 const char *fuw_table_state_name(uint32_t state)

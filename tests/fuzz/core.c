@@ -1,55 +1,54 @@
-/* A core's headers and notes, and the ELF headers in its memory. */
-#include "symbols/elf_file.h"
+/* A core's headers and notes, and the ELF headers in its memory. The paths in an input are not followed. */
 #include "target/core_file.h"
 #include "target/layout.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_MODULES = 8 };
+enum { MOST_MAPPINGS = 256, MOST_MODULES = 8 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* The paths in an input are not followed. */
-int fuw_elf_open(const char *path, struct elf_file **file)
+static void read_modules(struct core_file *core)
 {
-	(void)path, (void)file;
-	return -ENOENT;
-}
+	struct mapping_list list = {0};
 
-void fuw_elf_close(struct elf_file *file)
-{
-	(void)file;
-}
+	for (size_t i = 0; i < core->mapping_count && i < MOST_MAPPINGS; i++) {
+		struct mapping mapping = core->mappings[i];
 
-static void rebuild(const struct layout *layout, const struct target *target)
-{
-	const int fd = layout_rebuild_file(layout, target);
+		if (mapping.start == core->vdso)
+			mapping.path = VDSO_NAME;
+		else if (mapping.path)
+			mapping.path = "/module";
+		if (mapping.path && mapping.start < mapping.end)
+			mappings_replace(&list, mapping.start, mapping.end, &mapping);
+	}
+	for (size_t i = 0; i < list.count && i < MOST_MODULES; i++) {
+		struct layout layout = {
+			.mappings = &list, .mapping = &list.at[i], .read = core_file_memory, .read_arg = core};
+		size_t size;
 
-	if (fd >= 0)
-		close(fd);
+		layout_read(&layout);
+
+		void *file = layout_rebuild_file(&layout, &size);
+
+		if (file)
+			munmap(file, size);
+	}
+	free(list.at);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const int fd = memfd_create("core", 0);
 	struct core_file core = {0};
-	struct target target = {0};
-	struct layout layout;
 
 	if (write(fd, data, size) != (ssize_t)size)
 		abort();
-	if (core_file_read(&core, fd, size, &target) == CORE_OK) {
-		if (layout_find_vdso(&layout, &target, target.vdso))
-			rebuild(&layout, &target);
-		for (size_t i = 0; i < target.mapping_count && i < MOST_MODULES; i++)
-			if (layout_find(&layout, &target, "", target.mappings[i].start))
-				rebuild(&layout, &target);
-	}
+	if (core_file_read(&core, fd, size) == CORE_OK)
+		read_modules(&core);
 	core_file_close(&core);
-	target_clear_mappings(&target);
 	close(fd);
 	return 0;
 }

@@ -104,7 +104,7 @@ if [[ $(</proc/sys/kernel/core_pattern) =~ ^core[^/]*$ && $(ulimit -Hc) = unlimi
 else
 	skip "the kernel's cores" "core_pattern or the hard limit keeps them out of the working folder"
 fi
-check "fuzzing" fuzz core seeds "$top_srcdir"/tools/target/{core_file,layout,registers,target}.c \
+check "fuzzing" fuzz core seeds "$top_srcdir"/tools/target/{core_file,layout,mappings,registers}.c \
 	"$top_srcdir"/tools/common/{memory,message,text}.c "$top_srcdir"/lib/core/image/image.c \
 	"$top_srcdir"/lib/core/{base/hash,cfi/index,cfi/entry}.c
 finish

@@ -11,15 +11,17 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OPTION_CORE = 256, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
+enum { OPTION_CORE = 256, OPTION_EXE, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
 
 struct request {
-	const char *core;
+	const char *core, *program, *sysroot;
 	pid_t pid;
-	struct search search; /* its folders have room for every argument */
+	const char **folders; /* with room for every argument */
+	size_t folder_count;
 	bool json, raw;
 	uint64_t symbolizer_options;
 };
@@ -38,24 +40,23 @@ static char *own_debug_folder(pid_t proc_id)
 }
 
 /* The survey has warned of each module whose file is lost. */
-static void warn_anew(void *modules, const char *text)
+static void warn_anew(void *catalog, const char *text)
 {
-	if (!modules_mention_loss(modules, text))
+	if (!catalog_has_warned_of(catalog, text))
 		message("%s", text);
 }
 
-static void show_resolved(const struct request *request, struct survey *survey)
+static void show_resolved(const struct request *request, struct catalog *catalog, const struct survey *survey)
 {
-	const struct search *search = &request->search;
-	char *own_folder = own_debug_folder(survey->target.proc_id);
-	const struct fuw_symbolizer_config config = {.debug_dirs = search->folders,
-						     .debug_dir_count = search->folder_count + (own_folder != NULL),
-						     .sysroot = search->sysroot,
+	char *own_folder = own_debug_folder(survey->proc_id);
+	const struct fuw_symbolizer_config config = {.debug_dirs = request->folders,
+						     .debug_dir_count = request->folder_count + (own_folder != NULL),
+						     .sysroot = request->sysroot,
 						     .warn = warn_anew,
-						     .warn_arg = &survey->modules,
+						     .warn_arg = catalog,
 						     .options = request->symbolizer_options};
 
-	search->folders[search->folder_count] = own_folder;
+	request->folders[request->folder_count] = own_folder;
 
 	const struct printer printer = {.stream = stdout,
 					.symbolizer = open_symbolizer(&config),
@@ -69,16 +70,25 @@ static void show_resolved(const struct request *request, struct survey *survey)
 
 static int serve(const struct request *request)
 {
+	const struct catalog_config config = {
+		.sysroot = request->sysroot,
+		.folders = request->folders,
+		.folder_count = request->folder_count,
+		.advice = request->core ? "give the right file with --exe, --sysroot or --debug-dir"
+					: "give the right file with --debug-dir",
+		.is_brief = true};
+	struct catalog *catalog = request->core ? NULL : catalog_open(&config);
+	const struct core_request core = {request->core, request->program, &config, &catalog};
 	struct survey survey = {0};
-	const bool ok = request->core ? survey_core(&survey, request->core, &request->search)
-				      : survey_process(&survey, request->pid, &request->search);
+	const bool ok = request->core ? survey_core(&survey, &core) : survey_process(&survey, request->pid, catalog);
 	const int error = ok && request->raw ? write_raw_survey(STDOUT_FILENO, &survey) : 0;
 
 	if (error)
 		message("cannot write to standard output: %s", strerror(-error));
 	if (ok && !request->raw)
-		show_resolved(request, &survey);
+		show_resolved(request, catalog, &survey);
 	survey_free(&survey);
+	catalog_close(catalog);
 	return ok && !error ? STATUS_OK : STATUS_FAILED;
 }
 
@@ -93,9 +103,9 @@ static int check_and_serve(struct request *request, char **operands, int count)
 				   access(*operands, F_OK) == 0 ? "; give a core file with --core" : "");
 	if (request->json && request->raw)
 		return usage_error(&stack_command, "--json and --raw exclude each other");
-	if (request->search.sysroot && !request->core)
-		return usage_error(&stack_command,
-				   "--sysroot needs --core; a process's own files are found without it");
+	if ((request->sysroot || request->program) && !request->core)
+		return usage_error(&stack_command, "%s needs --core; a process's own files are found without it",
+				   request->sysroot ? "--sysroot" : "--exe");
 	request->pid = (pid_t)pid;
 	return serve(request);
 }
@@ -104,6 +114,7 @@ static int run_with(int argc, char **argv, const char **folders)
 {
 	static const struct option options[] = {
 		{"core", required_argument, NULL, OPTION_CORE},
+		{"exe", required_argument, NULL, OPTION_EXE},
 		{"debug-dir", required_argument, NULL, 'd'},
 		{"sysroot", required_argument, NULL, OPTION_SYSROOT},
 		{"json", no_argument, NULL, OPTION_JSON},
@@ -113,17 +124,19 @@ static int run_with(int argc, char **argv, const char **folders)
 		{"help", no_argument, NULL, 'h'},
 		{0},
 	};
-	struct request request = {.search.folders = folders};
+	struct request request = {.folders = folders};
 
 	for (int option; (option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1;) {
 		if ((option == 'd' || option == OPTION_SYSROOT) && !is_folder(optarg))
 			return usage_error(&stack_command, "%s is not a folder", optarg);
 		if (option == OPTION_CORE)
 			request.core = optarg;
+		else if (option == OPTION_EXE)
+			request.program = optarg;
 		else if (option == 'd')
-			folders[request.search.folder_count++] = optarg;
+			folders[request.folder_count++] = optarg;
 		else if (option == OPTION_SYSROOT)
-			request.search.sysroot = optarg;
+			request.sysroot = optarg;
 		else if (option == OPTION_JSON)
 			request.json = true;
 		else if (option == OPTION_RAW)
@@ -155,6 +168,7 @@ const struct command stack_command = {
 		"Prints every thread's name, state and stack. Threads with identical stacks are grouped.\n"
 		"A process is paused one thread at a time, and runs on afterwards.\n\n"
 		"      --core FILE      read a core written by the kernel or by gcore\n"
+		"      --exe FILE       the core's program, if it is no longer at its path\n"
 		"      --sysroot DIR    look for the core's files under DIR\n"
 		"  -d, --debug-dir DIR  also search DIR for modules and debug files; may be repeated\n"
 		"      --json           print one JSON object\n"

@@ -90,7 +90,8 @@ void output_abandon(struct output *output)
 	*output = (struct output){.path = output->path};
 }
 
-bool make_folders(const char *path)
+/* Gives 0 or an errno value. */
+static int make_each_folder(const char *path)
 {
 	char *partial = format_string("%s/", path);
 	struct stat status;
@@ -103,10 +104,21 @@ bool make_folders(const char *path)
 		*slash = '/';
 	}
 	free(partial);
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-		return true;
-	message("cannot make the folder %s: %s; choose another place", path, strerror(error));
-	return false;
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? 0 : error;
+}
+
+bool try_making_folders(const char *path)
+{
+	return make_each_folder(path) == 0;
+}
+
+bool make_folders(const char *path)
+{
+	const int error = make_each_folder(path);
+
+	if (error)
+		message("cannot make the folder %s: %s; choose another place", path, strerror(error));
+	return !error;
 }
 
 bool is_folder(const char *path)

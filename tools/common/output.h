@@ -18,8 +18,9 @@ bool output_commit(struct output *output);
 
 void output_abandon(struct output *output);
 
-/* Like mkdir -p. */
+/* Like mkdir -p. The second reports nothing. */
 bool make_folders(const char *path);
+bool try_making_folders(const char *path);
 
 bool is_folder(const char *path);
 

@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,7 +36,7 @@ static void describe_crash(struct survey *survey, const struct core_file *core, 
 	crash->signal = dumping_signal_name(core->signo);
 	if (!crash->signal || !core->has_signal_info || info->si_signo != core->signo)
 		return;
-	fuw_unwinder_walk(survey->modules.unwinder, snapshot, &top);
+	target_walk(survey->target, snapshot, &top);
 
 	const bool is_self_sent = has_sender(info) && info->si_pid == core->pid;
 
@@ -48,18 +50,16 @@ static void describe_crash(struct survey *survey, const struct core_file *core, 
 static void take_threads(struct survey *survey, const struct core_file *core)
 {
 	for (size_t i = 0; i < core->thread_count; i++) {
-		struct thread thread = {.tid = core->threads[i].tid};
+		struct surveyed_thread thread = {.is.tid = core->threads[i].tid};
 		struct fuw_snapshot snapshot = core->threads[i].snapshot;
 
-		snapshot.read = survey->target.read;
-		snapshot.read_arg = survey->target.read_arg;
-		do
-			survey_walk(survey, &snapshot);
-		while (survey_derive_rules(survey));
+		snapshot.read = target_read;
+		snapshot.read_arg = survey->target;
+		survey_walk(survey, &snapshot);
 		if (!i)
 			describe_crash(survey, core, &snapshot);
-		if (thread.tid == core->pid)
-			memcpy(thread.name, core->name, sizeof core->name);
+		if (thread.is.tid == core->pid)
+			memcpy(thread.is.name, core->name, sizeof core->name);
 		survey_add(survey, &thread, true);
 	}
 }
@@ -83,22 +83,74 @@ static const char *refusal(const struct core_file *core, enum core_status status
 	}
 }
 
-static void survey_read_core(struct survey *survey, const struct core_file *core, const struct search *search)
+static int compare_mappings(const void *left, const void *right)
 {
-	const struct mapping *program = target_mapping_at(&survey->target, core->entry);
+	const struct mapping *a = left, *b = right;
 
+	return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : !b->path - !a->path;
+}
+
+/* The segments say what may be executed, and the list of files says what is mapped. gcore leaves some segments out. */
+static struct target *open_target(struct core_file *core, struct catalog *catalog)
+{
+	struct target *target = target_open_dump(catalog, core->pid, core_file_memory, core);
+
+	if (core->mapping_count)
+		qsort(core->mappings, core->mapping_count, sizeof *core->mappings, compare_mappings);
+	for (size_t i = 0; i < core->mapping_count; i++) {
+		struct mapping mapping = core->mappings[i];
+		const struct mapping *covered = target_mapping_at(target, mapping.start);
+
+		if (covered && covered->path && !mapping.path)
+			continue;
+		if (covered && !covered->path && covered->start == mapping.start)
+			mapping.is_code = covered->is_code;
+		if (core->vdso && mapping.start == core->vdso) {
+			mapping.path = VDSO_NAME;
+			mapping.is_code = true;
+		}
+		target_map(target, &mapping);
+	}
+	return target;
+}
+
+static bool take_program(struct survey *survey, const struct core_file *core, const char *path)
+{
+	const int error = target_give_file(survey->target, core->entry, path);
+
+	if (error == -ESTALE)
+		message("%s is not the program that %s came from; give that very build", path, survey->core);
+	else if (error == -ENOEXEC)
+		message("%s is not a program of the core's machine; give the one that was run", path);
+	else if (error)
+		message("cannot use %s: %s; check its name and permissions", path, strerror(-error));
+	return !error;
+}
+
+static bool survey_read_core(struct survey *survey, struct core_file *core, const struct core_request *request)
+{
+	struct catalog_config config = *request->config;
+
+	config.elf_machine = core->elf_machine;
+	*request->catalog = catalog_open(&config);
+	survey_start(survey, open_target(core, *request->catalog));
 	survey->pid = core->pid;
-	survey->program = program ? format_string("%s", program->path) : NULL;
 	survey->is_cut_short = core->whole_size > core->size;
 	if (survey->is_cut_short)
 		message("warning: %s is cut short (%" PRIu64 " of %" PRIu64 " bytes), so threads and frames may be "
 			"missing; check `ulimit -c` and the free space where it was written",
 			survey->core, core->size, core->whole_size);
-	if (!survey->target.mapping_count)
+	if (!core->has_files)
 		message("warning: %s has no list of files, so its modules cannot be found; try gdb with the program",
 			survey->core);
-	survey_start(survey, search);
+	if (request->program && !take_program(survey, core, request->program))
+		return false;
+
+	const struct mapping *program = target_mapping_at(survey->target, core->entry);
+
+	survey->program = program && program->path ? format_string("%s", program->path) : NULL;
 	take_threads(survey, core);
+	return true;
 }
 
 static int open_core(const char *path, struct stat *status)
@@ -116,8 +168,9 @@ static int open_core(const char *path, struct stat *status)
 	return -1;
 }
 
-bool survey_core(struct survey *survey, const char *path, const struct search *search)
+bool survey_core(struct survey *survey, const struct core_request *request)
 {
+	const char *path = request->path;
 	struct core_file core = {0};
 	struct stat file;
 	const int fd = open_core(path, &file);
@@ -125,14 +178,15 @@ bool survey_core(struct survey *survey, const char *path, const struct search *s
 	if (fd < 0)
 		return false;
 
-	const enum core_status status = core_file_read(&core, fd, (uint64_t)file.st_size, &survey->target);
+	const enum core_status status = core_file_read(&core, fd, (uint64_t)file.st_size);
 
 	survey->core = path;
-	if (status == CORE_OK)
-		survey_read_core(survey, &core, search);
-	else
+
+	const bool ok = status == CORE_OK && survey_read_core(survey, &core, request);
+
+	if (status != CORE_OK)
 		message("%s %s", path, refusal(&core, status));
 	core_file_close(&core);
 	close(fd);
-	return status == CORE_OK;
+	return ok;
 }

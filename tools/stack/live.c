@@ -11,107 +11,56 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { RED_ZONE = 128, COPY_BYTES = 128 << 10, MAPPING_REREADS = 8 };
+enum { RED_ZONE = 128, COPY_BYTES = 128 << 10 };
 
 struct live {
 	struct survey *survey;
 	struct tracer tracer;
-	int memory;
 	pid_t *tids;
 	size_t tid_count, next;
-	uint32_t rereads;
 	bool has_read_any, has_failed;
-	const struct mapping *stack; /* of the thread whose copy is being walked */
-	bool copy_fell_short;
 	uint8_t copy[COPY_BYTES];
 };
 
-static size_t read_memory(void *arg, uint64_t address, void *buffer, size_t size)
-{
-	const struct live *live = arg;
-	const ssize_t got = address <= INT64_MAX ? pread(live->memory, buffer, size, (off_t)address) : 0;
-
-	return got > 0 ? (size_t)got : 0;
-}
-
-/* The thread runs again, so of all its memory only code can be trusted. */
-static size_t read_beside_copy(void *arg, uint64_t address, void *buffer, size_t size)
-{
-	struct live *live = arg;
-	const struct mapping *mapping = target_mapping_at(&live->survey->target, address);
-
-	if (mapping && mapping->is_code && mapping != live->stack)
-		return read_memory(live, address, buffer, size);
-	live->copy_fell_short = true;
-	return 0;
-}
-
 static void copy_stack(struct live *live, struct fuw_snapshot *snapshot)
 {
-	const uint64_t sp = snapshot_sp(snapshot, live->survey->target.elf_machine);
-	const struct mapping *stack = target_mapping_at(&live->survey->target, sp);
+	struct target *target = live->survey->target;
+	const uint64_t sp = snapshot_sp(snapshot, host_machine()->elf_machine);
+	const struct mapping *stack = target_mapping_at(target, sp);
 	const uint64_t start = stack && sp - stack->start < RED_ZONE ? stack->start : sp - RED_ZONE;
 
 	snapshot->stack = live->copy;
 	snapshot->stack_address = start;
-	snapshot->stack_size = read_memory(live, start, live->copy,
+	snapshot->stack_size = target_read(target, start, live->copy,
 					   stack && stack->end - start < COPY_BYTES ? stack->end - start : COPY_BYTES);
 }
 
-/* A library may have been loaded since the mappings were read. */
-static bool reread_mappings(struct live *live)
+static void read_in_place(const struct live *live, struct fuw_snapshot *snapshot)
 {
-	const struct fuw_trace *trace = &live->survey->trace;
-
-	for (size_t i = 0; i < trace->count && live->rereads < MAPPING_REREADS; i++)
-		if (!target_mapping_at(&live->survey->target, (uintptr_t)trace->pcs[i])) {
-			live->rereads++;
-			return proc_read_mappings(&live->survey->target);
-		}
-	return false;
-}
-
-/* False if the walk needs more than the copy. */
-static bool walk_copy(struct live *live, struct fuw_snapshot *snapshot)
-{
-	const struct target *target = &live->survey->target;
-
-	snapshot->read = read_beside_copy;
-	snapshot->read_arg = live;
-	do {
-		live->stack = target_mapping_at(target, snapshot_sp(snapshot, target->elf_machine));
-		live->copy_fell_short = false;
-		survey_walk(live->survey, snapshot);
-	} while (survey_derive_rules(live->survey) || reread_mappings(live));
-	return !live->copy_fell_short || live->survey->trace.stop == FUW_STOP_COMPLETE;
-}
-
-static void walk_in_place(struct live *live, struct fuw_snapshot *snapshot)
-{
-	snapshot->read = read_memory;
-	snapshot->read_arg = live;
-	survey_walk(live->survey, snapshot);
+	snapshot->read = target_read;
+	snapshot->read_arg = live->survey->target;
 }
 
 /* The stack holds only if the thread was blocked in the same place before and after the walk. */
 static bool walk_blocked(struct live *live, pid_t tid)
 {
-	const uint16_t machine = live->survey->target.elf_machine;
+	const uint16_t machine = host_machine()->elf_machine;
 	struct fuw_snapshot before, after;
 
 	if (!proc_blocked_registers(tid, machine, &before))
 		return false;
-	do
-		walk_in_place(live, &before);
-	while (survey_derive_rules(live->survey));
+	read_in_place(live, &before);
+	survey_walk(live->survey, &before);
 	return proc_blocked_registers(tid, machine, &after) && before.pc == after.pc &&
 	       memcmp(before.registers, after.registers, sizeof before.registers) == 0;
 }
 
 static enum pause_result walk_paused(struct live *live, pid_t tid)
 {
+	struct survey *survey = live->survey;
 	struct fuw_snapshot snapshot;
 	const enum pause_result result = tracer_pause(&live->tracer, tid, &snapshot);
 
@@ -119,13 +68,15 @@ static enum pause_result walk_paused(struct live *live, pid_t tid)
 		return result;
 	copy_stack(live, &snapshot);
 	tracer_resume(&live->tracer);
-	if (walk_copy(live, &snapshot))
+	survey_walk(survey, &snapshot);
+	if (survey->trace.stop == FUW_STOP_COMPLETE)
 		return result;
 	/* If it cannot be held again, the frames so far stand. */
 	while (tracer_pause(&live->tracer, tid, &snapshot) == PAUSE_HELD) {
-		walk_in_place(live, &snapshot);
+		read_in_place(live, &snapshot);
+		target_walk(survey->target, &snapshot, &survey->trace);
 		tracer_resume(&live->tracer);
-		if (!survey_derive_rules(live->survey) && !reread_mappings(live))
+		if (!target_find_rules(survey->target, &survey->trace, WAIT_FOR_TABLE))
 			break;
 	}
 	return result;
@@ -171,9 +122,9 @@ static bool refuse(const struct live *live, enum pause_result result)
 	return false;
 }
 
-static void add_unstopped(struct live *live, struct thread *thread, enum pause_result result)
+static void add_unstopped(struct live *live, struct surveyed_thread *thread, enum pause_result result)
 {
-	const bool has_stack = result != PAUSE_32_BIT && walk_blocked(live, thread->tid);
+	const bool has_stack = result != PAUSE_32_BIT && walk_blocked(live, thread->is.tid);
 
 	thread->problem = result == PAUSE_STUCK	   ? "cannot-be-stopped"
 			  : result == PAUSE_TRACED ? "already-traced"
@@ -186,16 +137,22 @@ static bool take_next_thread(void *arg)
 {
 	struct live *live = arg;
 	struct survey *survey = live->survey;
-	struct thread thread = {.tid = live->tids[live->next++]};
+	struct surveyed_thread thread = {.is.tid = live->tids[live->next++]};
+
+	if (thread.is.tid == survey->left_out) {
+		live->has_read_any = true;
+		return live->next < live->tid_count;
+	}
+
 	const enum pause_result result =
-		task_has_ended(proc_describe(survey->pid, &thread)) ? PAUSE_GONE : walk_paused(live, thread.tid);
+		task_has_ended(proc_describe(survey->pid, &thread.is)) ? PAUSE_GONE : walk_paused(live, thread.is.tid);
 
 	if (result == PAUSE_HELD) {
 		survey_add(survey, &thread, true);
 	} else if (result == PAUSE_GONE) {
 		/* The main thread stays listed while others run. */
-		thread.state = "exited";
-		if (thread.tid == survey->pid)
+		thread.is.state = "exited";
+		if (thread.is.tid == survey->pid)
 			survey_add(survey, &thread, false);
 	} else if (result == PAUSE_STUCK || live->has_read_any) {
 		add_unstopped(live, &thread, result);
@@ -206,53 +163,51 @@ static bool take_next_thread(void *arg)
 	return !live->has_failed && live->next < live->tid_count;
 }
 
-/* Through any thread that is alive. */
-static bool open_memory(struct live *live)
+/* A thread through which the process's memory can be read, or 0 after a message. */
+static pid_t find_readable_thread(const struct live *live)
 {
-	struct target *target = &live->survey->target;
 	const pid_t pid = live->survey->pid;
 
 	for (size_t i = 0; i < live->tid_count; i++) {
 		struct thread thread = {.tid = live->tids[i]};
 		char *path = format_string("/proc/%d/mem", thread.tid);
-
-		live->memory = open(path, O_RDONLY | O_CLOEXEC);
-
-		const bool is_denied = live->memory < 0 && (errno == EACCES || errno == EPERM);
+		const int memory = open(path, O_RDONLY | O_CLOEXEC);
+		const bool is_denied = memory < 0 && (errno == EACCES || errno == EPERM);
 		const struct task_state state = proc_describe(pid, &thread);
 
 		free(path);
-		target->proc_id = thread.tid;
-		if (live->memory >= 0 && proc_read_mappings(target))
-			return !proc_runs_32_bit_program(thread.tid) || refuse_32_bit(pid);
+		if (memory >= 0)
+			close(memory);
 		if (state.is_kernel_thread) {
 			message("process %d is a kernel thread, and has no user stack; see /proc/%d/stack", pid, pid);
-			return false;
+			return 0;
 		}
-		if (is_denied && !task_has_ended(state))
+		if (task_has_ended(state))
+			continue;
+		if (is_denied)
 			return refuse_denied(pid);
-		if (live->memory >= 0)
-			close(live->memory);
-		live->memory = -1;
+		if (memory >= 0)
+			return proc_runs_32_bit_program(thread.tid) ? refuse_32_bit(pid) : thread.tid;
 	}
 	return refuse_ended(pid);
 }
 
-static bool take_threads(struct live *live, const struct search *search)
+static bool take_threads(struct live *live, struct catalog *catalog)
 {
 	struct survey *survey = live->survey;
 
-	survey->target =
-		(struct target){.elf_machine = host_machine()->elf_machine, .read = read_memory, .read_arg = live};
-	if (!open_memory(live))
+	survey->proc_id = find_readable_thread(live);
+	if (!survey->proc_id)
 		return false;
-	survey->program = proc_link(survey->target.proc_id, "exe");
-	survey_start(survey, search);
+	survey_start(survey, target_open_process(catalog, survey->pid));
+	if (!target_read_mappings(survey->target))
+		return refuse_ended(survey->pid);
+	survey->program = proc_link(survey->proc_id, "exe");
 	return tracer_run(&live->tracer, take_next_thread, live) && !live->has_failed &&
 	       (live->has_read_any || refuse_ended(survey->pid));
 }
 
-bool survey_process(struct survey *survey, pid_t id, const struct search *search)
+bool survey_process(struct survey *survey, pid_t id, struct catalog *catalog)
 {
 	const int64_t pid = proc_status_number(id, "Tgid:");
 
@@ -274,14 +229,11 @@ bool survey_process(struct survey *survey, pid_t id, const struct search *search
 	/* Takes the buffer's page faults now, while no thread waits. */
 	memset(live->copy, 1, sizeof live->copy);
 	live->survey = survey;
-	live->memory = -1;
 	live->tracer.pid = survey->pid = (pid_t)pid;
 	live->tids = proc_list_threads(survey->pid, &live->tid_count);
 
-	const bool ok = take_threads(live, search);
+	const bool ok = take_threads(live, catalog);
 
-	if (live->memory >= 0)
-		close(live->memory);
 	free(live->tids);
 	free(live);
 	return ok;

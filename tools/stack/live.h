@@ -4,7 +4,7 @@
 
 #include "stack/survey.h"
 
-/* Fills in a zeroed survey. id may be that of any of its threads. Failures are reported with message(). */
-bool survey_process(struct survey *survey, pid_t id, const struct search *search);
+/* Fills in a survey that is zeroed but for left_out. id is any of its threads. Failures go to message(). */
+bool survey_process(struct survey *survey, pid_t id, struct catalog *catalog);
 
 #endif

@@ -1,59 +1,28 @@
 #include "stack/show.h"
 
-#include "common/memory.h"
 #include "common/text.h"
 #include "self/crash/writer.h"
 #include "symbolize/json.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 enum { STACK_JSON_VERSION = 1 };
 
-static const struct target_module *module_of(const struct survey *survey, const struct group *group, size_t frame)
+static struct stack stack_of(const struct group *group)
 {
-	return modules_find(&survey->modules, address_inside(group->pcs[frame], group->flags[frame]));
+	return (struct stack){.frames = group->frames, .count = group->count, .stop = fuw_stop_name(group->stop)};
 }
 
-/* Its frames are for free(). */
-static struct stack stack_of(const struct survey *survey, const struct group *group)
+static void print_thread(FILE *stream, const struct surveyed_thread *thread)
 {
-	const struct stack stack = {.frames = allocate(group->count + 1, sizeof *stack.frames),
-				    .count = group->count,
-				    .stop = fuw_stop_name(group->stop)};
-
-	for (size_t i = 0; i < group->count; i++) {
-		const struct target_module *module = module_of(survey, group, i);
-		struct stack_frame *frame = &stack.frames[i];
-
-		*frame = (struct stack_frame){.index = i, .pc = (uintptr_t)group->pcs[i], .flags = group->flags[i]};
-		if (!module)
-			continue;
-		frame->module = module->identity.path;
-		frame->offset = frame->pc - module->identity.bias;
-		frame->build_id_size = module->identity.build_id_size;
-		memcpy(frame->build_id, module->identity.build_id, frame->build_id_size);
-		if (module->stand_in) {
-			frame->image = module->stand_in->image.data;
-			frame->image_size = module->stand_in->image.size;
-		} else if (!module->file && !frame->build_id_size) {
-			/* Whatever lies at that path is known to be wrong, and nothing else would keep its names out.
-			 */
-			frame->image = "";
-		}
-	}
-	return stack;
-}
-
-static void print_thread(FILE *stream, const struct thread *thread)
-{
-	fprintf(stream, "Thread %d", thread->tid);
-	if (*thread->name) {
+	fprintf(stream, "Thread %d", thread->is.tid);
+	if (*thread->is.name) {
 		fputs(" \"", stream);
-		print_text(stream, thread->name);
+		print_text(stream, thread->is.name);
 		fputc('"', stream);
 	}
-	if (thread->state)
-		fprintf(stream, ", %s", thread->state);
+	if (thread->is.state)
+		fprintf(stream, ", %s", thread->is.state);
 	if (!thread->problem)
 		return;
 	fputs(" (", stream);
@@ -64,7 +33,7 @@ static void print_thread(FILE *stream, const struct thread *thread)
 
 static void print_group(const struct printer *printer, const struct survey *survey, const struct group *group)
 {
-	const struct stack stack = stack_of(survey, group);
+	const struct stack stack = stack_of(group);
 	FILE *stream = printer->stream;
 
 	fputc('\n', stream);
@@ -80,7 +49,6 @@ static void print_group(const struct printer *printer, const struct survey *surv
 		print_stack(printer, &stack);
 	else
 		fputs("  no stack\n", stream);
-	free(stack.frames);
 }
 
 static void print_survey(const struct printer *printer, const struct survey *survey)
@@ -94,22 +62,21 @@ static void print_survey(const struct printer *printer, const struct survey *sur
 		fputc(')', stream);
 	}
 	fprintf(stream, ", %zu thread%s\n", survey->thread_count, survey->thread_count == 1 ? "" : "s");
-	for (size_t i = 0; i < survey->group_count; i++)
-		print_group(printer, survey, &survey->groups[i]);
+	show_groups(printer, survey);
 }
 
 static void print_json_group(const struct printer *printer, const struct survey *survey, const struct group *group)
 {
-	const struct stack stack = stack_of(survey, group);
+	const struct stack stack = stack_of(group);
 	FILE *stream = printer->stream;
 
 	fputs("{\"threads\":[", stream);
 	for (size_t i = 0, at = group->first; i < group->thread_count; i++, at = survey->threads[at].next) {
-		const struct thread *thread = &survey->threads[at];
+		const struct surveyed_thread *thread = &survey->threads[at];
 
-		fprintf(stream, "%s{\"tid\":%d", i ? "," : "", thread->tid);
-		add_json_text(stream, "name", *thread->name ? thread->name : NULL);
-		add_json_text(stream, "state", thread->state);
+		fprintf(stream, "%s{\"tid\":%d", i ? "," : "", thread->is.tid);
+		add_json_text(stream, "name", *thread->is.name ? thread->is.name : NULL);
+		add_json_text(stream, "state", thread->is.state);
 		add_json_text(stream, "problem", thread->problem);
 		fputc('}', stream);
 	}
@@ -117,7 +84,16 @@ static void print_json_group(const struct printer *printer, const struct survey 
 	print_json_frames(printer, &stack);
 	add_json_text(stream, "stop", group->count ? stack.stop : NULL);
 	fputc('}', stream);
-	free(stack.frames);
+}
+
+void show_groups(const struct printer *printer, const struct survey *survey)
+{
+	fputs(printer->json ? "[" : "", printer->stream);
+	for (size_t i = 0; i < survey->group_count; i++) {
+		fputs(printer->json && i ? "," : "", printer->stream);
+		(printer->json ? print_json_group : print_group)(printer, survey, &survey->groups[i]);
+	}
+	fputs(printer->json ? "]" : "", printer->stream);
 }
 
 static void print_json_survey(const struct printer *printer, const struct survey *survey)
@@ -129,12 +105,9 @@ static void print_json_survey(const struct printer *printer, const struct survey
 	add_json_text(stream, "core", survey->core);
 	fprintf(stream, ",\"cut_short\":%s", survey->is_cut_short ? "true" : "false");
 	add_json_crash(stream, &survey->crash);
-	fputs(",\"stacks\":[", stream);
-	for (size_t i = 0; i < survey->group_count; i++) {
-		fputs(i ? "," : "", stream);
-		print_json_group(printer, survey, &survey->groups[i]);
-	}
-	fputs("]}\n", stream);
+	fputs(",\"stacks\":", stream);
+	show_groups(printer, survey);
+	fputs("}\n", stream);
 }
 
 void show_survey(const struct printer *printer, const struct survey *survey)
@@ -145,7 +118,7 @@ void show_survey(const struct printer *printer, const struct survey *survey)
 		print_survey(printer, survey);
 }
 
-static void write_heading(struct raw_writer *writer, const struct survey *survey, const struct thread *thread)
+static void write_heading(struct raw_writer *writer, const struct survey *survey, const struct surveyed_thread *thread)
 {
 	const struct stack_heading *crash = survey->crash.signal && thread == survey->threads ? &survey->crash : NULL;
 
@@ -161,11 +134,11 @@ static void write_heading(struct raw_writer *writer, const struct survey *survey
 	if (crash && crash->sender)
 		fuw_raw_number(writer, "sender", (int64_t)crash->sender);
 	fuw_raw_number(writer, "pid", survey->pid);
-	fuw_raw_number(writer, "tid", thread->tid);
-	if (*thread->name)
-		fuw_raw_text(writer, "name", thread->name);
-	if (thread->state)
-		fuw_raw_text(writer, "state", thread->state);
+	fuw_raw_number(writer, "tid", thread->is.tid);
+	if (*thread->is.name)
+		fuw_raw_text(writer, "name", thread->is.name);
+	if (thread->is.state)
+		fuw_raw_text(writer, "state", thread->is.state);
 	if (thread->problem)
 		fuw_raw_text(writer, "problem", thread->problem);
 	if (crash && survey->program)
@@ -173,22 +146,32 @@ static void write_heading(struct raw_writer *writer, const struct survey *survey
 	fuw_raw_send(writer);
 }
 
+static void write_frame(struct raw_writer *writer, const struct stack_frame *frame)
+{
+	struct fuw_module module = {.size = sizeof module,
+				    .path = frame->module,
+				    .bias = frame->pc - frame->offset,
+				    .build_id_size = frame->build_id_size};
+
+	memcpy(module.build_id, frame->build_id, frame->build_id_size);
+	if (frame->code)
+		snprintf(module.code_name, sizeof module.code_name, "%s", frame->code);
+	fuw_raw_frame(writer, frame->index, frame->pc, (uint8_t)frame->flags,
+		      frame->module || frame->code ? &module : NULL);
+}
+
 int write_raw_survey(int fd, const struct survey *survey)
 {
 	int error = 0;
 
 	for (size_t i = 0; i < survey->thread_count && !error; i++) {
-		const struct thread *thread = &survey->threads[i];
+		const struct surveyed_thread *thread = &survey->threads[i];
 		const struct group *group = &survey->groups[thread->group];
-		struct raw_writer writer = {.fd = fd, .tid = (uint32_t)thread->tid, .serial = (uint32_t)i + 1};
+		struct raw_writer writer = {.fd = fd, .tid = (uint32_t)thread->is.tid, .serial = (uint32_t)i + 1};
 
 		write_heading(&writer, survey, thread);
-		for (size_t frame = 0; frame < group->count; frame++) {
-			const struct target_module *module = module_of(survey, group, frame);
-
-			fuw_raw_frame(&writer, frame, (uintptr_t)group->pcs[frame], group->flags[frame],
-				      module ? &module->identity : NULL);
-		}
+		for (size_t frame = 0; frame < group->count; frame++)
+			write_frame(&writer, &group->frames[frame]);
 		error = fuw_raw_end(&writer, group->count, group->stop);
 	}
 	return error;

@@ -1,7 +1,6 @@
 #include "stack/survey.h"
 
 #include "common/memory.h"
-#include "remote/unwinder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +8,9 @@
 /* Twice what a stack of the usual 8 MiB can hold. Room that is not used costs nothing. */
 enum { DEEPEST_STACK = 1 << 20 };
 
-void survey_start(struct survey *survey, const struct search *search)
+void survey_start(struct survey *survey, struct target *target)
 {
-	modules_init(&survey->modules, &survey->target, search);
+	survey->target = target;
 	survey->trace = (struct fuw_trace){.size = sizeof survey->trace,
 					   .pcs = allocate(DEEPEST_STACK, sizeof(void *)),
 					   .flags = allocate(DEEPEST_STACK, 1),
@@ -24,9 +23,9 @@ void survey_free(struct survey *survey)
 	for (size_t i = 0; i < survey->group_count; i++) {
 		free(survey->groups[i].pcs);
 		free(survey->groups[i].flags);
+		free(survey->groups[i].frames);
 	}
-	modules_free(&survey->modules);
-	target_clear_mappings(&survey->target);
+	target_close(survey->target);
 	index_free(&survey->group_index);
 	free(survey->trace.pcs);
 	free(survey->trace.flags);
@@ -35,32 +34,11 @@ void survey_free(struct survey *survey)
 	free(survey->program);
 }
 
-/* 0 without frames. */
-static uint64_t last_address(const struct fuw_trace *trace)
-{
-	return trace->count ? address_inside(trace->pcs[trace->count - 1], trace->flags[trace->count - 1]) : 0;
-}
-
 void survey_walk(struct survey *survey, const struct fuw_snapshot *snapshot)
 {
-	struct fuw_trace *trace = &survey->trace;
-
-	fuw_unwinder_walk(survey->modules.unwinder, snapshot, trace);
-
-	/* The fallback has failed within a module. */
-	const struct snapshot_module *module = fuw_unwinder_module_at(survey->modules.unwinder, last_address(trace));
-
-	if (trace->stop == FUW_STOP_UNKNOWN_CODE && module && module->allows_fallback)
-		trace->stop = FUW_STOP_NO_RULE;
-}
-
-bool survey_derive_rules(struct survey *survey)
-{
-	const uint64_t address = last_address(&survey->trace);
-
-	return survey->trace.stop == FUW_STOP_NO_RULE &&
-	       (modules_derive_rules(&survey->modules, address) ||
-		fuw_unwinder_allow_fallback(survey->modules.unwinder, address));
+	do
+		target_walk(survey->target, snapshot, &survey->trace);
+	while (target_find_rules(survey->target, &survey->trace, WAIT_FOR_TABLE));
 }
 
 static bool has_stack_of(const struct group *group, const struct fuw_trace *trace)
@@ -74,12 +52,14 @@ static size_t add_group(struct survey *survey, const struct fuw_trace *trace)
 {
 	const struct group group = {.pcs = allocate(trace->count + 1, sizeof *trace->pcs),
 				    .flags = allocate(trace->count + 1, 1),
+				    .frames = allocate(trace->count + 1, sizeof *group.frames),
 				    .count = trace->count,
 				    .stop = trace->stop,
 				    .first = survey->thread_count};
 
 	memcpy(group.pcs, trace->pcs, trace->count * sizeof *trace->pcs);
 	memcpy(group.flags, trace->flags, trace->count);
+	target_describe(survey->target, trace, group.frames);
 	survey->groups = reserve(survey->groups, &survey->group_capacity, survey->group_count + 1, sizeof group);
 	survey->groups[survey->group_count] = group;
 	return survey->group_count++;
@@ -96,7 +76,7 @@ static size_t group_for(struct survey *survey, const struct fuw_trace *trace)
 	return at < survey->group_count && has_stack_of(&survey->groups[at], trace) ? at : add_group(survey, trace);
 }
 
-void survey_add(struct survey *survey, const struct thread *thread, bool has_stack)
+void survey_add(struct survey *survey, const struct surveyed_thread *thread, bool has_stack)
 {
 	const struct fuw_trace none = {
 		.pcs = survey->trace.pcs, .flags = survey->trace.flags, .stop = FUW_STOP_UNREADABLE};

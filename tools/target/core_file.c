@@ -65,7 +65,7 @@ static int compare_segments(const void *left, const void *right)
 	return (a->address > b->address) - (a->address < b->address);
 }
 
-static size_t read_memory(void *arg, uint64_t address, void *buffer, size_t size)
+size_t core_file_memory(void *arg, uint64_t address, void *buffer, size_t size)
 {
 	const struct core_file *core = arg;
 	size_t done = 0;
@@ -85,14 +85,14 @@ static size_t read_memory(void *arg, uint64_t address, void *buffer, size_t size
 	return done;
 }
 
-static void take_status(struct core_file *core, const struct target *target, struct extent note)
+static void take_status(struct core_file *core, struct extent note)
 {
 	const size_t before = offsetof(struct status_note, registers);
 	struct status_note status;
 	struct fuw_snapshot snapshot;
 	const size_t size = read_extent(core, note, &status, sizeof status);
 
-	if (size < before || !take_general_registers(&snapshot, target->elf_machine, status.registers,
+	if (size < before || !take_general_registers(&snapshot, core->elf_machine, status.registers,
 						     (size - before) / sizeof(uint64_t)))
 		return;
 	if (!core->thread_count)
@@ -111,29 +111,35 @@ static void take_process(struct core_file *core, struct extent note)
 	memcpy(core->name, process.name, sizeof process.name);
 }
 
-static void take_auxv(struct core_file *core, struct target *target, struct extent note)
+static void take_auxv(struct core_file *core, struct extent note)
 {
 	Elf64_auxv_t entries[AUXV_ENTRIES];
 	const size_t count = read_extent(core, note, entries, sizeof entries) / sizeof *entries;
 
 	for (size_t i = 0; i < count; i++) {
 		if (entries[i].a_type == AT_SYSINFO_EHDR)
-			target->vdso = entries[i].a_un.a_val;
+			core->vdso = entries[i].a_un.a_val;
 		else if (entries[i].a_type == AT_ENTRY)
 			core->entry = entries[i].a_un.a_val;
 	}
 }
 
+static void add_mapping(struct core_file *core, struct mapping mapping)
+{
+	core->mappings = reserve(core->mappings, &core->mapping_capacity, core->mapping_count + 1, sizeof mapping);
+	core->mappings[core->mapping_count++] = mapping;
+}
+
 /* A count, the page size, the entries, then their paths. */
-static void take_files(const struct core_file *core, struct target *target, struct extent note)
+static void take_files(struct core_file *core, struct extent note)
 {
 	struct file_note_entry entry;
 	uint64_t head[2];
 
-	if (target->mapping_count || note.size > LARGEST_FILE_LIST || note.size < sizeof head)
+	if (core->file_list || note.size > LARGEST_FILE_LIST || note.size < sizeof head)
 		return;
 
-	char *bytes = allocate(note.size + 1, 1);
+	char *bytes = core->file_list = allocate(note.size + 1, 1);
 	const size_t size = read_extent(core, note, bytes, note.size);
 
 	memcpy(head, bytes, sizeof head);
@@ -142,30 +148,30 @@ static void take_files(const struct core_file *core, struct target *target, stru
 
 		for (size_t i = 0; i < head[0] && path + strlen(path) < bytes + size; i++) {
 			memcpy(&entry, bytes + sizeof head + i * sizeof entry, sizeof entry);
-			target_add_mapping(target,
-					   (struct mapping){.start = entry.start,
-							    .end = entry.end,
-							    .offset = entry.page * head[1]},
-					   path);
+			add_mapping(core, (struct mapping){.start = entry.start,
+							   .end = entry.end,
+							   .offset = entry.page * head[1],
+							   .path = path,
+							   .is_code = true});
+			core->has_files = true;
 			if ((path += strlen(path) + 1) >= bytes + size)
 				break;
 		}
 	}
-	free(bytes);
 }
 
-static void take_note(struct core_file *core, struct target *target, uint32_t type, struct extent note)
+static void take_note(struct core_file *core, uint32_t type, struct extent note)
 {
 	uint8_t extra[EXTRA_SET_BYTES];
 
 	if (type == NT_PRSTATUS)
-		take_status(core, target, note);
+		take_status(core, note);
 	else if (type == NT_PRPSINFO)
 		take_process(core, note);
 	else if (type == NT_AUXV)
-		take_auxv(core, target, note);
+		take_auxv(core, note);
 	else if (type == NT_FILE)
-		take_files(core, target, note);
+		take_files(core, note);
 	else if (type == NT_SIGINFO && core->thread_count <= 1)
 		core->has_signal_info =
 			read_extent(core, note, &core->signal_info, sizeof(siginfo_t)) == sizeof(siginfo_t);
@@ -179,7 +185,7 @@ static uint64_t padded(uint64_t size)
 	return (size + 3) & ~UINT64_C(3);
 }
 
-static void take_notes(struct core_file *core, struct target *target, struct extent segment)
+static void take_notes(struct core_file *core, struct extent segment)
 {
 	struct {
 		Elf64_Nhdr header;
@@ -192,7 +198,7 @@ static void take_notes(struct core_file *core, struct target *target, struct ext
 		if (!note.header.n_namesz || contents + note.header.n_descsz > segment.size)
 			break;
 		if (memcmp(note.owner, "CORE", sizeof "CORE") == 0 || memcmp(note.owner, "LINUX", sizeof "LINUX") == 0)
-			take_note(core, target, note.header.n_type,
+			take_note(core, note.header.n_type,
 				  (struct extent){segment.offset + contents, note.header.n_descsz});
 		at = contents + padded(note.header.n_descsz);
 	}
@@ -204,7 +210,7 @@ static void promise(struct core_file *core, uint64_t offset, uint64_t size)
 		core->whole_size = offset + size;
 }
 
-static void take_segments(struct core_file *core, struct target *target, const Elf64_Ehdr *header)
+static void take_segments(struct core_file *core, const Elf64_Ehdr *header)
 {
 	uint64_t count = header->e_phnum, notes_end = 0;
 	Elf64_Phdr segment;
@@ -219,11 +225,15 @@ static void take_segments(struct core_file *core, struct target *target, const E
 		promise(core, offset, sizeof segment);
 		if (!read_whole(core, offset, &segment, sizeof segment) || (i >= PN_XNUM && segment.p_type != PT_LOAD))
 			break;
+		if (segment.p_type == PT_LOAD)
+			add_mapping(core, (struct mapping){.start = segment.p_vaddr,
+							   .end = segment.p_vaddr + segment.p_memsz,
+							   .is_code = segment.p_flags & PF_X});
 		if (!segment.p_filesz || segment.p_offset > INT64_MAX || segment.p_filesz > INT64_MAX)
 			continue;
 		promise(core, segment.p_offset, segment.p_filesz);
 		if (segment.p_type == PT_NOTE && segment.p_offset >= notes_end) {
-			take_notes(core, target, (struct extent){segment.p_offset, segment.p_filesz});
+			take_notes(core, (struct extent){segment.p_offset, segment.p_filesz});
 			notes_end = segment.p_offset + segment.p_filesz;
 		} else if (segment.p_type == PT_LOAD) {
 			core->segments = reserve(core->segments, &core->segment_capacity, core->segment_count + 1,
@@ -236,7 +246,7 @@ static void take_segments(struct core_file *core, struct target *target, const E
 		qsort(core->segments, core->segment_count, sizeof *core->segments, compare_segments);
 }
 
-enum core_status core_file_read(struct core_file *core, int fd, uint64_t size, struct target *target)
+enum core_status core_file_read(struct core_file *core, int fd, uint64_t size)
 {
 	Elf64_Ehdr header = {0};
 
@@ -258,10 +268,8 @@ enum core_status core_file_read(struct core_file *core, int fd, uint64_t size, s
 		return CORE_32_BIT;
 	if (!machine_for(header.e_machine) || header.e_phentsize != sizeof(Elf64_Phdr))
 		return CORE_OTHER_MACHINE;
-	target->elf_machine = header.e_machine;
-	target->read = read_memory;
-	target->read_arg = core;
-	take_segments(core, target, &header);
+	core->elf_machine = header.e_machine;
+	take_segments(core, &header);
 	return core->thread_count ? CORE_OK : CORE_NO_THREADS;
 }
 
@@ -269,4 +277,6 @@ void core_file_close(struct core_file *core)
 {
 	free(core->segments);
 	free(core->threads);
+	free(core->mappings);
+	free(core->file_list);
 }

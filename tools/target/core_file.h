@@ -25,14 +25,22 @@ struct core_file {
 	size_t segment_count, segment_capacity, thread_count, thread_capacity;
 	pid_t pid;
 	char name[17]; /* the main thread's */
-	uint64_t entry;
+	uint16_t elf_machine;
+	uint64_t entry, vdso;
+	struct mapping *mappings; /* of the segments and of the list of files, in any order */
+	size_t mapping_count, mapping_capacity;
+	char *file_list;
+	bool has_files;
 	int signo;
 	bool has_signal_info;
 	siginfo_t signal_info;
 };
 
-/* Fills in both, which are zeroed, and makes the core the target's memory. Close it whatever the result. */
-enum core_status core_file_read(struct core_file *core, int fd, uint64_t size, struct target *target);
+/* Fills in a zeroed one. Close it whatever the result. */
+enum core_status core_file_read(struct core_file *core, int fd, uint64_t size);
+
+/* A fuw_memory_reader, whose argument is the core. */
+size_t core_file_memory(void *arg, uint64_t address, void *buffer, size_t size);
 
 /* Leaves the descriptor open. */
 void core_file_close(struct core_file *core);

@@ -1,29 +1,35 @@
-/* Finds the module that holds an address, by the target's mappings and the ELF headers at their starts. */
+/* What a process's own memory says of a mapped file: its ELF headers, its bias, and at need the file itself. */
 #ifndef FUW_TARGET_LAYOUT_H
 #define FUW_TARGET_LAYOUT_H
 
 #include "core/image/image.h"
-#include "target/target.h"
+#include "target/mappings.h"
 
-enum { HEAD_BYTES = 4096 };
+enum { LAYOUT_SEGMENTS = 64 };
 
 struct layout {
-	const struct mapping *first;
-	uint64_t start, end;
-	struct image image; /* the headers, with the bias */
-	bool is_from_memory;
-	uint32_t build_id_size; /* 0 unless the target's memory shows it */
-	uint8_t build_id[FUW_BUILD_ID_MAX];
-	_Alignas(8) uint8_t head[HEAD_BYTES];
+	const struct mapping_list *mappings;
+	const struct mapping *mapping; /* one of the list, with a path */
+	fuw_memory_reader *read;
+	void *read_arg;
+
+	/* Results. Memory may show any part of them. */
+	bool is_other_data; /* the file does not start like a module */
+	bool has_header;
+	Elf64_Ehdr header;
+	struct image image; /* the segments alone */
+	struct identity build_id;
+	Elf64_Phdr segments[LAYOUT_SEGMENTS];
 };
 
-/* Where memory lacks the headers, they are read from the file, under root. False outside every module. */
-bool layout_find(struct layout *layout, const struct target *target, const char *root, uint64_t address);
+/* Once the first four fields of a zeroed one are set. */
+void layout_read(struct layout *layout);
 
-/* As that, for the vDSO. `first` is NULL. */
-bool layout_find_vdso(struct layout *layout, const struct target *target, uint64_t address);
+/* The bias at which the loader has put these segments, if the mapping is one of its work. */
+bool layout_bias(const struct mapping_list *mappings, const struct mapping *mapping, const struct image *image,
+		 uint64_t *bias);
 
-/* Puts a file together from the module's memory. Gives its descriptor, or -1 if some of that is not to be had. */
-int layout_rebuild_file(const struct layout *layout, const struct target *target);
+/* Puts the file together from memory, in an anonymous mapping. NULL if some of it is not to be had. */
+void *layout_rebuild_file(const struct layout *layout, size_t *size);
 
 #endif

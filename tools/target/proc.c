@@ -1,7 +1,6 @@
 #include "target/proc.h"
 
 #include "common/memory.h"
-#include "target/maps.h"
 #include "target/registers.h"
 
 #include <dirent.h>
@@ -9,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { FLAG_KERNEL_THREAD = 0x200000 };
@@ -97,23 +97,6 @@ pid_t *proc_list_threads(pid_t pid, size_t *count)
 		closedir(folder);
 	free(path);
 	return tids;
-}
-
-bool proc_read_mappings(struct target *target)
-{
-	struct maps_reader maps = maps_open(target->proc_id);
-	struct mapping mapping;
-	bool has_any = false;
-
-	for (const char *name; (name = maps_next(&maps, &mapping)) != NULL; has_any = true) {
-		if (!has_any)
-			target_clear_mappings(target);
-		if (strcmp(name, "[vdso]") == 0)
-			target->vdso = mapping.start;
-		target_add_mapping(target, mapping, *name == '/' ? name : NULL);
-	}
-	maps_close(&maps);
-	return has_any;
 }
 
 bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot *snapshot)

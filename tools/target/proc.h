@@ -2,7 +2,15 @@
 #ifndef FUW_TARGET_PROC_H
 #define FUW_TARGET_PROC_H
 
-#include "stack/survey.h"
+#include "target/target.h"
+
+enum { THREAD_NAME_SIZE = 64 };
+
+struct thread {
+	pid_t tid;
+	char name[THREAD_NAME_SIZE]; /* empty when not known */
+	const char *state;	     /* NULL in a core */
+};
 
 struct task_state {
 	char letter; /* as in ps(1); 'X' for a thread that has gone */
@@ -22,9 +30,6 @@ int64_t proc_status_number(pid_t tid, const char *key);
 
 /* The thread ids, main thread first, for free(). */
 pid_t *proc_list_threads(pid_t pid, size_t *count);
-
-/* Replaces the target's mappings. False, with the old ones kept, if there are none to read. */
-bool proc_read_mappings(struct target *target);
 
 /* The few registers that the kernel shows of a blocked thread. False if it runs. */
 bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot *snapshot);

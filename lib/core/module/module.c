@@ -1,5 +1,7 @@
 #include "core/module/module.h"
 
+#include "core/table/format.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -63,6 +65,15 @@ void fuw_module_add_files(struct module *module, const struct module_files *file
 		module->cfi.frames.address = frames.address;
 		module->cfi.index_base += module->image.bias;
 	}
+}
+
+bool fuw_table_fits_code(const struct table *table, const struct image *image)
+{
+	uint64_t fingerprint;
+
+	memcpy(&fingerprint, table->data + offsetof(struct table_header, identity) - sizeof fingerprint,
+	       sizeof fingerprint);
+	return !fingerprint || fingerprint == fuw_image_fingerprint(image);
 }
 
 WALK_TEXT bool fuw_module_code(const struct module *module, uint64_t address, struct code *code)

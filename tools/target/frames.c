@@ -1,0 +1,197 @@
+#include "target/frames.h"
+
+#include "symbolize/stack.h"
+#include "tables/compile/stored.h"
+#include "target/state.h"
+
+#include <errno.h>
+#include <fastunwind-symbols.h>
+#include <stdlib.h>
+#include <string.h>
+
+uint32_t module_file_record(struct module_file *file)
+{
+	struct recording *recording = file->catalog->config.recording;
+
+	if (!file->recorded) {
+		char *id = identity_text(&file->build_id);
+
+		file->recorded = recording_add_module(recording, file->path, id);
+		free(id);
+		for (size_t i = 0; module_file_is_intact(file) && i < file->image.segment_count; i++) {
+			const Elf64_Phdr *segment = &file->image.segments[i];
+
+			if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+				recording_add_segment(recording,
+						      &(struct recorded_segment){file->recorded, segment->p_vaddr,
+										 segment->p_memsz, segment->p_offset});
+		}
+	}
+	return file->recorded;
+}
+
+uint32_t module_file_frame(struct module_file *file, uint64_t address)
+{
+	return recording_frame(file->catalog->config.recording, module_file_record(file), address);
+}
+
+uint32_t target_frame(struct target *target, uint64_t address)
+{
+	const struct placement *placement = placement_at(target, address);
+
+	if (placement)
+		return module_file_frame(placement->file, address - placement->bias);
+	return recording_frame(target->catalog->config.recording, 0, address);
+}
+
+uint32_t target_stack(struct target *target, const struct fuw_trace *trace, uint32_t caller)
+{
+	for (size_t i = trace->count; i--;)
+		caller = recording_stack(target->catalog->config.recording, caller,
+					 target_frame(target, address_inside(trace->pcs[i], trace->flags[i])));
+	return caller;
+}
+
+void target_describe(struct target *target, const struct fuw_trace *trace, struct stack_frame *frames)
+{
+	const struct module_file *described = NULL;
+	struct stack_frame in_module = {0};
+
+	for (size_t i = 0; i < trace->count; i++) {
+		uint64_t bias;
+		struct module_file *file =
+			target_module_at(target, address_inside(trace->pcs[i], trace->flags[i]), &bias);
+
+		if (file && file != described)
+			module_file_describe(file, &in_module);
+		described = file;
+		frames[i] = file ? in_module : (struct stack_frame){0};
+		frames[i].index = i;
+		frames[i].pc = (uintptr_t)trace->pcs[i];
+		frames[i].offset = file ? frames[i].pc - bias : 0;
+		frames[i].flags = trace->flags[i];
+	}
+}
+
+/* Where one module's names come from. */
+struct origin {
+	struct module_file *file;
+	bool is_examined, is_nameless;
+	struct stack_frame place;
+	struct cfi cfi;
+};
+
+/* The symbolizer's warnings would be about places that were only tried. Modules without names get a note instead. */
+static void ignore_warning(void *arg, const char *text)
+{
+	(void)arg;
+	(void)text;
+}
+
+static struct module_file *take_recorded(struct catalog *catalog, const char *path, const char *digits)
+{
+	uint8_t build_id[FUW_BUILD_ID_MAX];
+	size_t size = 0;
+
+	for (; size < sizeof build_id && digits[0] && digits[1]; digits += 2)
+		build_id[size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+	return catalog_take(catalog, &(struct file_clues){.path = path, .build_id = build_id, .build_id_size = size}, -1);
+}
+
+static void examine(struct catalog *catalog, uint32_t module, struct origin *origin)
+{
+	const struct recording *recording = catalog->config.recording;
+	const char *path = recording->strings.at[recording->modules.at[module].path];
+
+	origin->is_examined = true;
+	if (!origin->file && (*path == '/' || strcmp(path, VDSO_NAME) == 0))
+		origin->file = take_recorded(catalog, path, recording->strings.at[recording->modules.at[module].build_id]);
+	origin->is_nameless = !origin->file;
+	if (!origin->file)
+		return;
+	module_file_origin(origin->file, &origin->place);
+	if (module_file_is_intact(origin->file))
+		fuw_image_cfi(&origin->file->image, &origin->cfi);
+	if (origin->file->progress == TABLE_SERVED && origin->file->has_failed)
+		catalog_note(catalog, "%s got no table, so its .eh_frame was used; `fastunwind compile` says why",
+			     origin->file->path);
+}
+
+static void add_lines(struct recording *recording, uint32_t frame, const struct fuw_symbol *symbol)
+{
+	for (size_t count = 1; symbol && (symbol->function || symbol->file || symbol->inlined_into || count > 1);
+	     symbol = symbol->inlined_into, count++)
+		if (count < RECORDING_MAX_INLINED || !symbol->inlined_into)
+			recording_add_line(recording, frame, symbol->function ? symbol->function : "",
+					   symbol->file ? symbol->file : "", symbol->line);
+		else
+			recording_note(recording, "inlined calls more than 256 deep were left out");
+}
+
+static void name_frame(struct recording *recording, struct fuw_symbolizer *symbolizer, struct origin *origin,
+		       uint32_t position)
+{
+	struct recorded_frame *frame = &recording->frames.at[position];
+	const struct fuw_location location = {.size = sizeof location,
+					      .module = origin->place.module,
+					      .offset = frame->address,
+					      .build_id = origin->place.build_id,
+					      .build_id_size = origin->place.build_id_size,
+					      .image = origin->place.image,
+					      .image_size = origin->place.image_size};
+	struct cfi_function function;
+	struct fuw_symbol *symbol;
+	const int error = fuw_symbolize_location(symbolizer, &location, FUW_FRAME_INTERRUPTED, &symbol);
+
+	if (error) {
+		origin->is_nameless = true;
+		recording_note(recording, "frames in %s have no names: it %s", location.module,
+			       error == -ENOMEM ? "cannot be read for lack of memory" : module_file_loss(origin->file));
+		return;
+	}
+	add_lines(recording, position, symbol);
+	fuw_symbol_free(symbol);
+	/* A stripped file still says where its functions start, so that reports can keep each one's samples together. */
+	if (!frame->line_count && origin->cfi.index_count &&
+	    fuw_cfi_function_at(&origin->cfi, frame->address, &function) == CFI_OK)
+		frame->offset = (uint32_t)(frame->address - function.start);
+}
+
+void catalog_name_frames(struct catalog *catalog)
+{
+	struct recording *recording = catalog->config.recording;
+	const struct fuw_symbolizer_config config = {.size = sizeof config,
+						     .debug_dirs = catalog->config.folders,
+						     .debug_dir_count = catalog->config.folder_count,
+						     .sysroot = catalog->config.sysroot,
+						     .warn = ignore_warning};
+	struct fuw_symbolizer *symbolizer;
+	const int error = -fuw_symbolizer_create(&config, &symbolizer);
+
+	if (error) {
+		recording_note(recording, "no frame has a name: %s", strerror(error));
+		return;
+	}
+
+	struct origin *origins = allocate(recording->modules.count, sizeof *origins);
+
+	for (size_t i = 0; i < catalog->files.count; i++)
+		if (catalog->files.at[i]->recorded)
+			origins[catalog->files.at[i]->recorded].file = catalog->files.at[i];
+	for (uint32_t i = 0; i < recording->frames.count; i++) {
+		const uint32_t module = recording->frames.at[i].module;
+		const char *path = recording->strings.at[recording->modules.at[module].path];
+
+		if (recording->frames.at[i].line_count || recording->modules.at[module].kind != CODE_FILE)
+			continue;
+		if (!origins[module].is_examined)
+			examine(catalog, module, &origins[module]);
+		if (!origins[module].is_nameless)
+			name_frame(recording, symbolizer, &origins[module], i);
+		/* What is no file, such as registered code, has one name for all of it. */
+		if (!recording->frames.at[i].line_count && *path && *path != '/')
+			recording_add_line(recording, i, path, "", 0);
+	}
+	free(origins);
+	fuw_symbolizer_destroy(symbolizer);
+}

@@ -1,0 +1,200 @@
+/* Walks a target's stacks, and gives its unwinder what a walk lacks. */
+#include "target/state.h"
+
+#include "core/base/sleep.h"
+#include "remote/unwinder.h"
+#include "target/frame_size.h"
+#include "target/registers.h"
+
+/* The first few times, the mappings are read again whatever that costs. */
+enum { FREE_REREADS = 8 };
+
+static void share(struct target *target, struct placement *placement)
+{
+	const struct fuw_unwinder *from = module_file_unwinder(placement->file);
+	const struct fuw_code_range blank = {.size = sizeof blank, .start = placement->start, .end = placement->end};
+
+	if (fuw_unwinder_share(target->unwinder, placement->start, placement->end, from,
+			       placement->start - placement->bias) != 0)
+		fuw_unwinder_add_code(target->unwinder, &blank);
+	placement->is_shared = true;
+	placement->has_table = placement->file->has_taken_table;
+}
+
+static void load_module(void *arg, uint64_t address)
+{
+	struct target *target = arg;
+	struct placement *placement = placement_at(target, address);
+
+	if (placement)
+		share(target, placement);
+}
+
+/* True if a module has a new table. */
+static bool take_tables(struct target *target)
+{
+	const uint32_t served = target->catalog->tables_served;
+	bool has_any = false;
+
+	for (size_t i = 0; served != target->tables_served && i < target->placements.count; i++) {
+		struct placement *placement = &target->placements.at[i];
+
+		if (!placement->is_shared)
+			continue;
+		module_file_unwinder(placement->file);
+		if (placement->has_table != placement->file->has_taken_table) {
+			share(target, placement);
+			has_any = true;
+		}
+	}
+	target->tables_served = served;
+	return has_any;
+}
+
+struct code_reader {
+	struct target *target;
+	uint64_t sp;
+};
+
+/* The thread runs again, so of all its memory only code can be trusted. A stack can be executable too. */
+static size_t read_code(void *arg, uint64_t address, void *buffer, size_t size)
+{
+	const struct code_reader *reader = arg;
+	const struct mapping *mapping = mappings_find(&reader->target->mappings, address);
+
+	if (!mapping || !mapping->is_code || (reader->sp >= mapping->start && reader->sp < mapping->end))
+		return 0;
+	return target_read(reader->target, address, buffer, size);
+}
+
+static uint64_t last_address(const struct fuw_trace *trace)
+{
+	const size_t last = trace->count - 1;
+
+	return address_inside(trace->pcs[last], trace->flags ? trace->flags[last] : 0);
+}
+
+/* FRAME_SIZE_UNKNOWN unless the frame is found by rbp. The addresses are link-time ones. */
+static uint32_t measure_frame(const struct module_file *file, uint64_t inside, uint64_t pc)
+{
+	struct cfi_function function;
+	struct cfi_row row;
+	struct cfi cfi;
+
+	if (!module_file_is_intact(file) || !fuw_image_cfi(&file->image, &cfi) ||
+	    fuw_cfi_function_at(&cfi, inside, &function) != CFI_OK || fuw_cfi_row_at(&cfi, inside, &row) != CFI_OK ||
+	    row.cfa_is_expression || row.cfa_register != FUW_X86_64_RBP)
+		return FRAME_SIZE_UNKNOWN;
+
+	const struct section code = fuw_image_bytes_at(&file->image, function.start);
+
+	return pc - function.start <= code.size ? measure_frame_up_to(code.data, pc - function.start) : FRAME_SIZE_UNKNOWN;
+}
+
+static uint32_t frame_size_at(struct module_file *file, uint64_t inside, uint64_t pc)
+{
+	const size_t known = file->frame_sizes.count;
+
+	/* The first key only marks the address as seen; the second holds the answer. */
+	index_intern(&file->frame_sizes, pc, 0, 0);
+	return index_intern(&file->frame_sizes, pc, 1,
+			    file->frame_sizes.count > known ? measure_frame(file, inside, pc) : FRAME_SIZE_UNKNOWN);
+}
+
+/*
+ * The kernel does not show a blocked thread's rbp. If the walk stopped for lack of it, no frame so far has changed
+ * it, so the last frame's size tells what it is. The walker then checks the return address that it leads to.
+ */
+static bool work_out_frame_pointer(struct target *target, struct fuw_snapshot *snapshot, const struct fuw_trace *trace)
+{
+	void *pc;
+	uintptr_t sp;
+	uint8_t flags;
+	uint64_t bias;
+	struct fuw_trace last = {.size = sizeof last,
+				 .pcs = &pc,
+				 .sps = &sp,
+				 .flags = &flags,
+				 .max = 1,
+				 .skip = trace->skip + trace->count - 1};
+
+	if (fuw_unwinder_walk(target->unwinder, snapshot, &last) != 0 || !last.count)
+		return false;
+
+	struct module_file *file = target_module_at(target, address_inside(pc, flags), &bias);
+	const uint32_t size =
+		file ? frame_size_at(file, address_inside(pc, flags) - bias, (uintptr_t)pc - bias) : FRAME_SIZE_UNKNOWN;
+
+	snapshot->registers[FUW_X86_64_RBP] = sp + size;
+	snapshot->known |= 1U << FUW_X86_64_RBP;
+	return size != FRAME_SIZE_UNKNOWN;
+}
+
+static bool is_cut_off(const struct fuw_trace *trace)
+{
+	return trace->count && trace->stop != FUW_STOP_COMPLETE && trace->stop != FUW_STOP_FULL;
+}
+
+void target_walk(struct target *target, const struct fuw_snapshot *given, struct fuw_trace *trace)
+{
+	const uint16_t machine = target->catalog->config.elf_machine;
+	struct code_reader reader = {target, snapshot_sp(given, machine)};
+	struct fuw_snapshot snapshot = *given;
+
+	if (!target->unwinder) {
+		target->unwinder = unwinder_for(machine);
+		fuw_unwinder_set_loader(target->unwinder, load_module, target);
+	}
+	if (!snapshot.read && (target->is_process || target->read)) {
+		snapshot.read = read_code;
+		snapshot.read_arg = &reader;
+	}
+	take_tables(target);
+	trace->count = 0;
+	trace->stop = FUW_STOP_UNREADABLE;
+	fuw_unwinder_walk(target->unwinder, &snapshot, trace);
+	if (is_cut_off(trace) && machine == EM_X86_64 && !trace->context && !(snapshot.known >> FUW_X86_64_RBP & 1) &&
+	    work_out_frame_pointer(target, &snapshot, trace))
+		fuw_unwinder_walk(target->unwinder, &snapshot, trace);
+	/* The fallback has failed within a module. */
+	if (trace->count && trace->stop == FUW_STOP_UNKNOWN_CODE && placement_at(target, last_address(trace)))
+		trace->stop = FUW_STOP_NO_RULE;
+}
+
+/* A library may have been loaded since the mappings were read. */
+static bool reread_mappings(struct target *target, const struct fuw_trace *trace)
+{
+	if (!target->next_reread_ns)
+		return false;
+	for (size_t i = 0; i < trace->count; i++) {
+		const struct mapping *mapping = target_mapping_at(target, (uintptr_t)trace->pcs[i]);
+
+		if (mapping && mapping->is_code)
+			continue;
+		if (target->reread_count >= FREE_REREADS && monotonic_ns() < target->next_reread_ns)
+			return false;
+		target->reread_count++;
+		mapping = target_read_mappings(target) ? target_mapping_at(target, (uintptr_t)trace->pcs[i]) : NULL;
+		return mapping && mapping->is_code;
+	}
+	return false;
+}
+
+bool target_find_rules(struct target *target, const struct fuw_trace *trace, enum patience patience)
+{
+	if (!is_cut_off(trace))
+		return false;
+	if (reread_mappings(target, trace))
+		return true;
+
+	const struct placement *placement = placement_at(target, last_address(trace));
+
+	if (!placement || trace->stop != FUW_STOP_NO_RULE)
+		return false;
+	if (!placement->file->has_own_table && patience == WAIT_FOR_TABLE)
+		module_file_await_table(placement->file);
+	else if (!placement->file->has_own_table)
+		module_file_request_table(placement->file);
+	return take_tables(target) || (!module_file_awaits_table(placement->file) &&
+				       fuw_unwinder_allow_fallback(target->unwinder, last_address(trace)));
+}
