@@ -53,12 +53,15 @@ enum {
 	CFI_REMEMBERED_MAX = 64 /* how deeply remember_state may nest */
 };
 
+/* A row has a column for each integer register, and then one for the machine's vector length. */
+enum { CFI_VECTOR_LENGTH = REGISTER_COUNT, CFI_COLUMN_COUNT };
+
 /* The state of the CFI program at one address. An expression is named by its length field's offset in frames. */
 struct cfi_row {
 	int64_t cfa_offset;
 	int32_t cfa_expression;
-	int32_t operand[REGISTER_COUNT];
-	uint8_t how[REGISTER_COUNT]; /* enum cfi_how */
+	int32_t operand[CFI_COLUMN_COUNT];
+	uint8_t how[CFI_COLUMN_COUNT]; /* enum cfi_how */
 	uint8_t cfa_register, return_column;
 	bool cfa_is_expression, is_signal_frame, ra_is_signed;
 };

@@ -1,7 +1,6 @@
 #include "core/cfi/expression.h"
 
 enum { STACK_MAX = 24, STEPS_MAX = 1000 };
-enum { X86_64_PC = 16, AARCH64_PC = 32, AARCH64_VG = 46 };
 
 struct evaluation {
 	const struct frame_state *frame;
@@ -14,13 +13,13 @@ struct evaluation {
 enum cfi_status fuw_cfi_register_value(const struct frame_state *frame, uint64_t number, uint64_t *value)
 {
 	const struct registers *registers = frame->registers;
-	const bool is_aarch64 = frame->cfi->elf_machine == EM_AARCH64;
+	const struct machine *machine = frame->machine;
 
-	if (number == (is_aarch64 ? AARCH64_PC : X86_64_PC))
+	if (number == machine->pc)
 		*value = registers->pc;
 	else if (number < REGISTER_COUNT && registers->known >> number & 1)
 		*value = registers->value[number];
-	else if (is_aarch64 && number == AARCH64_VG && registers->vector_granules)
+	else if (machine->vector_length && number == machine->vector_length && registers->vector_granules)
 		*value = registers->vector_granules;
 	else
 		return CFI_NEEDS_REGISTER;

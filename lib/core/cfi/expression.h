@@ -58,6 +58,7 @@ enum expression_opcode {
 
 /* The frame that is being unwound. */
 struct frame_state {
+	const struct machine *machine;
 	const struct cfi *cfi;
 	const struct memory *memory;
 	const struct registers *registers;
@@ -70,7 +71,7 @@ static inline struct cursor expression_at(const struct cfi *cfi, int32_t offset)
 	return cursor_block(&cursor);
 }
 
-/* By DWARF number, which includes the pc and AArch64's VG. */
+/* By DWARF number, which includes the pc and the vector length. */
 enum cfi_status fuw_cfi_register_value(const struct frame_state *frame, uint64_t number, uint64_t *value);
 
 /* A register's expression starts with the CFA on its stack; the CFA's own, with cfa NULL, starts with nothing. */

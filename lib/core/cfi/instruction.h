@@ -29,8 +29,9 @@ enum cfa_opcode {
 	CFA_VAL_OFFSET = 0x14,
 	CFA_VAL_OFFSET_SF = 0x15,
 	CFA_VAL_EXPRESSION = 0x16,
-	CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
-	CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
+	CFA_SET_RA_STATE = 0x2b, /* these three exist where a machine has a sign_state */
+	CFA_NEGATE_RA_STATE_WITH_PC = 0x2c,
+	CFA_NEGATE_RA_STATE = 0x2d,
 	CFA_GNU_ARGS_SIZE = 0x2e,
 	CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
 	CFA_ADVANCE_LOC = 0x40,
@@ -50,7 +51,8 @@ enum action {
 	ACTION_SET_CFA_REGISTER,
 	ACTION_SET_CFA_OFFSET,
 	ACTION_SET_CFA_EXPRESSION,
-	ACTION_FLIP_SIGNED
+	ACTION_FLIP_SIGNED,
+	ACTION_SET_SIGNED
 };
 
 /* Operands are already multiplied by the CIE's factors. */
@@ -134,6 +136,21 @@ HOT_INLINE struct instruction decode_set_location(const struct cfi *cfi, const s
 	return move(location, to);
 }
 
+HOT_INLINE struct instruction decode_sign_state(const struct cfi *cfi, struct cursor *program, uint8_t opcode)
+{
+	const struct machine *machine = machine_for(cfi->elf_machine);
+
+	if (!machine || !machine->sign_state)
+		return plain(ACTION_INVALID, 0, 0);
+	if (opcode != CFA_SET_RA_STATE)
+		return plain(ACTION_FLIP_SIGNED, 0, 0);
+
+	const uint64_t state = cursor_uleb(program);
+
+	cursor_sleb(program); /* where it was signed, which only authentication needs */
+	return plain(ACTION_SET_SIGNED, 0, state);
+}
+
 /* The result means nothing if the cursor has failed. */
 HOT_INLINE struct instruction decode(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
 				     uint64_t location)
@@ -169,9 +186,10 @@ HOT_INLINE struct instruction decode(const struct cfi *cfi, const struct cie *ci
 		return plain(ACTION_SET_CFA_OFFSET, 0, cursor_sleb(program) * cie->data_alignment);
 	case CFA_DEF_CFA_EXPRESSION:
 		return plain(ACTION_SET_CFA_EXPRESSION, 0, skip_expression(cfi, program));
-	case CFA_AARCH64_NEGATE_RA_STATE:
-	case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
-		return plain(cfi->elf_machine == EM_AARCH64 ? ACTION_FLIP_SIGNED : ACTION_INVALID, 0, 0);
+	case CFA_SET_RA_STATE:
+	case CFA_NEGATE_RA_STATE:
+	case CFA_NEGATE_RA_STATE_WITH_PC:
+		return decode_sign_state(cfi, program, opcode);
 	default:
 		return decode_with_column(cfi, cie, program, opcode);
 	}

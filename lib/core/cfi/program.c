@@ -2,8 +2,6 @@
 #include "core/cfi/expression.h"
 #include "core/cfi/instruction.h"
 
-enum { AARCH64_RA_SIGN_STATE = 34 };
-
 struct interpreter {
 	const struct cfi *cfi;
 	struct fde fde;
@@ -11,9 +9,30 @@ struct interpreter {
 	const struct cfi_visitor *visitor; /* NULL when only the last row is wanted */
 };
 
+/* For the columns above the integer registers, so a machine's 0 for "none" matches nothing. */
 static bool is_sign_state(const struct cfi *cfi, uint64_t column)
 {
-	return column == AARCH64_RA_SIGN_STATE && cfi->elf_machine == EM_AARCH64;
+	const struct machine *machine = machine_for(cfi->elf_machine);
+
+	return machine && column == machine->sign_state;
+}
+
+/* Where a row keeps a register, or CFI_COLUMN_COUNT. Vector and floating-point registers are dropped. */
+HOT_INLINE uint64_t place_in_row(const struct cfi *cfi, uint64_t column)
+{
+	if (column < REGISTER_COUNT)
+		return column;
+
+	const struct machine *machine = machine_for(cfi->elf_machine);
+
+	return machine && column == machine->vector_length ? CFI_VECTOR_LENGTH : CFI_COLUMN_COUNT;
+}
+
+static bool offset_ends_expression(const struct cfi *cfi)
+{
+	const struct machine *machine = machine_for(cfi->elf_machine);
+
+	return machine && machine->offset_ends_expression;
 }
 
 /* Hand-written code may state that register as a constant. Stripping an unsigned address does no harm. */
@@ -32,24 +51,23 @@ static uint8_t cfa_register_for(uint64_t column)
 	return column < REGISTER_COUNT ? (uint8_t)column : CFI_NO_REGISTER;
 }
 
-/* Columns of vector and floating-point registers are dropped. */
 HOT_INLINE void apply(const struct interpreter *interpreter, struct instruction instruction, struct cfi_row *row)
 {
-	const uint64_t column = instruction.column;
+	const uint64_t column = instruction.column, place = place_in_row(interpreter->cfi, column);
 
 	switch (instruction.action) {
 	case ACTION_SET_COLUMN:
-		if (column < REGISTER_COUNT) {
-			row->how[column] = (uint8_t)instruction.how;
-			row->operand[column] = (int32_t)instruction.operand;
+		if (place < CFI_COLUMN_COUNT) {
+			row->how[place] = (uint8_t)instruction.how;
+			row->operand[place] = (int32_t)instruction.operand;
 		} else if (is_sign_state(interpreter->cfi, column)) {
 			row->ra_is_signed = states_signed(interpreter->cfi, instruction.how, instruction.operand);
 		}
 		break;
 	case ACTION_RESET_COLUMN:
-		if (column < REGISTER_COUNT) {
-			row->how[column] = interpreter->initial.how[column];
-			row->operand[column] = interpreter->initial.operand[column];
+		if (place < CFI_COLUMN_COUNT) {
+			row->how[place] = interpreter->initial.how[place];
+			row->operand[place] = interpreter->initial.operand[place];
 		} else if (is_sign_state(interpreter->cfi, column)) {
 			row->ra_is_signed = interpreter->initial.ra_is_signed;
 		}
@@ -63,8 +81,7 @@ HOT_INLINE void apply(const struct interpreter *interpreter, struct instruction 
 		break;
 	case ACTION_SET_CFA_OFFSET:
 		row->cfa_offset = (int64_t)instruction.operand;
-		/* DWARF forbids this after an expression, but GCC 12 leaves an SVE frame so, and means the register. */
-		if (interpreter->cfi->elf_machine == EM_AARCH64)
+		if (row->cfa_is_expression && offset_ends_expression(interpreter->cfi))
 			row->cfa_is_expression = false;
 		break;
 	case ACTION_SET_CFA_EXPRESSION:
@@ -73,6 +90,9 @@ HOT_INLINE void apply(const struct interpreter *interpreter, struct instruction 
 		break;
 	case ACTION_FLIP_SIGNED:
 		row->ra_is_signed = !row->ra_is_signed;
+		break;
+	case ACTION_SET_SIGNED:
+		row->ra_is_signed = instruction.operand != 0;
 		break;
 	default:
 		break;

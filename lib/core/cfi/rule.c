@@ -1,4 +1,5 @@
 /* From a row to the rule that says exactly the same of the CFA, the return address and the frame pointer. */
+#include "core/arch/context.h"
 #include "core/cfi/expression.h"
 
 static const struct rule ask_cfi = {.kind = RULE_CFI};
@@ -51,36 +52,38 @@ static bool is_saved_at(const struct cfi_row *row, unsigned column, int32_t offs
 }
 
 /* Every register is where the kernel's ucontext_t at sp has it. */
-static bool is_x86_64_signal_frame(const struct cfi *cfi, const struct cfi_row *row)
+static bool describes_context(const struct machine *machine, const struct cfi *cfi, const struct cfi_row *row)
 {
-	static const uint8_t slots[] = {144, 136, 152, 128, 112, 104, 120, 160, 40, 48, 56, 64, 72, 80, 88, 96, 168};
-	const unsigned sp = machine_x86_64.sp;
+	const struct context_layout *layout = context_layout_for(machine);
+	const unsigned sp = machine->sp;
+	const int32_t context = 8 * layout->in_signal_frame;
 	int32_t offset;
 
-	if (!row->cfa_is_expression || !cfa_is_loaded_from(cfi, row, sp, &offset) || offset != slots[sp])
+	if (!row->cfa_is_expression || !cfa_is_loaded_from(cfi, row, sp, &offset) ||
+	    offset != context + 8 * layout->registers[sp])
 		return false;
-	for (unsigned i = 0; i < sizeof slots; i++)
+	for (unsigned i = 0; i < layout->register_count; i++)
 		if (!(i == sp && row->how[i] == CFI_SAME) &&
-		    (!is_saved_from(cfi, row, i, sp, &offset) || offset != slots[i]))
+		    (!is_saved_from(cfi, row, i, sp, &offset) || offset != context + 8 * layout->registers[i]))
 			return false;
-	return true;
+	return is_saved_from(cfi, row, machine->ra, sp, &offset) && offset == context + 8 * layout->pc;
 }
 
 /* A vDSO that has CFI for its trampoline describes only the frame record that the kernel puts by the signal frame. */
-static bool is_aarch64_signal_frame(const struct cfi_row *row)
+static bool describes_only_record(const struct machine *machine, const struct cfi_row *row)
 {
-	return !row->cfa_is_expression && row->cfa_register == machine_aarch64.fp && !row->cfa_offset &&
-	       is_saved_at(row, machine_aarch64.fp, 0) && is_saved_at(row, machine_aarch64.ra, 8);
+	return !row->cfa_is_expression && row->cfa_register == machine->fp && !row->cfa_offset &&
+	       is_saved_at(row, machine->fp, 0) && is_saved_at(row, machine->ra, 8);
 }
 
 /* CFA = sp + offset + (((pc & 15) >= threshold) << 3) */
-static struct rule plt_rule(const struct cfi *cfi, const struct cfi_row *row)
+static struct rule plt_rule(const struct machine *machine, const struct cfi *cfi, const struct cfi_row *row)
 {
 	struct cursor code = expression_at(cfi, row->cfa_expression);
 	int32_t offset, pc_offset;
 
-	if (row->how[machine_x86_64.fp] != CFI_SAME || !starts_with_register(&code, machine_x86_64.sp, &offset) ||
-	    !starts_with_register(&code, machine_x86_64.ra, &pc_offset) || pc_offset || offset > INT32_MAX - 8 ||
+	if (row->how[machine->fp] != CFI_SAME || !starts_with_register(&code, machine->sp, &offset) ||
+	    !starts_with_register(&code, machine->pc, &pc_offset) || pc_offset || offset > INT32_MAX - 8 ||
 	    cursor_byte(&code) != OP_LIT0 + 15 || cursor_byte(&code) != OP_AND)
 		return ask_cfi;
 
@@ -92,13 +95,13 @@ static struct rule plt_rule(const struct cfi *cfi, const struct cfi_row *row)
 	return (struct rule){offset, (int16_t)threshold, RULE_PLT, 0};
 }
 
-static struct rule x86_64_expression_rule(const struct cfi *cfi, const struct cfi_row *row)
+static struct rule expression_rule(const struct machine *machine, const struct cfi *cfi, const struct cfi_row *row)
 {
-	const unsigned fp = machine_x86_64.fp;
+	const unsigned fp = machine->fp;
 	int32_t offset, saved;
 
 	if (!cfa_is_loaded_from(cfi, row, fp, &offset))
-		return plt_rule(cfi, row);
+		return plt_rule(machine, cfi, row);
 	if (row->how[fp] == CFI_SAME)
 		return (struct rule){offset, 0, RULE_REALIGNED, 0};
 	if (is_saved_from(cfi, row, fp, fp, &saved) && fits_int16(saved))
@@ -155,17 +158,17 @@ struct rule fuw_cfi_rule_for(const struct cfi *cfi, const struct cfi_row *row)
 
 	if (row->how[row->return_column] == CFI_UNDEFINED)
 		return (struct rule){.kind = RULE_END};
-	if (!machine || row->return_column != machine->ra)
+	if (!machine || row->return_column != machine->ra || row->how[CFI_VECTOR_LENGTH] != CFI_SAME)
 		return ask_cfi;
 	if (row->is_signal_frame) {
 		const bool is_standard =
-			machine->has_link_register ? is_aarch64_signal_frame(row) : is_x86_64_signal_frame(cfi, row);
+			machine->has_link_register ? describes_only_record(machine, row) : describes_context(machine, cfi, row);
 
 		return is_standard ? (struct rule){.kind = RULE_SIGNAL} : ask_cfi;
 	}
 	if (!sp_is_cfa(machine, row) || (!machine->has_link_register && !is_saved_at(row, machine->ra, -8)))
 		return ask_cfi;
 	if (row->cfa_is_expression)
-		return machine->has_link_register ? ask_cfi : x86_64_expression_rule(cfi, row);
+		return machine->has_link_register ? ask_cfi : expression_rule(machine, cfi, row);
 	return register_rule(machine, row);
 }

@@ -47,9 +47,9 @@ enum cfi_status fuw_cfi_unwind(const struct cfi *cfi, const struct cfi_row *row,
 			       struct registers *registers)
 {
 	const struct machine *machine = machine_for(cfi->elf_machine);
-	const struct frame_state frame = {cfi, memory, registers};
+	const struct frame_state frame = {machine, cfi, memory, registers};
 	const unsigned ra = row->return_column;
-	uint64_t cfa, pc, recovered[REGISTER_COUNT];
+	uint64_t cfa, pc, granules, recovered[REGISTER_COUNT];
 
 	if (!machine)
 		return CFI_BAD;
@@ -72,11 +72,9 @@ enum cfi_status fuw_cfi_unwind(const struct cfi *cfi, const struct cfi_row *row,
 	if (status != CFI_OK)
 		return status;
 
-	/* Only the integer registers: on x86-64 the return column and the vector registers follow them. */
-	const unsigned count = machine->has_link_register ? REGISTER_COUNT : machine->ra;
 	uint32_t changed = 0, lost = 0;
 
-	for (unsigned i = 0; i < count; i++) {
+	for (unsigned i = 0; i < machine->integer_count; i++) {
 		if (row->how[i] == CFI_SAME || i == machine->sp || i == ra)
 			continue;
 		if (recover(&frame, row, i, cfa, &recovered[i]) == CFI_OK)
@@ -84,6 +82,10 @@ enum cfi_status fuw_cfi_unwind(const struct cfi *cfi, const struct cfi_row *row,
 		else
 			lost |= 1U << i;
 	}
+	/* A function that changes the vector length, as SME's streaming mode does, saves its caller's. */
+	if (row->how[CFI_VECTOR_LENGTH] != CFI_SAME)
+		registers->vector_granules =
+			recover(&frame, row, CFI_VECTOR_LENGTH, cfa, &granules) == CFI_OK ? (uint32_t)granules : 0;
 	for (uint32_t left = changed; left; left &= left - 1)
 		registers->value[__builtin_ctz(left)] = recovered[__builtin_ctz(left)];
 	/* The call overwrote the caller's own return address in the link register. */

@@ -30,7 +30,8 @@ struct table_header {
 	uint8_t unit_shift; /* row lengths count 1 << this bytes */
 	uint8_t flags;	    /* enum table_flag */
 	uint8_t identity_size;
-	uint8_t reserved[10];
+	uint8_t reserved[2];
+	uint64_t fingerprint; /* fuw_image_fingerprint(), or 0 when it was not recorded */
 	uint8_t identity[FUW_BUILD_ID_MAX];
 };
 _Static_assert(sizeof(struct table_header) == 128, "a change here is a new table version");
@@ -110,7 +111,7 @@ static inline struct rule table_rule(const struct table *table, uint32_t number)
 
 	if (number < table->rule_count)
 		__builtin_memcpy(&rule, table->data + sizeof(struct table_header) + number * sizeof rule, sizeof rule);
-	if (rule.kind > RULE_REALIGNED && (rule.kind < RULE_REGISTER || rule.kind >= RULE_REGISTER + REGISTER_COUNT))
+	if (rule.kind > RULE_LAST_STORED && (rule.kind < RULE_REGISTER || rule.kind >= RULE_REGISTER + REGISTER_COUNT))
 		return (struct rule){0};
 	return rule;
 }

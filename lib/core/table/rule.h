@@ -13,6 +13,12 @@ enum rule_kind {
 	RULE_CFI = 5,	    /* ask .eh_frame, with all registers */
 	RULE_PLT = 6,	    /* CFA = sp + cfa_offset, plus 8 where (pc & 15) >= saved_offset */
 	RULE_REALIGNED = 7, /* CFA = *(fp + cfa_offset); a saved fp is at fp + saved_offset */
+	RULE_PREEMPTED = 8, /* as RULE_SP, but a signal handler made up the call: the caller was interrupted */
+	RULE_PLANTED_END = 9, /* the outermost frame, whose address was put on the stack by no call */
+	RULE_SWITCH = 10, /* see below */
+	RULE_SWITCH_BY_DEPTH = 11,
+	RULE_SP_SLOT = 12, /* CFA = *(sp + rule_slot()) + rule_addend() */
+	RULE_LAST_STORED = RULE_SP_SLOT,
 	RULE_REGISTER = 32  /* this plus n: CFA = register n + cfa_offset, for n other than sp and fp */
 };
 
@@ -40,6 +46,35 @@ _Static_assert(sizeof(struct rule) == 8, "a change here is a new table version")
 static inline int64_t rule_ra_offset(const struct machine *machine, struct rule rule)
 {
 	return machine->has_link_register ? rule.saved_offset + 8 : -8;
+}
+
+/*
+ * A switch is a frame that has moved sp to another stack, as Go's runtime does.
+ *
+ *	RULE_SWITCH		The frame pointer names a record on the old stack. With RULE_SAVES_FP it is the frame's own;
+ *				otherwise it is the caller's, which is then left out.
+ *	RULE_SWITCH_BY_DEPTH	The old stack can move. At sp + saved_offset is how far below its top the old sp is, and
+ *				next to that the address of its bounds, or 0 if the depth is the old sp itself.
+ *				RULE_SAVES_FP says that a record lies at the old sp, and not just the return address.
+ *
+ * Unless cfa_offset is 0, the innermost frame that waits on the new stack has its CFA that far above sp, or 8 more.
+ */
+static inline bool rule_is_switch(struct rule rule)
+{
+	return rule.kind == RULE_SWITCH || rule.kind == RULE_SWITCH_BY_DEPTH;
+}
+
+/* A RULE_SP_SLOT keeps two numbers in cfa_offset: the slot above the low byte, and the addend in it. */
+enum { RULE_ADDEND_LIMIT = 256, RULE_SLOT_LIMIT = 1 << 23 };
+
+static inline uint32_t rule_slot(struct rule rule)
+{
+	return (uint32_t)rule.cfa_offset / RULE_ADDEND_LIMIT;
+}
+
+static inline uint32_t rule_addend(struct rule rule)
+{
+	return (uint32_t)rule.cfa_offset % RULE_ADDEND_LIMIT;
 }
 
 /* The rule for one address: never a RULE_PLT. */

@@ -1,12 +1,15 @@
-/* Levels 3 and 4: a frame's rule from the table or the CFI, once the code shows that the frame can be one. */
+/* A frame's rule from the table or the CFI, once the code shows that the frame can be one. */
 #include "core/walk/step.h"
 
-#include "core/arch/aarch64/stubs.h"
-#include "core/arch/code.h"
+/* For the machine's code_reader. */
+struct code_source {
+	struct walk *walk;
+	const struct code *code;
+};
 
 static bool text_holds(const struct code *code, uint64_t address, uint64_t size)
 {
-	return code->text.size >= size && address - code->text.address <= code->text.size - size;
+	return code->text.data && code->text.size >= size && address - code->text.address <= code->text.size - size;
 }
 
 static uint64_t read_text(struct walk *walk, const struct code *code, uint64_t address)
@@ -37,6 +40,13 @@ uint64_t fuw_read_code(struct walk *walk, const struct code *code, uint64_t addr
 										<< (64 - shift);
 }
 
+static uint64_t read_from_source(void *source, uint64_t address)
+{
+	const struct code_source *const from = source;
+
+	return fuw_read_code(from->walk, from->code, address);
+}
+
 static NEVER_INLINE struct rule rule_from_cfi(const struct cfi *cfi, uint64_t address)
 {
 	struct cfi_row row;
@@ -51,18 +61,14 @@ static NEVER_INLINE struct rule rule_from_cfi(const struct cfi *cfi, uint64_t ad
 	}
 }
 
-static struct rule rule_in(const struct code *code, uint64_t address)
+WALK_TEXT struct rule fuw_rule_in(const struct code *code, uint64_t address)
 {
 	struct rule rule = {.kind = code->keeps_frame_pointer ? RULE_KEEPS_FP : RULE_NONE};
 
-	if (code->table.data) {
+	if (code->table.data)
 		rule = fuw_table_lookup(&code->table, address - code->bias);
-		/* An embedded table is used without its checksum. */
-		if (rule.kind > RULE_REALIGNED && rule.kind < RULE_REGISTER)
-			rule.kind = RULE_CFI;
-	} else if (code->cfi.frames.size) {
+	else if (code->cfi.frames.size)
 		rule = rule_from_cfi(&code->cfi, address);
-	}
 	return version_is_current(code->version, code->seen_version) ? rule_at(rule, address)
 								     : (struct rule){.kind = RULE_UNKNOWN_CODE};
 }
@@ -81,47 +87,77 @@ static struct rule rule_for_planted(struct walk *walk, const struct code *code, 
 	/* makecontext() and its kin make a fiber's first function return into the start of another. */
 	if (starts_function(code, walk->registers.pc))
 		return (struct rule){.kind = RULE_END};
-	/* Hand-written code may push a label and jump. Where the code cannot be read, there is nothing to doubt. */
+	/* Hand-written code may push a label and jump. */
 	if (code_transfer(walk->machine, before) == TRANSFER_JUMP || code_may_hide_call(walk->machine, before) ||
-	    !code->text.size)
+	    !code->text.size || code_is_hidden(code, before))
 		return rule;
 	return (struct rule){.kind = RULE_NOT_A_FRAME};
 }
 
-/* Every call to another module passes through a stub, so samples land there often. The longest match decides. */
-static NEVER_INLINE struct rule rule_in_aarch64_stub(struct walk *walk, const struct code *code)
+/* Every call to another module passes through a stub, so samples land there often. */
+static NEVER_INLINE struct rule rule_in_stub(struct walk *walk, const struct code *code)
 {
-	enum { HERE = LONGEST_STUB - 1 };
-	uint32_t around[HERE + LONGEST_STUB];
+	const int32_t height =
+		code_stub_height(walk->machine, read_from_source, &(struct code_source){walk, code}, walk->registers.pc);
 
-	for (uint64_t i = 0; i < HERE + LONGEST_STUB; i++)
-		around[i] = (uint32_t)fuw_read_code(walk, code, walk->registers.pc + (i - HERE) * INSTRUCTION_SIZE);
-	for (uint32_t first = 0; first <= HERE; first++) {
-		const struct stub stub = stub_at(&around[first]);
-		const bool has_pushed = stub.after_push && first + stub.after_push <= HERE;
-
-		if (first + stub.length > HERE)
-			return (struct rule){has_pushed ? STUB_PUSHES : 0, 0, RULE_SP, RULE_RA_IN_LINK | RULE_DERIVED};
-	}
-	return (struct rule){.kind = RULE_NONE};
+	if (height == NO_STUB)
+		return (struct rule){.kind = RULE_NONE};
+	return (struct rule){height, 0, RULE_SP, RULE_RA_IN_LINK | RULE_DERIVED};
 }
 
 /*
- * The CFI of glibc's lazy binder leaves out the two words that the PLT has pushed, which shows in a return address
- * above the CFA. Before its first store and after its last load, that address is in the link register.
+ * Where the CFI of glibc's lazy binder leaves out what the PLT has pushed, that shows in a return address above the
+ * CFA. Before the binder's first store and after its last load, that address is in the link register.
  */
-static struct rule mend_aarch64_binder(struct walk *walk, const struct code *code, struct rule rule)
+static struct rule mend_binder(struct walk *walk, const struct code *code, struct rule rule)
 {
-	const int32_t height = (int32_t)((uint32_t)rule.cfa_offset + STUB_PUSHES);
+	const struct machine *const machine = walk->machine;
+	const int32_t height = (int32_t)((uint32_t)rule.cfa_offset + machine->binder_pushes);
 
 	if (rule.kind != RULE_SP || rule.saved_offset)
 		return rule;
 	if (!rule.flags && height > 0)
-		return (struct rule){height, -STUB_PUSHES, RULE_SP, RULE_DERIVED};
+		return (struct rule){height, (int16_t)-machine->binder_pushes, RULE_SP, RULE_DERIVED};
 	if (!rule.flags || (rule.flags == RULE_RA_IN_LINK && !rule.cfa_offset &&
-			    starts_lazy_binder(fuw_read_code(walk, code, walk->registers.pc))))
+			    code_starts_lazy_binder(machine, fuw_read_code(walk, code, walk->registers.pc))))
 		return (struct rule){height, 0, RULE_SP, RULE_RA_IN_LINK | RULE_DERIVED};
 	return rule;
+}
+
+/* For code outside every module and registered range. */
+static NEVER_INLINE struct rule rule_for_generated(struct walk *walk, const struct code *code)
+{
+	const struct machine *const machine = walk->machine;
+	const uint64_t pc = walk->registers.pc;
+	const uint64_t before = fuw_read_code(walk, code, pc - 8), after = fuw_read_code(walk, code, pc);
+	const int32_t height = code_trampoline_height(machine, before, after);
+
+	if (code_is_sigreturn(machine, before, after))
+		return (struct rule){.kind = RULE_SIGNAL};
+	if (height && !walk->no_fallback)
+		return (struct rule){height, 0, RULE_SP, RULE_DERIVED};
+	if (walk_is_interrupted(walk) || walk_returns_to_generated(walk, code, pc, before, after))
+		return (struct rule){.kind = RULE_UNKNOWN_CODE};
+	return (struct rule){.kind = RULE_NOT_A_FRAME};
+}
+
+/* For known code where the stated rule is missing, or the address is no plain return address. */
+static NEVER_INLINE struct rule rule_in_doubt(struct walk *walk, const struct code *code, uint64_t before,
+					      struct rule rule)
+{
+	const struct machine *const machine = walk->machine;
+	const uint64_t pc = walk->registers.pc;
+
+	if (code_is_sigreturn(machine, before, fuw_read_code(walk, code, pc)))
+		return (struct rule){.kind = RULE_SIGNAL};
+	if (walk_is_interrupted(walk))
+		return rule.kind == RULE_NONE && machine->has_bare_stubs ? rule_in_stub(walk, code) : rule;
+	if (code_ends_fiber(machine, read_from_source, &(struct code_source){walk, code}, pc))
+		return (struct rule){.kind = RULE_END};
+	if (transfer_is_call(code_transfer(machine, before)))
+		return rule;
+	/* A trampoline of another layout, which its CFI describes. */
+	return rule.kind == RULE_CFI && !starts_function(code, pc) ? rule : rule_for_planted(walk, code, before, rule);
 }
 
 WALK_TEXT struct rule fuw_walk_find_rule(struct walk *walk)
@@ -134,30 +170,23 @@ WALK_TEXT struct rule fuw_walk_find_rule(struct walk *walk)
 	/* In this process, the call before pc is read below. Elsewhere this does no harm. */
 	__builtin_prefetch((const void *)(pc - 8));
 
-	const bool is_known = walk_find_code(walk, address, &code);
-	const struct rule stated = is_known ? rule_in(&code, address) : (struct rule){.kind = RULE_UNKNOWN_CODE};
-	const struct rule rule = machine->elf_machine == EM_AARCH64 ? mend_aarch64_binder(walk, &code, stated) : stated;
-	const bool has_rule = is_known && rule.kind != RULE_NONE && rule.kind != RULE_CFI;
+	if (!walk_find_code(walk, address, &code) || code.is_generated)
+		return rule_for_generated(walk, &code);
 
-	/* The CFI that some AArch64 kernels give their trampoline names no register but the frame record. */
+	const struct rule stated = fuw_rule_in(&code, address);
+	const struct rule rule = machine->binder_pushes ? mend_binder(walk, &code, stated) : stated;
+	const bool has_rule = rule.kind != RULE_NONE && rule.kind != RULE_CFI;
+
+	if (rule.kind == RULE_PLANTED_END)
+		return (struct rule){.kind = RULE_END};
+	/* The CFI that some kernels give their trampoline names only the frame record, which leaves out the link register. */
 	if (rule.kind == RULE_SIGNAL || (is_interrupted && has_rule && !machine->has_link_register))
 		return rule;
 
 	const uint64_t before = fuw_read_code(walk, &code, pc - 8);
-	const bool follows_call =
-		transfer_is_call(code_transfer(machine, before)) && (is_known || !walk_is_data(walk, pc, before));
 
-	if (!is_interrupted && follows_call && rule.kind != RULE_NONE)
+	if (!is_interrupted && rule.kind != RULE_NONE && transfer_is_call(code_transfer(machine, before)) &&
+	    !code_may_plant_return(machine, before))
 		return rule;
-	if (code_is_sigreturn(machine, before, fuw_read_code(walk, &code, pc)))
-		return (struct rule){.kind = RULE_SIGNAL};
-	if (is_interrupted && rule.kind == RULE_NONE && machine->elf_machine == EM_AARCH64)
-		return rule_in_aarch64_stub(walk, &code);
-	if (is_interrupted || follows_call)
-		return rule;
-	if (!is_known)
-		return (struct rule){.kind = RULE_NOT_A_FRAME};
-	/* A trampoline of another layout, which its CFI describes. */
-	return rule.kind == RULE_CFI && !starts_function(&code, pc) ? rule
-								    : rule_for_planted(walk, &code, before, rule);
+	return rule_in_doubt(walk, &code, before, rule);
 }

@@ -1,17 +1,13 @@
 /*
  * Steps out of code that has no rules, by its frame record or by where a call leaves the return address. Stacks are
- * full of old return addresses, so in doubt this omits a caller rather than add one.
+ * full of old return addresses, so in doubt this omits a caller rather than add one. proof.c judges the result.
  */
 #include "core/walk/step.h"
-
-#include "core/arch/code.h"
 
 enum {
 	LARGEST_FRAME = 1 << 20,
 	PROLOGUE_REACH = 2048 /* how far before the pc we look for the instruction that made a frame record */
 };
-
-static const struct code no_code;
 
 static NEVER_INLINE bool is_in_module(struct walk *walk, uint64_t address)
 {
@@ -20,31 +16,64 @@ static NEVER_INLINE bool is_in_module(struct walk *walk, uint64_t address)
 	return walk_find_code(walk, address, &code) && code.text.size;
 }
 
-static NEVER_INLINE enum transfer transfer_before(struct walk *walk, uint64_t address, uint64_t *before)
+/* How control came from a return address. Sets *target for a direct call. */
+static NEVER_INLINE enum transfer transfer_before(struct walk *walk, uint64_t address, uint64_t *target)
+{
+	const struct machine *const machine = walk->machine;
+	struct code code;
+	const bool is_known = walk_find_code(walk, address - 1, &code) && !code.is_generated;
+	const uint64_t before = fuw_read_code(walk, &code, address - 8), after = fuw_read_code(walk, &code, address);
+	const enum transfer transfer = code_transfer(machine, before);
+
+	*target = code_call_target(machine, address, before);
+	/* Generated code can be a signal handler. */
+	if (code_is_sigreturn(machine, before, after) || (code.text.size && code_is_hidden(&code, before)))
+		return TRANSFER_INDIRECT_CALL;
+	if (is_known)
+		return transfer;
+	if (!walk_returns_to_generated(walk, &code, address, before, after))
+		return TRANSFER_NONE;
+	return transfer_is_call(transfer) ? transfer : TRANSFER_INDIRECT_CALL;
+}
+
+bool fuw_follows_call(struct walk *walk, uint64_t address)
+{
+	uint64_t target;
+
+	return transfer_is_call(transfer_before(walk, address & walk->pc_mask, &target));
+}
+
+/* Derived rules do not count: they also cover the first instructions of code that has no CFI. */
+static NEVER_INLINE bool starts_described_function(struct walk *walk, uint64_t address)
 {
 	struct code code;
-	const bool is_known = walk_find_code(walk, address - 1, &code);
 
-	*before = fuw_read_code(walk, &code, address - 8);
-	/* Generated code can be a signal handler. */
-	if (code_is_sigreturn(walk->machine, *before, fuw_read_code(walk, &code, address)))
-		return TRANSFER_INDIRECT_CALL;
-	return !is_known && walk_is_data(walk, address, *before) ? TRANSFER_NONE
-								 : code_transfer(walk->machine, *before);
+	if (!walk_find_code(walk, address, &code) || !code.text.size)
+		return false;
+
+	const struct rule rule = fuw_rule_in(&code, address);
+
+	return rule.kind == RULE_SP && !(rule.flags & RULE_DERIVED) &&
+	       !code_is_plt_entry(walk->machine, fuw_read_code(walk, &code, address));
 }
 
-static bool follows_call(struct walk *walk, uint64_t address)
+/*
+ * Most code in a module that has no rules is assembly, which leaves the frame pointer alone. So a record whose call
+ * went to a function that has rules is that function's, or a stale one, and not this frame's.
+ */
+static bool read_record(struct walk *walk, struct rule rule, uint64_t record, struct caller *caller)
 {
-	uint64_t before;
+	uint64_t target;
 
-	return transfer_is_call(transfer_before(walk, address & walk->pc_mask, &before));
-}
-
-static bool read_record(struct walk *walk, uint64_t record, struct caller *caller)
-{
 	*caller = (struct caller){.sp = record + 16, .has_fp = true};
-	return record % 8 == 0 && record - walk_sp(walk) < LARGEST_FRAME && walk_read(walk, record, &caller->fp) &&
-	       walk_read(walk, record + 8, &caller->pc) && follows_call(walk, caller->pc);
+	if (record % 8 || record - walk_sp(walk) >= LARGEST_FRAME || !walk_read(walk, record, &caller->fp) ||
+	    !walk_read(walk, record + 8, &caller->pc))
+		return false;
+
+	const enum transfer transfer = transfer_before(walk, caller->pc & walk->pc_mask, &target);
+
+	return transfer_is_call(transfer) &&
+	       !(rule.kind == RULE_NONE && transfer == TRANSFER_DIRECT_CALL && starts_described_function(walk, target));
 }
 
 /* The caller of a function that has not yet touched the stack. */
@@ -54,64 +83,73 @@ static bool read_entry_state(struct walk *walk, struct caller *caller)
 	const struct rule entry = machine->has_link_register ? (struct rule){0, 0, RULE_SP, RULE_RA_IN_LINK}
 							     : (struct rule){8, 0, RULE_SP, 0};
 
-	return fuw_step_by_rule(walk, entry, caller) == STEP_ON && follows_call(walk, caller->pc);
+	return fuw_step_by_rule(walk, entry, caller) == STEP_ON && fuw_follows_call(walk, caller->pc);
 }
 
-/* A direct call into a module came here only through a stub; more likely, it returned long ago. */
-static bool may_have_called_here(struct walk *walk, uint64_t address)
+/* Looks at this many bytes before the pc. Code that cannot be read may have made one. */
+static NEVER_INLINE bool has_made_record(struct walk *walk, uint64_t reach)
 {
 	const uint64_t pc = walk->registers.pc;
-	uint64_t before;
+	struct code code;
 
-	/* The link register of a function that has made a call points into that function. */
-	if (walk->machine->has_link_register && !is_in_module(walk, address - 1))
-		return false;
-	if (transfer_before(walk, address, &before) != TRANSFER_DIRECT_CALL)
+	if (walk_find_code(walk, pc, &code) && code_is_hidden(&code, fuw_read_code(walk, &code, pc)))
 		return true;
-
-	const uint64_t target = code_call_target(walk->machine, address, before);
-
-	return pc - target < LARGEST_FRAME && !is_in_module(walk, target);
-}
-
-static bool has_made_record(struct walk *walk)
-{
-	const uint64_t pc = walk->registers.pc;
-
-	for (uint64_t distance = 4; distance <= PROLOGUE_REACH; distance += 4)
-		if (code_sets_frame_pointer(walk->machine, fuw_read_code(walk, &no_code, pc - distance)))
+	for (uint64_t distance = 4; distance < reach + 4; distance += 4)
+		if (code_sets_frame_pointer(walk->machine, fuw_read_code(walk, &code, pc - distance)))
 			return true;
 	return false;
 }
 
-static enum frame_phase phase_of_interrupted(struct walk *walk)
+/* Whether the interrupted code has no frame of its own, if its caller returns to that address. */
+static bool is_leaf(struct walk *walk, struct rule rule, uint64_t address, bool has_record)
 {
-	uint64_t code;
+	const uint64_t pc = walk->registers.pc;
+	uint64_t target;
+	const bool is_direct = transfer_before(walk, address, &target) == TRANSFER_DIRECT_CALL;
 
-	if (walk->fetch_failed || !walk->space->read_word(walk, walk->registers.pc & ~UINT64_C(7), &code, READ_CODE))
-		return PHASE_NO_FRAME;
-	return code_frame_phase(walk->machine, fuw_read_code(walk, &no_code, walk->registers.pc));
+	/* Assembly may have made room on the stack, over an old return address. So the call must lead here. */
+	if (rule.kind == RULE_NONE)
+		return is_direct && pc - target < PROLOGUE_REACH && !has_made_record(walk, pc - target) &&
+		       !starts_described_function(walk, target);
+	/* The link register of a function that has made a call points into that function. */
+	if (walk->machine->has_link_register && !is_in_module(walk, address - 1))
+		return false;
+	/* A direct call into a module came here only through a stub; more likely, it returned long ago. */
+	if (is_direct && (pc - target >= LARGEST_FRAME || is_in_module(walk, target)))
+		return false;
+	return !has_record || (rule.kind != RULE_KEEPS_FP && !has_made_record(walk, PROLOGUE_REACH));
 }
 
-enum fuw_stop fuw_step_by_frame_record(struct walk *walk, bool is_registered)
+static NEVER_INLINE enum frame_phase phase_of_interrupted(struct walk *walk, bool *is_no_code)
+{
+	const uint64_t pc = walk->registers.pc;
+	struct code code;
+	uint64_t word;
+
+	*is_no_code = walk->fetch_failed ||
+		      (!walk_find_code(walk, pc, &code) &&
+		       !walk->space->read_word(walk, pc & ~UINT64_C(7), &word, READ_CODE));
+	return *is_no_code ? PHASE_NO_FRAME : code_frame_phase(walk->machine, fuw_read_code(walk, &code, pc));
+}
+
+enum fuw_stop fuw_step_by_frame_record(struct walk *walk, struct rule rule, bool *is_certain)
 {
 	const struct machine *const machine = walk->machine;
-	const bool is_interrupted = walk_is_interrupted(walk);
-	const enum frame_phase phase = is_interrupted ? phase_of_interrupted(walk) : PHASE_UNKNOWN;
+	const bool is_interrupted = walk_is_interrupted(walk), is_registered = rule.kind == RULE_KEEPS_FP;
+	const enum frame_phase phase = is_interrupted ? phase_of_interrupted(walk, is_certain) : PHASE_UNKNOWN;
 	const uint64_t record = phase == PHASE_PUSHED ? walk_sp(walk) : walk->registers.value[machine->fp];
 	const uint8_t flags = is_registered ? 0 : FUW_FRAME_FALLBACK;
 	struct caller by_entry, by_record;
 	const bool has_record =
-		phase != PHASE_NO_FRAME && walk_knows(walk, machine->fp) && read_record(walk, record, &by_record);
+		phase != PHASE_NO_FRAME && walk_knows(walk, machine->fp) && read_record(walk, rule, record, &by_record);
 
 	if (is_interrupted && phase != PHASE_PUSHED && read_entry_state(walk, &by_entry) &&
-	    (phase == PHASE_NO_FRAME || (may_have_called_here(walk, by_entry.pc & walk->pc_mask) &&
-					 !(has_record && (is_registered || has_made_record(walk)))))) {
+	    (phase == PHASE_NO_FRAME || is_leaf(walk, rule, by_entry.pc & walk->pc_mask, has_record))) {
 		walk_enter_caller(walk, &by_entry, flags);
 		return STEP_ON;
 	}
 	if (!has_record)
-		return is_registered ? FUW_STOP_BAD_STACK : FUW_STOP_UNKNOWN_CODE;
+		return is_registered ? FUW_STOP_BAD_STACK : stop_without_rule(rule);
 	walk_enter_caller(walk, &by_record, flags);
 	walk->sp_is_too_low = machine->has_link_register;
 	return STEP_ON;

@@ -15,7 +15,7 @@ WALK_TEXT enum fuw_stop fuw_step_by_rule(struct walk *walk, struct rule rule, st
 	const uint64_t *const value = walk->registers.value;
 	uint32_t base = machine->fp;
 
-	if (rule.kind == RULE_SP)
+	if (rule.kind == RULE_SP || rule.kind == RULE_SP_SLOT)
 		base = machine->sp;
 	else if (rule.kind >= RULE_REGISTER)
 		base = rule.kind - (uint32_t)RULE_REGISTER;
@@ -25,6 +25,11 @@ WALK_TEXT enum fuw_stop fuw_step_by_rule(struct walk *walk, struct rule rule, st
 		return lacks_register(walk);
 
 	caller->sp = value[base] + (uint64_t)rule.cfa_offset;
+	if (UNLIKELY(rule.kind == RULE_SP_SLOT)) {
+		if (!walk_read(walk, value[base] + rule_slot(rule), &caller->sp))
+			return FUW_STOP_UNREADABLE;
+		caller->sp += rule_addend(rule);
+	}
 	if (rule.kind == RULE_REALIGNED && !walk_read(walk, caller->sp, &caller->sp))
 		return FUW_STOP_UNREADABLE;
 
@@ -43,6 +48,28 @@ WALK_TEXT enum fuw_stop fuw_step_by_rule(struct walk *walk, struct rule rule, st
 
 		caller->has_fp = walk_read(walk, origin + (uint64_t)rule.saved_offset, &caller->fp);
 	}
+	return STEP_ON;
+}
+
+/* With a link register, the handler that made up the call has first pushed that register, in 16 bytes. */
+NEVER_INLINE enum fuw_stop fuw_step_to_preempted(struct walk *walk, struct rule rule)
+{
+	const struct machine *const machine = walk->machine;
+	struct caller caller;
+
+	rule.kind = RULE_SP;
+
+	const enum fuw_stop stop = fuw_step_by_rule(walk, rule, &caller);
+
+	if (stop != STEP_ON)
+		return stop;
+	walk_enter_caller(walk, &caller, FUW_FRAME_INTERRUPTED);
+	if (!machine->has_link_register)
+		return STEP_ON;
+	if (!walk_read(walk, caller.sp, &walk->registers.value[machine->ra]))
+		return FUW_STOP_UNREADABLE;
+	walk->registers.known |= 1u << machine->ra;
+	walk->registers.value[machine->sp] += 16;
 	return STEP_ON;
 }
 
@@ -110,6 +137,30 @@ static void enter_interrupted(struct walk *walk, const struct context_layout *la
 	walk->sp_is_too_low = false;
 }
 
+static bool read_own_word(void *unused, uint64_t address, uint64_t *word)
+{
+	(void)unused;
+	*word = load_word(address);
+	return true;
+}
+
+/* A handler never runs in streaming mode, so the code that it interrupted may have vectors of another length. */
+static NEVER_INLINE void take_vector_length(struct walk *walk, uint64_t context,
+					    bool (*read)(void *, uint64_t, uint64_t *))
+{
+	const struct context_layout *const layout = context_layout_for(walk->machine);
+	const uint64_t records = context + 8 * (uint64_t)layout->records;
+	uint64_t head, length;
+
+	for (uint64_t at = 0; at <= CONTEXT_RECORDS_SIZE - 16 && read(walk, records + at, &head) && head >> 32 >= 16;
+	     at += head >> 32) {
+		if ((uint32_t)head == layout->vector_tag && read(walk, records + at + 8, &length)) {
+			walk->registers.vector_granules = (uint16_t)length / 8;
+			return;
+		}
+	}
+}
+
 void fuw_walk_load_context(struct walk *walk, uint64_t context)
 {
 	const struct context_layout *const layout = context_layout_for(walk->machine);
@@ -117,6 +168,8 @@ void fuw_walk_load_context(struct walk *walk, uint64_t context)
 	for (uint32_t i = 0; i < layout->register_count; i++)
 		walk->registers.value[i] = load_word(context + 8 * (uint64_t)layout->registers[i]);
 	walk->registers.pc = load_word(context + 8 * (uint64_t)layout->pc);
+	if (layout->records && walk->registers.vector_granules)
+		take_vector_length(walk, context, read_own_word);
 	enter_interrupted(walk, layout, load_word(context + 8 * (uint64_t)layout->fault_address));
 }
 
@@ -132,6 +185,8 @@ WALK_TEXT enum fuw_stop fuw_step_over_signal(struct walk *walk)
 	for (uint32_t i = 0; i < layout->register_count; i++)
 		if (!walk_read(walk, context + 8 * (uint64_t)layout->registers[i], &walk->registers.value[i]))
 			return FUW_STOP_UNREADABLE;
+	if (layout->records)
+		take_vector_length(walk, context, read_for_cfi);
 	enter_interrupted(walk, layout, fault_address);
 	return STEP_ON;
 }

@@ -19,11 +19,37 @@ enum fuw_stop fuw_step_by_rule(struct walk *walk, struct rule rule, struct calle
 enum fuw_stop fuw_step_by_cfi(struct walk *walk);
 enum fuw_stop fuw_step_over_signal(struct walk *walk);
 
-/* For RULE_KEEPS_FP and RULE_UNKNOWN_CODE. */
-enum fuw_stop fuw_step_by_frame_record(struct walk *walk, bool is_registered);
+enum fuw_stop fuw_step_to_preempted(struct walk *walk, struct rule rule);
+
+/*
+ * For RULE_KEEPS_FP, RULE_UNKNOWN_CODE and RULE_NONE. Sets *is_certain when the frame's pc is no code at all, so that
+ * the caller is where the call left it.
+ */
+enum fuw_stop fuw_step_by_frame_record(struct walk *walk, struct rule rule, bool *is_certain);
+
+/* For a switch: to its caller on the old stack, or to the frame that waits on the new one. */
+enum fuw_stop fuw_step_across_switch(struct walk *walk, struct rule rule);
+enum fuw_stop fuw_step_past_switch(struct walk *walk, struct rule rule);
+
+/* Whether a call ends at the address. */
+bool fuw_follows_call(struct walk *walk, uint64_t address);
+
+/* From the table, or else from the CFI. */
+struct rule fuw_rule_in(const struct code *code, uint64_t address);
 
 /* The 8 bytes of code from an address on. Those that cannot be read are 0. */
 uint64_t fuw_read_code(struct walk *walk, const struct code *code, uint64_t address);
+
+/* For code whose bytes gave only zeros: there is nothing to hold a frame against. */
+static inline bool code_is_hidden(const struct code *code, uint64_t bytes)
+{
+	return !bytes && !code->text.data;
+}
+
+static inline enum fuw_stop stop_without_rule(struct rule rule)
+{
+	return rule.kind == RULE_UNKNOWN_CODE ? FUW_STOP_UNKNOWN_CODE : FUW_STOP_NO_RULE;
+}
 
 static inline bool walk_knows(const struct walk *walk, uint32_t number)
 {
@@ -52,6 +78,17 @@ static inline bool walk_is_data(struct walk *walk, uint64_t address, uint64_t be
 	return address % 8 == 0 && before >= near && before - address + near < 2 * near;
 }
 
+/* Whether a return address can lie there, outside every module and registered range, between these words of code. */
+static inline bool walk_returns_to_generated(struct walk *walk, const struct code *code, uint64_t address,
+					     uint64_t before, uint64_t after)
+{
+	if (code->is_generated && code_is_hidden(code, before))
+		return true;
+	return (transfer_is_call(code_transfer(walk->machine, before)) ||
+		code_resumes_from_frame(walk->machine, after)) &&
+	       !walk_is_data(walk, address, before);
+}
+
 static inline bool walk_find_code(struct walk *walk, uint64_t address, struct code *code)
 {
 	*code = (struct code){0};
@@ -74,7 +111,7 @@ static inline void walk_enter_caller(struct walk *walk, const struct caller *cal
 	walk->registers.value[machine->fp] = caller->fp;
 	walk->registers.known = 1u << machine->sp | (uint32_t)caller->has_fp << machine->fp;
 	walk->frame_flags = flags;
-	walk->sp_is_too_low = false;
+	walk->fetch_failed = walk->sp_is_too_low = false;
 }
 
 #endif

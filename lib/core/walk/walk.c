@@ -1,5 +1,5 @@
 /* The walker's loop: store a frame, step to its caller, and check that the step makes sense. */
-#include "core/walk/step.h"
+#include "core/walk/proof.h"
 
 static bool is_thread_stack(struct walk *walk, uint64_t address)
 {
@@ -46,27 +46,54 @@ static enum fuw_stop follow_rule(struct walk *walk, struct rule rule)
 	return stop;
 }
 
-static enum fuw_stop step(struct walk *walk, struct rule rule)
+static NEVER_INLINE enum fuw_stop step_from_registered(struct walk *walk, struct rule rule)
+{
+	bool is_certain;
+
+	return fuw_step_by_frame_record(walk, rule, &is_certain);
+}
+
+static enum fuw_stop step(struct walk *walk, struct rule rule, struct proof *proof)
 {
 	switch (rule.kind) {
-	case RULE_NONE:
-		return FUW_STOP_NO_RULE;
 	case RULE_END:
 		return FUW_STOP_COMPLETE;
 	case RULE_SIGNAL:
 		return fuw_step_over_signal(walk);
 	case RULE_CFI:
 		return fuw_step_by_cfi(walk);
+	case RULE_PREEMPTED:
+		return fuw_step_to_preempted(walk, rule);
 	case RULE_KEEPS_FP:
-		return fuw_step_by_frame_record(walk, true);
+		return step_from_registered(walk, rule);
+	case RULE_NONE:
 	case RULE_UNKNOWN_CODE:
-		return walk->no_fallback ? FUW_STOP_UNKNOWN_CODE : fuw_step_by_frame_record(walk, false);
+	case RULE_SWITCH:
+	case RULE_SWITCH_BY_DEPTH:
+		return fuw_step_in_doubt(walk, rule, proof);
 	default:
 		return follow_rule(walk, rule);
 	}
 }
 
-static void store_frame(struct walk *walk, struct rule rule)
+ALWAYS_INLINE enum fuw_stop step_and_check(struct walk *walk, struct rule rule, struct proof *proof)
+{
+	const bool was_interrupted = walk_is_interrupted(walk);
+	const uint64_t sp = walk_sp(walk);
+	const enum fuw_stop stop = step(walk, rule, proof);
+
+	if (stop != STEP_ON)
+		return stop;
+	if (!frame_is_in_order(walk, sp, was_interrupted) &&
+	    !(rule_is_switch(rule) && proof_allows_descent(proof, walk_sp(walk))))
+		return FUW_STOP_BAD_STACK;
+	/* A frame pointer that has been overwritten can point anywhere, also at a zero. */
+	if (!walk->registers.pc && !walk_is_interrupted(walk) && is_thread_stack(walk, sp))
+		return FUW_STOP_BAD_STACK;
+	return STEP_ON;
+}
+
+static void store_frame(struct walk *walk, struct rule rule, const struct proof *proof)
 {
 	if (walk->skip) {
 		walk->skip--;
@@ -78,7 +105,7 @@ static void store_frame(struct walk *walk, struct rule rule)
 	if (walk->flags)
 		walk->flags[walk->count] = walk->frame_flags | (rule.kind == RULE_SIGNAL ? FUW_FRAME_SIGNAL : 0) |
 					   (rule.flags & RULE_DERIVED ? FUW_FRAME_DERIVED : 0);
-	if (walk->last)
+	if (walk->last && !proof_is_open(proof))
 		*walk->last = walk->registers;
 	walk->count++;
 }
@@ -89,7 +116,7 @@ static bool settle_sp(struct walk *walk, struct rule rule)
 	uint64_t *const sp = &walk->registers.value[walk->machine->sp];
 
 	if (rule.kind != RULE_SP)
-		return rule.kind != RULE_SIGNAL && rule.kind != RULE_CFI;
+		return rule.kind != RULE_SIGNAL && rule.kind != RULE_CFI && rule.kind != RULE_PREEMPTED;
 
 	const uint64_t settled =
 		walk->registers.value[walk->machine->fp] - (uint64_t)((int64_t)rule.saved_offset + rule.cfa_offset);
@@ -106,39 +133,37 @@ static bool may_run_ahead(const struct walk *walk)
 	       !walk->skip;
 }
 
-ALWAYS_INLINE enum fuw_stop walk_frames(struct walk *walk)
+/* With is_stored, it starts by leaving the frame that the proof has gone back to. */
+ALWAYS_INLINE enum fuw_stop walk_frames(struct walk *walk, struct proof *proof, bool is_stored)
 {
-	for (;;) {
-		if (may_run_ahead(walk) && walk->space->run_ahead(walk))
-			return FUW_STOP_COMPLETE;
+	for (;; is_stored = false) {
+		struct rule rule;
 
-		const bool is_interrupted = walk_is_interrupted(walk);
+		if (UNLIKELY(is_stored)) {
+			rule = proof->rule;
+		} else {
+			if (may_run_ahead(walk) && walk->space->run_ahead(walk))
+				return FUW_STOP_COMPLETE;
+			/* Fiber libraries end a stack with a zero. On a thread's own stack, that is damage. */
+			if (!walk->registers.pc && !walk_is_interrupted(walk))
+				return is_thread_stack(walk, walk_sp(walk)) ? FUW_STOP_BAD_STACK : FUW_STOP_COMPLETE;
+			rule = walk->space->rule_for(walk);
+			if (rule.kind == RULE_NOT_A_FRAME)
+				return FUW_STOP_BAD_STACK;
+			if (walk->count == walk->max && !walk->skip)
+				return FUW_STOP_FULL;
 
-		/* Fiber libraries end a stack with a zero. On a thread's own stack, that is damage. */
-		if (!walk->registers.pc && !is_interrupted)
-			return is_thread_stack(walk, walk_sp(walk)) ? FUW_STOP_BAD_STACK : FUW_STOP_COMPLETE;
+			const bool has_sp = !walk->sp_is_too_low || settle_sp(walk, rule);
 
-		const struct rule rule = walk->space->rule_for(walk);
+			store_frame(walk, rule, proof);
+			if (!has_sp)
+				return FUW_STOP_BAD_RULE;
+		}
 
-		if (rule.kind == RULE_NOT_A_FRAME)
-			return FUW_STOP_BAD_STACK;
-		if (walk->count == walk->max && !walk->skip)
-			return FUW_STOP_FULL;
-
-		const bool has_sp = !walk->sp_is_too_low || settle_sp(walk, rule);
-		const uint64_t sp = walk_sp(walk);
-
-		store_frame(walk, rule);
-
-		const enum fuw_stop stop = has_sp ? step(walk, rule) : FUW_STOP_BAD_RULE;
+		const enum fuw_stop stop = step_and_check(walk, rule, proof);
 
 		if (stop != STEP_ON)
 			return stop;
-		if (!frame_is_in_order(walk, sp, is_interrupted))
-			return FUW_STOP_BAD_STACK;
-		/* A frame pointer that has been overwritten can point anywhere, also at a zero. */
-		if (!walk->registers.pc && !walk_is_interrupted(walk) && is_thread_stack(walk, sp))
-			return FUW_STOP_BAD_STACK;
 	}
 }
 
@@ -146,16 +171,26 @@ ALWAYS_INLINE enum fuw_stop walk_frames(struct walk *walk)
 WALK_TEXT enum fuw_stop fuw_walk(struct walk *walk)
 {
 	const size_t skip = walk->skip;
+	const uint32_t vector_granules = walk->registers.vector_granules;
+	enum sequel sequel = SEQUEL_WALK_ON;
+	struct proof proof;
 
+	proof.state = PROOF_NOT_NEEDED;
 	for (;;) {
-		const enum fuw_stop stop = walk_frames(walk);
+		const enum fuw_stop stop = walk_frames(walk, &proof, sequel == SEQUEL_STEP_AGAIN);
 
-		if (LIKELY(!walk->wants_all_registers) || !walk->space->rewind)
+		if (UNLIKELY(walk->wants_all_registers) && walk->space->rewind) {
+			walk_forget_frames(walk);
+			walk->skip = skip;
+			walk->all_registers = true;
+			walk->registers.vector_granules = vector_granules;
+			walk->space->rewind(walk);
+			proof.state = PROOF_NOT_NEEDED;
+			sequel = SEQUEL_WALK_ON;
+		} else if (LIKELY(!proof_is_open(&proof)) ||
+			   (sequel = fuw_judge_proof(walk, &proof, stop)) == SEQUEL_NONE) {
 			return stop;
-		walk_forget_frames(walk);
-		walk->skip = skip;
-		walk->all_registers = true;
-		walk->space->rewind(walk);
+		}
 	}
 }
 

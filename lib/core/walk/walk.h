@@ -25,8 +25,9 @@ struct code {
 	struct cfi cfi;	     /* frames.size is 0 when there is none */
 	struct table table;  /* data is NULL when there is none */
 	uint64_t bias;	     /* for the table */
-	struct section text; /* the code itself; where this ends, the space is read */
+	struct section text; /* the code itself. Where it ends, or if its data is NULL, the space is read. */
 	bool keeps_frame_pointer;
+	bool is_generated; /* all that is known is that the memory is executable, and no module's */
 	/* Where the CFI's memory can be used anew, a result holds only if *version still equals seen_version. */
 	const _Atomic uint32_t *version;
 	uint32_t seen_version;
@@ -75,6 +76,7 @@ struct walk {
 	bool no_fallback;
 	bool all_registers;	  /* follow every register through the CFI, which is far slower */
 	bool wants_all_registers; /* result, in a space that cannot rewind: a rule needed more */
+	bool stack_is_cut;	  /* set by a space whose copy of the stack was too short: no proof can then be finished */
 
 	/* The current frame. */
 	uint8_t frame_flags; /* enum fuw_frame_flag */
@@ -87,7 +89,7 @@ struct walk {
 static inline void walk_forget_frames(struct walk *walk)
 {
 	walk->count = 0;
-	walk->wants_all_registers = false;
+	walk->wants_all_registers = walk->stack_is_cut = false;
 	walk->frame_flags = 0;
 	walk->fetch_failed = walk->sp_is_too_low = false;
 	walk->lowest_descent = UINT64_MAX;
@@ -99,7 +101,7 @@ static inline void walk_init(struct walk *walk, const struct machine *machine, c
 	walk->machine = machine;
 	walk->space = space;
 	walk->window = (struct window){0};
-	walk->pc_mask = machine->has_link_register ? (UINT64_C(1) << 48) - 1 : UINT64_MAX;
+	walk->pc_mask = machine->pc_mask;
 	walk->pcs = NULL;
 	walk->sps = NULL;
 	walk->flags = NULL;
@@ -109,7 +111,10 @@ static inline void walk_init(struct walk *walk, const struct machine *machine, c
 	walk_forget_frames(walk);
 }
 
-/* Stores the current frame and its callers from pcs[count] on, and says why it stopped. */
+/*
+ * Stores the current frame and its callers from pcs[count] on, and says why it stopped. Frames that it cannot prove
+ * are taken back, so count can fall again after run_ahead has seen it.
+ */
 enum fuw_stop fuw_walk(struct walk *walk);
 
 /* The current frame's rule: from the table, else from the CFI, and checked against the code. Never a RULE_PLT. */

@@ -56,7 +56,7 @@ static enum compile_result encode_rows(const struct source *source, const struct
 				       struct compiled_table *table)
 {
 	const struct table_label label = {source->identity, code_fingerprint(&source->image), source->image.elf_machine,
-					  source->debug_frame.frames.size != 0};
+					  source->debug_frame.frames.size != 0, fuw_image_fingerprint(&source->image)};
 
 	if (!rows->count || (source->damaged_count && !table->cfi_bytes))
 		return refuse_without_rules(source);

@@ -210,6 +210,7 @@ bool encode_table(const struct rows *rows, const struct table_label *label, stru
 				  .header = {.magic = TABLE_MAGIC,
 					     .version = TABLE_VERSION,
 					     .source_hash = label->source_hash,
+					     .fingerprint = label->fingerprint,
 					     .elf_machine = label->elf_machine,
 					     .flags = label->has_debug_frame ? TABLE_HAS_DEBUG_FRAME : 0}};
 	const bool fits = write_body(&encoder);
@@ -232,5 +233,6 @@ void compiled_table_move(struct compiled_table *table, const struct identity *id
 
 	memcpy(&header, table->data, sizeof header);
 	header.base += (uint64_t)shift;
+	header.fingerprint = 0; /* it covers addresses */
 	seal(table, &header, identity);
 }

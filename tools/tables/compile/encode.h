@@ -11,6 +11,7 @@ struct table_label {
 	uint64_t source_hash;
 	uint16_t elf_machine;
 	bool has_debug_frame;
+	uint64_t fingerprint;
 };
 
 /* Sets table->data and table->size. False when the rows exceed the format's limits. */

@@ -154,8 +154,15 @@ bool stored_is_for(const struct stored_table *stored, const struct source *sourc
 			source->path);
 		return false;
 	}
-	if (fuw_table_is_for(&stored->table, &source->identity))
-		return true;
+	if (fuw_table_is_for(&stored->table, &source->identity)) {
+		const uint64_t fingerprint = table_header(&stored->table)->fingerprint;
+
+		if (!fingerprint || fingerprint == fuw_image_fingerprint(&source->image))
+			return true;
+		message("%s was made for other code with the build id of %s; run `fastunwind compile` on that file",
+			stored->name, source->path);
+		return false;
+	}
 
 	const struct identity identity = identity_of_table(&stored->table);
 	char *then = identity_text(&identity), *now = identity_text(&source->identity);

@@ -27,6 +27,12 @@ static void print_cfa(FILE *stream, const struct machine *machine, struct rule r
 			      : rule.kind == RULE_FP || is_loaded ? machine->fp
 								  : machine->sp;
 
+	if (rule.kind == RULE_SP_SLOT) {
+		fputs("cfa=[", stream);
+		print_sum(stream, machine, machine->sp, (int32_t)rule_slot(rule));
+		fprintf(stream, "]+%" PRIu32, rule_addend(rule));
+		return;
+	}
 	fputs(is_loaded ? "cfa=[" : "cfa=", stream);
 	print_sum(stream, machine, base, rule.cfa_offset);
 	if (is_loaded)
@@ -58,18 +64,41 @@ static void print_frame(FILE *stream, const struct machine *machine, struct rule
 	}
 }
 
+static void print_switch(FILE *stream, const struct machine *machine, struct rule rule)
+{
+	fputs("other stack, ", stream);
+	if (rule.kind == RULE_SWITCH) {
+		fputs(rule.flags & RULE_SAVES_FP ? "record at " : "caller's record at ", stream);
+		print_register(stream, machine, machine->fp);
+	} else {
+		fputs(rule.flags & RULE_SAVES_FP ? "record at depth [" : "ra at depth [", stream);
+		print_sum(stream, machine, machine->sp, rule.saved_offset);
+		fputc(']', stream);
+	}
+	if (rule.cfa_offset) {
+		fputs(", or else cfa=", stream);
+		print_sum(stream, machine, machine->sp, rule.cfa_offset);
+	}
+}
+
 void print_rule(FILE *stream, const struct machine *machine, struct rule rule)
 {
 	if (rule.kind == RULE_NONE)
 		fputs("no rule", stream);
 	else if (rule.kind == RULE_END)
 		fputs("outermost frame", stream);
+	else if (rule.kind == RULE_PLANTED_END)
+		fputs("outermost frame, not called", stream);
+	else if (rule_is_switch(rule))
+		print_switch(stream, machine, rule);
 	else if (rule.kind == RULE_SIGNAL)
 		fputs("signal frame", stream);
 	else if (rule.kind == RULE_CFI)
 		fputs("see .eh_frame", stream);
 	else
 		print_frame(stream, machine, rule);
+	if (rule.kind == RULE_PREEMPTED)
+		fputs(" preempted", stream);
 	if (rule.flags & RULE_RA_SIGNED)
 		fputs(" signed", stream);
 	if (rule.flags & RULE_DERIVED)

@@ -2,6 +2,8 @@
 #ifndef FUW_CORE_ARCH_AARCH64_CODE_H
 #define FUW_CORE_ARCH_AARCH64_CODE_H
 
+#include "core/arch/aarch64/stubs.h"
+
 static inline enum transfer aarch64_transfer(uint64_t before)
 {
 	const uint32_t instruction = (uint32_t)(before >> 32);
@@ -47,6 +49,43 @@ static inline enum frame_phase aarch64_frame_phase(uint64_t after)
 static inline bool aarch64_sets_frame_pointer(uint64_t after)
 {
 	return (after & 0xffc003ff) == 0x910003fd;
+}
+
+/* ldur xN, [x29, #-n] */
+static inline bool aarch64_resumes_from_frame(uint64_t after)
+{
+	return (after & 0xfff00fe0) == 0xf85003a0;
+}
+
+static inline bool aarch64_is_plt_entry(uint64_t after)
+{
+	return matches((uint32_t)(matches((uint32_t)after, bti) ? after >> 32 : after), adrp_x16);
+}
+
+/* Boost.Context: ret; and at the address, mov x0, #0; bl _exit */
+static inline bool aarch64_ends_fiber(code_reader *read, void *source, uint64_t address)
+{
+	const uint64_t after = read(source, address);
+
+	return (uint32_t)after == 0xd2800000 && aarch64_transfer(after) == TRANSFER_DIRECT_CALL &&
+	       read(source, address - 8) >> 32 == 0xd65f03c0;
+}
+
+/* The longest match decides. */
+static inline int32_t aarch64_stub_height(code_reader *read, void *source, uint64_t pc)
+{
+	enum { HERE = LONGEST_STUB - 1 };
+	uint32_t around[HERE + LONGEST_STUB];
+
+	for (uint64_t i = 0; i < HERE + LONGEST_STUB; i++)
+		around[i] = (uint32_t)read(source, pc + (i - HERE) * INSTRUCTION_SIZE);
+	for (uint32_t first = 0; first <= HERE; first++) {
+		const struct stub stub = stub_at(&around[first]);
+
+		if (first + stub.length > HERE)
+			return stub.after_push && first + stub.after_push <= HERE ? STUB_PUSHES : 0;
+	}
+	return NO_STUB;
 }
 
 #endif

@@ -85,4 +85,59 @@ static inline bool x86_64_sets_frame_pointer(uint64_t after)
 	       x86_64_is_frame_move(after >> 24);
 }
 
+/* mov -n(%rbp), %reg */
+static inline bool x86_64_resumes_from_frame(uint64_t after)
+{
+	return (after & 0x80c7fffb) == 0x80458b48;
+}
+
+static inline bool x86_64_is_endbr(uint64_t after)
+{
+	return (uint32_t)after == 0xfa1e0ff3;
+}
+
+/* endbr64 and a bnd prefix, if any; jmp *n(%rip) */
+static inline bool x86_64_is_plt_entry(uint64_t after)
+{
+	const uint64_t jump = x86_64_is_endbr(after) ? after >> 32 : after;
+
+	return (jump & 0xffff) == 0x25ff || (jump & 0xffffff) == 0x25fff2;
+}
+
+/* sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
+static inline int32_t x86_64_trampoline_height(uint64_t before, uint64_t after)
+{
+	if (after == UINT64_C(0x8348d1ff08ec8348) || (before >> 16 == UINT64_C(0x08c48348d1ff) && (after & 0xff) == 0xc3))
+		return 8;
+	if ((before >> 32 == 0x08ec8348 && after << 8 == UINT64_C(0xc308c48348d1ff00)) ||
+	    (before >> 16 == UINT64_C(0xd1ff08ec8348) && after << 24 == UINT64_C(0xc308c48348000000)))
+		return 16;
+	return 0;
+}
+
+/* A call that skips as many bytes as a jump has. */
+static inline bool x86_64_calls_past_jump(uint64_t before)
+{
+	return before >> 24 == 0x2e8 || before >> 24 == 0x5e8;
+}
+
+static inline bool x86_64_ends_fiber(code_reader *read, void *source, uint64_t address)
+{
+	const uint64_t before = read(source, address - 8);
+	uint64_t after = read(source, address);
+
+	/* glibc's makecontext() under a shadow stack: call 1f; jmp __start_context; 1: rstorssp or rdssp */
+	if (x86_64_calls_past_jump(before)) {
+		const uint64_t target = read(source, x86_64_call_target(address, before));
+
+		return (after & 0xff) == (before >> 32 == 2 ? 0xeb : 0xe9) &&
+		       ((target & 0x38ffffff) == 0x28010ff3 || (target & 0xfffffeff) == 0x1e0f48f3);
+	}
+
+	/* Boost.Context and its copies: endbr64, if any; xor %rdi, %rdi; call _exit; hlt */
+	if (x86_64_is_endbr(after))
+		after = read(source, address += 4);
+	return (uint32_t)after == 0xe8ff3148 && (read(source, address + 8) & 0xff) == 0xf4;
+}
+
 #endif

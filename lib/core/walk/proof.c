@@ -1,0 +1,105 @@
+#include "core/walk/proof.h"
+
+/* This many sound frames beyond the room count as a proof too, so that a short capture of a deep stack stays short. */
+enum { PROOF_REACH = 1024 };
+
+static void open_proof(struct walk *walk, struct rule rule, struct proof *proof)
+{
+	const struct machine *const machine = walk->machine;
+	const struct registers *const registers = &walk->registers;
+	const uint32_t link = machine->has_link_register ? 1u << machine->ra : 0;
+
+	*proof = (struct proof){.pc = registers->pc,
+				.sp = registers->value[machine->sp],
+				.fp = registers->value[machine->fp],
+				.link = registers->value[machine->ra],
+				.lowest_descent = walk->lowest_descent,
+				.count = walk->count,
+				.skip = walk->skip,
+				.rule = rule,
+				.known = registers->known & (1u << machine->sp | 1u << machine->fp | link),
+				.frame_flags = walk->frame_flags,
+				.state = PROOF_OPEN,
+				.only_generated = true};
+}
+
+static void go_back(struct walk *walk, struct proof *proof)
+{
+	const struct machine *const machine = walk->machine;
+	struct registers *const registers = &walk->registers;
+
+	registers->pc = proof->pc;
+	registers->value[machine->sp] = proof->sp;
+	registers->value[machine->fp] = proof->fp;
+	registers->value[machine->ra] = proof->link;
+	registers->known = proof->known;
+	walk->lowest_descent = proof->lowest_descent;
+	walk->count = proof->count;
+	walk->skip = proof->skip;
+	walk->frame_flags = proof->frame_flags;
+	walk->fetch_failed = walk->sp_is_too_low = false;
+	proof->last_descent = 0;
+	proof->only_generated = true;
+}
+
+/*
+ * musl and some fiber libraries have no rules for their first frames, so no walk there is ever complete. Generated code
+ * is also proven when exact rules have led from it to a call in such code.
+ */
+static bool ends_proof(const struct walk *walk, struct rule rule, const struct proof *proof)
+{
+	return rule.kind == RULE_NONE && proof->only_generated && !walk->frame_flags;
+}
+
+NEVER_INLINE enum fuw_stop fuw_step_in_doubt(struct walk *walk, struct rule rule, struct proof *proof)
+{
+	if (proof->state == PROOF_FAILS) {
+		proof->state = PROOF_NOT_NEEDED;
+		return rule_is_switch(rule) && !walk->no_fallback ? fuw_step_past_switch(walk, rule)
+								  : stop_without_rule(rule);
+	}
+	if (walk->no_fallback && !rule_is_switch(rule))
+		return stop_without_rule(rule);
+	if (proof->state != PROOF_NOT_NEEDED && ends_proof(walk, rule, proof)) {
+		/* The frames so far were not stored, or not in full. */
+		if (proof->state == PROOF_AHEAD || (proof->state == PROOF_OPEN && walk->last))
+			return FUW_STOP_COMPLETE;
+		proof->state = PROOF_NOT_NEEDED;
+	}
+
+	const bool is_first = proof->state == PROOF_NOT_NEEDED;
+	bool is_certain = false;
+
+	if (is_first)
+		open_proof(walk, rule, proof);
+	proof->only_generated &= rule.kind == RULE_UNKNOWN_CODE;
+	if (rule_is_switch(rule))
+		return fuw_step_across_switch(walk, rule);
+
+	const enum fuw_stop stop = fuw_step_by_frame_record(walk, rule, &is_certain);
+
+	if (is_first && is_certain)
+		proof->state = PROOF_NOT_NEEDED;
+	return stop;
+}
+
+NEVER_INLINE enum sequel fuw_judge_proof(struct walk *walk, struct proof *proof, enum fuw_stop stop)
+{
+	if (stop == FUW_STOP_FULL && proof->state == PROOF_OPEN) {
+		proof->state = PROOF_AHEAD;
+		walk->skip = PROOF_REACH;
+		return SEQUEL_WALK_ON;
+	}
+
+	/* Past a switch, it is another stack that was not copied. */
+	const bool is_cut = walk->stack_is_cut && !rule_is_switch(proof->rule);
+	const bool holds = stop == FUW_STOP_COMPLETE || stop == FUW_STOP_FULL || is_cut;
+
+	/* Otherwise the walk is repeated, to leave its registers at the right frame. */
+	if (holds && proof->state == PROOF_OPEN && !walk->last)
+		return SEQUEL_NONE;
+	go_back(walk, proof);
+	walk->stack_is_cut = false;
+	proof->state = holds ? PROOF_HOLDS : PROOF_FAILS;
+	return SEQUEL_STEP_AGAIN;
+}
