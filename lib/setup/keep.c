@@ -15,6 +15,11 @@ void fuw_setup_lock(void)
 	pthread_mutex_lock(&lock);
 }
 
+bool fuw_setup_try_lock(void)
+{
+	return pthread_mutex_trylock(&lock) == 0;
+}
+
 void fuw_setup_unlock(void)
 {
 	pthread_mutex_unlock(&lock);

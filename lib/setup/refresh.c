@@ -1,9 +1,10 @@
 /* Lists the loaded modules for captures, with what the files add to them: at start-up, and when the host asks. */
-#include "setup/setup.h"
+#include "setup/refresh.h"
 
 #include "core/arch/syscall.h"
 #include "self/capture/trace_cache.h"
 #include "self/space/unloadable.h"
+#include "setup/setup.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -242,6 +243,101 @@ int fuw_refresh(void)
 
 	dl_iterate_phdr(refresh_held, &result);
 	errno = saved_errno;
+	return result;
+}
+
+/* Needs the lock. A permanent module is changed in a copy of the list, since captures may be reading it. */
+static int give_files(const struct module *module, const struct module_files *files)
+{
+	if (!module->is_permanent) {
+		fuw_build_set_files(fuw_build_number(module), files);
+		return 0;
+	}
+
+	const struct module_list *const old = atomic_load_explicit(&fuw_module_list, memory_order_relaxed);
+	struct module_list *const list = fuw_keep(sizeof *list);
+	struct module *const modules = fuw_keep(old->count * sizeof *modules);
+
+	if (!list || !modules)
+		return -ENOMEM;
+	*list = *old;
+	list->modules = memcpy(modules, old->modules, old->count * sizeof *modules);
+	fuw_module_add_files(&modules[module - old->modules], files);
+	/* Pairs with the acquire in fuw_module_listed(). */
+	atomic_store_explicit(&fuw_module_list, list, memory_order_release);
+	return 0;
+}
+
+/* NULL too for a module that has no place to keep files. */
+static const struct module *module_for_files(const void *address, struct module *scratch)
+{
+	struct prober prober = {0};
+	const struct module *const module = fuw_module_at((uintptr_t)address, &prober, scratch);
+
+	return module && (module->is_permanent || fuw_build_number(module)) ? module : NULL;
+}
+
+int fuw_private_refresh_module(const void *address)
+{
+	static struct survey survey; /* under the lock */
+	const int saved_errno = errno;
+	struct module scratch;
+
+	if (!fuw_loader_finds_objects())
+		return fuw_refresh();
+	fuw_setup_lock();
+
+	const struct module *const module = module_for_files(address, &scratch);
+	int result = -ENOENT;
+
+	if (module) {
+		survey.tables_loaded = 0;
+		fuw_find_table_folders(&survey.folders);
+
+		const struct module_files *const files = read_files(&survey, module, false, module->files);
+
+		result = files == module->files ? 0 : give_files(module, files);
+		result = result ? result : survey.tables_loaded;
+	}
+	fuw_setup_unlock();
+	errno = saved_errno;
+	return result;
+}
+
+/* Needs the lock. */
+static int adopt_table(const struct module *module, const struct table *table)
+{
+	const struct section id = fuw_image_build_id(&module->image);
+
+	if (table->elf_machine != module->image.elf_machine || (id.size && !fuw_table_has_build_id(table, id)))
+		return -EINVAL;
+
+	struct module_files *const files = fuw_keep(sizeof *files);
+
+	if (!files)
+		return -ENOMEM;
+	if (module->files)
+		*files = *module->files;
+	files->table = *table;
+	files->table_state = FUW_TABLE_FILE;
+	files->table_path = NULL;
+	return give_files(module, files);
+}
+
+int fuw_private_adopt_table(const void *address, const void *bytes, size_t size)
+{
+	struct module scratch;
+	struct table table;
+
+	if (fuw_table_open(&table, bytes, size) != TABLE_OK)
+		return -EINVAL;
+	if (!fuw_setup_try_lock())
+		return -EBUSY;
+
+	const struct module *const module = module_for_files(address, &scratch);
+	const int result = module ? adopt_table(module, &table) : -ENOENT;
+
+	fuw_setup_unlock();
 	return result;
 }
 

@@ -8,6 +8,7 @@
 
 /* One lock for all that changes the module list and the registered ranges. It is held across fork(). */
 void fuw_setup_lock(void);
+bool fuw_setup_try_lock(void);
 void fuw_setup_unlock(void);
 void fuw_setup_guard_fork(void);
 

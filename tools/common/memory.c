@@ -7,13 +7,20 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+_Noreturn void out_of_memory(void)
+{
+	message("out of memory; free some, or raise the limit (ulimit -v)");
+	/* exit() would flush the text buffer that may be the cause. */
+	fflush(stdout);
+	quick_exit(EXIT_FAILURE);
+}
 
 static void *or_exit(void *block)
 {
-	if (!block) {
-		message("out of memory; free some, or raise the limit (ulimit -v)");
-		exit(EXIT_FAILURE);
-	}
+	if (!block)
+		out_of_memory();
 	return block;
 }
 
@@ -45,9 +52,23 @@ char *format_string(const char *format, ...)
 	return or_exit(length < 0 ? NULL : text);
 }
 
+static ssize_t append_text(void *arg, const char *bytes, size_t size)
+{
+	struct text_buffer *buffer = arg;
+
+	buffer->text = reserve(buffer->text, &buffer->capacity, buffer->size + size + 1, 1);
+	memcpy(buffer->text + buffer->size, bytes, size);
+	buffer->size += size;
+	buffer->text[buffer->size] = '\0';
+	return (ssize_t)size;
+}
+
+/* glibc's open_memstream() drops text without a word when it cannot grow. */
 FILE *text_buffer_open(struct text_buffer *buffer)
 {
-	return buffer->stream = or_exit(open_memstream(&buffer->text, &buffer->size));
+	*buffer = (struct text_buffer){0};
+	append_text(buffer, "", 0);
+	return buffer->stream = or_exit(fopencookie(buffer, "w", (cookie_io_functions_t){.write = append_text}));
 }
 
 char *text_buffer_close(struct text_buffer *buffer)

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
+_Noreturn void out_of_memory(void);
+
 /* Zeroed. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 
@@ -17,7 +19,7 @@ char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2)
 struct text_buffer {
 	FILE *stream;
 	char *text;
-	size_t size;
+	size_t size, capacity;
 };
 
 FILE *text_buffer_open(struct text_buffer *buffer) __attribute__((returns_nonnull));

@@ -5,16 +5,76 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The outputs that have a temporary file. */
+static struct output *unfinished;
+static pthread_mutex_t unfinished_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_unfinished(void)
+{
+	pthread_mutex_lock(&unfinished_lock);
+}
+
+static void unlock_unfinished(void)
+{
+	pthread_mutex_unlock(&unfinished_lock);
+}
+
+/* The files are the parent's. */
+static void forget_unfinished(void)
+{
+	unfinished = NULL;
+	unlock_unfinished();
+}
+
+static void remove_unfinished(void)
+{
+	lock_unfinished();
+	for (const struct output *output = unfinished; output; output = output->next)
+		unlink(output->temporary);
+	unlock_unfinished();
+}
+
+/* out_of_memory() ends the program by quick_exit(). */
+static void guard_unfinished(void)
+{
+	pthread_atfork(lock_unfinished, unlock_unfinished, forget_unfinished);
+	at_quick_exit(remove_unfinished);
+}
+
+static void list_unfinished(struct output *output)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, guard_unfinished);
+	lock_unfinished();
+	output->next = unfinished;
+	unfinished = output;
+	unlock_unfinished();
+}
+
+static void unlist_unfinished(const struct output *output)
+{
+	lock_unfinished();
+	for (struct output **link = &unfinished; *link; link = &(*link)->next)
+		if (*link == output) {
+			*link = output->next;
+			break;
+		}
+	unlock_unfinished();
+}
+
 static bool fail(struct output *output)
 {
 	message("cannot write %s: %s; %s", output->path, strerror(errno),
 		errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? "make room, or choose another place"
+		: errno == ENOMEM ? "free some memory, or raise the limit (ulimit -v)"
 								     : "choose a place that you can write to");
 	output_abandon(output);
 	return false;
@@ -39,6 +99,7 @@ static FILE *open_temporary(struct output *output)
 
 		if (stream) {
 			output->temporary = name;
+			list_unfinished(output);
 			return stream;
 		}
 		free(name);
@@ -73,6 +134,7 @@ bool output_commit(struct output *output)
 	output->stream = NULL;
 	if (!closed || (output->temporary && rename(output->temporary, output->target) != 0))
 		return fail(output);
+	unlist_unfinished(output);
 	free(output->temporary);
 	free(output->target);
 	output->temporary = output->target = NULL;
@@ -85,6 +147,7 @@ void output_abandon(struct output *output)
 		fclose(output->stream);
 	if (output->temporary)
 		unlink(output->temporary);
+	unlist_unfinished(output);
 	free(output->temporary);
 	free(output->target);
 	*output = (struct output){.path = output->path};

@@ -9,8 +9,10 @@ struct output {
 	FILE *stream;
 	const char *path;
 	char *target, *temporary; /* NULL when the path is a device or a pipe, which is written directly */
+	struct output *next;
 };
 
+/* The struct must stay where it is until it is committed or abandoned. */
 bool output_open(struct output *output, const char *path);
 
 /* Closes the stream and, if every write succeeded, renames the temporary file. */

@@ -1,7 +1,6 @@
 /* The table cache that all commands share, and the thread that fills it. */
 #include "target/module_file.h"
 
-#include "common/message.h"
 #include "common/output.h"
 #include "tables/compile/stored.h"
 
@@ -245,10 +244,8 @@ struct fuw_unwinder *unwinder_for(uint16_t elf_machine)
 	const struct fuw_unwinder_config config = {.size = sizeof config, .machine = elf_machine};
 	struct fuw_unwinder *unwinder;
 
-	if (fuw_unwinder_create(&config, &unwinder) != 0) {
-		message("out of memory; free some, or raise the limit (ulimit -v)");
-		exit(EXIT_FAILURE);
-	}
+	if (fuw_unwinder_create(&config, &unwinder) != 0)
+		out_of_memory();
 	return unwinder;
 }
 

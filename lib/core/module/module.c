@@ -7,11 +7,11 @@
 
 enum { SMALLEST_PAGE_SIZE = 4096 };
 
-static NEVER_INLINE bool has_build_id(const struct table *table, const uint8_t *id, size_t size)
+NEVER_INLINE bool fuw_table_has_build_id(const struct table *table, struct section id)
 {
-	struct identity identity = {.size = (uint8_t)size, .is_build_id = true};
+	struct identity identity = {.size = (uint8_t)id.size, .is_build_id = true};
 
-	memcpy(identity.bytes, id, size);
+	memcpy(identity.bytes, id.data, id.size);
 	return fuw_table_is_for(table, &identity);
 }
 
@@ -31,7 +31,7 @@ static enum fuw_table_state open_embedded_table(struct module *module)
 		return status == TABLE_NEWER ? FUW_TABLE_NEWER : FUW_TABLE_DAMAGED;
 	if (module->table.elf_machine != module->image.elf_machine)
 		return FUW_TABLE_FOREIGN;
-	return !id.size || has_build_id(&module->table, id.data, id.size) ? FUW_TABLE_EMBEDDED : FUW_TABLE_STALE;
+	return !id.size || fuw_table_has_build_id(&module->table, id) ? FUW_TABLE_EMBEDDED : FUW_TABLE_STALE;
 }
 
 void fuw_module_describe(struct module *module, const struct image *image, const char *path)

@@ -32,6 +32,8 @@ void fuw_module_describe(struct module *module, const struct image *image, const
 /* Adds what was read from files. NULL does nothing. */
 void fuw_module_add_files(struct module *module, const struct module_files *files);
 
+bool fuw_table_has_build_id(const struct table *table, struct section id);
+
 /* Whether a table with the right identity is for this code too. It reads all of .eh_frame. */
 bool fuw_table_fits_code(const struct table *table, const struct image *image);
 
