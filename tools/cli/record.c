@@ -21,6 +21,8 @@ int record_main(struct record_request *request, int argc, char **argv)
 		} else if (option == OPTION_SNAPSHOT) {
 			if (!parse_number(optarg, 1, INT32_MAX, &asked))
 				return usage_error(command, "--snapshot takes a process id, not `%s`", optarg);
+		} else if (option == OPTION_FOLLOW) {
+			request->session.follow = true;
 		} else if (option >= FIRST_OWN_OPTION) {
 			const int status = request->take_option(request, option, optarg);
 
@@ -30,10 +32,16 @@ int record_main(struct record_request *request, int argc, char **argv)
 			return other_option(command, option, argv);
 		}
 	}
+	if (asked && request->ask && optind == argc)
+		return request->ask(request, (pid_t)asked);
 	if (asked && (option_count > 1 || optind < argc))
 		return usage_error(command, "--snapshot takes no command and no other option");
 	if (asked)
 		return session_ask((pid_t)asked);
+	if (request->session.pid && optind < argc)
+		return usage_error(command, "give a process or a command, not both");
+	if (request->session.pid)
+		return request->record(request);
 	if (optind == argc)
 		return usage_error(command, "name the command to run");
 	if (request->session.output && strchr(argv[optind], '/') &&

@@ -7,7 +7,7 @@
 
 #include <getopt.h>
 
-enum { OPTION_DEPTH = 256, OPTION_SNAPSHOT, FIRST_OWN_OPTION };
+enum { OPTION_DEPTH = 256, OPTION_SNAPSHOT, OPTION_FOLLOW, FIRST_OWN_OPTION };
 
 /* For a command's table of options. */
 /* clang-format off */
@@ -15,6 +15,7 @@ enum { OPTION_DEPTH = 256, OPTION_SNAPSHOT, FIRST_OWN_OPTION };
 	{"output", required_argument, NULL, 'o'},               \
 	{"depth", required_argument, NULL, OPTION_DEPTH},       \
 	{"snapshot", required_argument, NULL, OPTION_SNAPSHOT}, \
+	{"follow", no_argument, NULL, OPTION_FOLLOW},           \
 	{"help", no_argument, NULL, 'h'}
 /* clang-format on */
 
@@ -23,8 +24,10 @@ struct record_request {
 	const struct option *options;
 	/* Takes one of the command's own options. Gives STATUS_OK, or the status to exit with. */
 	int (*take_option)(struct record_request *request, int option, const char *value);
-	/* Records session.argv, and gives the status to exit with. */
+	/* Records session.argv, or session.pid if an option set that, and gives the status to exit with. */
 	int (*record)(struct record_request *request);
+	/* Optional. Asks for a snapshot in place of session_ask(), and lets other options go with --snapshot. */
+	int (*ask)(struct record_request *request, pid_t pid);
 	struct session session;
 	uint64_t depth;
 };

@@ -17,6 +17,9 @@
 #ifndef FUW_LAUNCH_LAUNCH_H
 #define FUW_LAUNCH_LAUNCH_H
 
+#include "launch/witness.h"
+#include "preload/common/program.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -33,18 +36,33 @@ struct launch {
 	/* Optional. Runs in the child, just before exec. */
 	void (*in_child)(void *arg);
 	void *arg;
+	/* Optional. The launch lasts until the command's descendants have ended too, or a signal ends the wait. */
+	bool follows;
 
 	/* Results. */
 	pid_t pid;
 	bool ended;
-	int wait_status; /* once ended, as waitpid() gives it */
+	int wait_status;	     /* once ended, as waitpid() gives it */
+	uint64_t user_ns, kernel_ns; /* the CPU time of the processes that have ended */
+	bool is_interrupted;	     /* SIGINT, SIGTERM, SIGHUP or SIGQUIT came when there was no command to take it */
 
 	/* Private. */
 	char **settings;
 	size_t setting_count, setting_capacity;
 	int failure, signal_fd;
 	sigset_t mask;
+	bool holds_signals, has_signal_fd, has_descendants;
+	struct witness witness;
+	pid_t own_child;
 };
+
+/* What completes a sentence that starts with a program's path. */
+extern const struct obstacle_words {
+	const char *what, *way_out;
+} obstacle_words[OBSTACLE_KINDS];
+
+/* Why no helper can be loaded into a command, also behind #!. It prints nothing. */
+enum obstacle launch_obstacle(char *const *argv);
 
 /*
  * False for a command that cannot be found or run, and for one that a helper cannot be loaded into: static,
@@ -65,8 +83,17 @@ bool launch_is_hopeless(const struct launch *launch);
  */
 bool launch_preload(struct launch *launch, const char *helper);
 
+/* One of our files, for free(), or NULL. `built` is relative to tools/. An installed tree may have been moved. */
+char *launch_find_file(const char *built, const char *installed_folder);
+
 /* Sets a variable for the command alone. Both strings are copied. */
 void launch_setenv(struct launch *launch, const char *name, const char *value);
+
+/*
+ * From now on no signal that can be caught ends this process, so that it gets to write its results. Those that come
+ * before the start are passed on then. It also lets launch_wait() be used with no command.
+ */
+bool launch_hold_signals(struct launch *launch);
 
 /*
  * True once the command has been executed. From here on this process blocks all signals, to pass them on, so start
@@ -75,8 +102,23 @@ void launch_setenv(struct launch *launch, const char *name, const char *value);
 bool launch_start(struct launch *launch);
 
 /*
+ * Closes what was inherited, standard error apart, so that a pipe or a file system is free once the command has closed
+ * it. A descriptor of the file at `kept_path`, which may be NULL, stays.
+ */
+void launch_let_go(const char *kept_path);
+
+/* Like fork(), for work of our own, whose time is not the command's. There is one such child at a time. */
+pid_t launch_fork_aside(struct launch *launch);
+
+static inline bool launch_is_busy_aside(const struct launch *launch)
+{
+	return launch->own_child > 0;
+}
+
+/*
  * Like poll(), while passing signals on to the command. It may return early with no revents set. Gives false once the
- * command has ended; the caller then drains its descriptors. From then on, signals such as SIGINT end this process.
+ * command has ended; the caller then drains its descriptors. From then on, signals such as SIGINT end this process,
+ * unless they are held.
  */
 bool launch_wait(struct launch *launch, struct pollfd *fds, size_t count, int timeout_ms);
 

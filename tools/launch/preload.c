@@ -60,8 +60,7 @@ static char *file_in(char *folder, const char *name)
 	return NULL;
 }
 
-/* `built` is relative to tools/ in the build tree. An installed tree may have been moved as a whole. */
-static char *find_library(const char *built, const char *installed_folder)
+char *launch_find_file(const char *built, const char *installed_folder)
 {
 	const char *name = basename(built);
 	char *home = realpath("/proc/self/exe", NULL), *path = NULL;
@@ -72,14 +71,21 @@ static char *find_library(const char *built, const char *installed_folder)
 		*strrchr(home, '/') = '\0';
 		path = file_in(format_string("%s/%.*s.libs", home, (int)(name - built), built), name);
 		if (!path)
+			path = file_in(format_string("%s/%.*s", home, (int)(name - built), built), name);
+		if (!path)
 			path = file_in(format_string("%s/%s", home, relative), name);
 		free(relative);
 		free(home);
 	}
+	return path ? path : file_in(format_string("%s", installed_folder), name);
+}
+
+static char *find_library(const char *built, const char *installed_folder)
+{
+	char *const path = launch_find_file(built, installed_folder);
+
 	if (!path)
-		path = file_in(format_string("%s", installed_folder), name);
-	if (!path)
-		message("cannot find %s in %s or relative to this program; install fastunwind again", name,
+		message("cannot find %s in %s or relative to this program; install fastunwind again", basename(built),
 			installed_folder);
 	return path;
 }

@@ -1,3 +1,4 @@
-tools_libtools_la_SOURCES += tools/session/ask.c tools/session/modules.c tools/session/modules.h \
-	tools/session/server.c tools/session/server.h tools/session/session.c tools/session/session.h \
-	tools/session/traced.c tools/session/traced.h
+tools_libtools_la_SOURCES += tools/session/ask.c tools/session/family.c tools/session/family.h \
+	tools/session/server.c tools/session/server.h tools/session/service.c tools/session/service.h \
+	tools/session/session.c tools/session/session.h tools/session/traced.h tools/session/untraced.c \
+	tools/session/untraced.h tools/session/view.c tools/session/view.h

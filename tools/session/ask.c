@@ -33,7 +33,7 @@ static int connect_to(pid_t pid)
 		return -1;
 	server_name(&key, pid);
 
-	const socklen_t size = session_address(&address, &key);
+	const socklen_t size = session_address(&address, &key, ADDRESS_ABSTRACT);
 
 	if (connect(connection, (const struct sockaddr *)&address, size) == 0 &&
 	    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) == 0 && peer.pid == pid)
@@ -54,9 +54,9 @@ static int show(const char *path)
 	return STATUS_OK;
 }
 
-int session_ask(pid_t pid)
+int session_ask_with(pid_t pid, uint32_t wishes)
 {
-	const struct request request = {.kind = REQUEST_RECORDING};
+	const struct request request = {.kind = REQUEST_RECORDING, .number = wishes};
 	char path[PATH_MAX] = {0};
 	int connection = -1;
 
@@ -71,7 +71,7 @@ int session_ask(pid_t pid)
 		return STATUS_FAILED;
 	}
 
-	const bool answered = send(connection, &request, offsetof(struct request, text), MSG_NOSIGNAL) > 0 &&
+	const bool answered = send(connection, &request, sizeof request, MSG_NOSIGNAL) > 0 &&
 			      recv(connection, path, sizeof path - 1, 0) > 0;
 
 	close(connection);

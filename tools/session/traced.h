@@ -1,30 +1,41 @@
-/* The processes that have announced themselves to a session, and the memory that they share with it. */
+/* One program in one process, as it called live_join(). */
 #ifndef FUW_SESSION_TRACED_H
 #define FUW_SESSION_TRACED_H
 
-#include "preload/common/protocol.h"
-#include "session/session.h"
+#include "recording/recording.h"
+#include "session/view.h"
 
-struct tracee {
-	struct traced traced;
-	int area_fd;
+#include <sys/types.h>
+
+/* It stays at one address until it has been collected. */
+struct traced {
+	pid_t pid; /* in our namespace */
+	char *command;
+	uint32_t process; /* for recorded_entry */
+	struct target *target;
+	bool running;	 /* then the area is still changing */
+	bool has_execed; /* it ended by going on to another program */
+	int wait_status; /* of the command itself, once it has ended; otherwise -1 */
+	/* It moves between two hooks. The program can write anything here: check what is used as a position. */
+	const void *area;
+	size_t area_size; /* as far as the process has reached, or a little more */
+	void *own;	  /* for the tool */
+
+	/* Private. */
+	struct view view;
+	struct family *family;
 };
 
-struct tracees {
-	struct session *session;
-	struct recording *recording;
-	RECORDED(struct tracee) processes;
-	RECORDED(struct family *) families;
-	size_t kept; /* processes left by the last sweep */
-};
+/* The recording's stack for an id from live_stack(). An id that makes no sense gives 0. */
+uint32_t traced_stack(struct traced *traced, struct recording *recording, uint32_t id);
 
-/* Takes over the descriptors, of which -1 is none. */
-void tracees_add(struct tracees *tracees, pid_t pid, const struct request *request, int area_fd, int store_fd);
+/* Every id of this process is below this. Reading the area beyond what was used takes memory. */
+uint32_t traced_stack_end(const struct traced *traced);
 
-/* Collects the processes that have ended, and frees their memory. No request may be waiting. */
-void tracees_sweep(struct tracees *tracees);
-
-/* Collects them all and lets go of them. Gives how many are still running. */
-size_t tracees_finish(struct tracees *tracees);
+/* Writes into the area of a running process. */
+static inline bool traced_write(const struct traced *traced, size_t offset, const void *bytes, size_t size)
+{
+	return view_write(&traced->view, offset, bytes, size);
+}
 
 #endif

@@ -1,36 +1,49 @@
 /*
- * The side of a recording that is inside the traced process; a preloaded library links tools/recording/liblive.la.
+ * What every helper has, by linking liblive.la: the side of the protocol that is inside the user's program.
  *
- * Each process adds up its figures in memory that it shares with the fastunwind command, so they outlast _exit, exec
- * and any signal, and no descriptor stays open. This part also has the tables of new modules compiled and loaded.
+ * Each process keeps its figures in memory that it shares with the fastunwind command, so they outlast _exit, exec
+ * and any signal, and no descriptor stays open. This part also follows the loader, and replaces the calls that start
+ * another program.
  */
 #ifndef FUW_PRELOAD_COMMON_LIVE_H
 #define FUW_PRELOAD_COMMON_LIVE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "preload/common/shared.h"
 
 /* Stack ids are below this. */
 enum { LIVE_MAX_STACKS = 1 << 24 };
 
 /*
- * Announces this process, and gives that many zeroed bytes, which cost nothing until touched, for the tool's figures.
- * NULL: no fastunwind command is listening. It never allocates, so it may run before any constructor.
+ * Announces this process, and makes its area: zeroed memory for the tool's figures, which can grow to the capacity.
+ * False when no fastunwind command is listening, or the process cannot be traced; the command is then told why.
+ * It never allocates, so it may run before any constructor.
  *
  * Call it again in the child of a fork, before any other call here. Stack ids stay valid. The area from before is
- * still the parent's: copy from it what the child inherits, then munmap it.
+ * still the parent's: copy from it what the child inherits, and close it.
  */
+bool live_join(struct shared_memory *area, size_t capacity);
+
+/* As live_join(), for an area that is mapped whole. It closes the area of the call before. */
 void *live_open(size_t area_size);
+
+/*
+ * LIVE_COMMON_SIZE bytes that the command and all its processes can write, or NULL. The first call in a program waits
+ * up to a second for the command.
+ */
+enum { LIVE_COMMON_SIZE = 4096 };
+void *live_common(void);
 
 /* Like getenv(), which does not work before libc's constructor, nor early in a shell that has its own. */
 const char *live_getenv(const char *name);
 
-/* May block and allocate. Call it from the constructor; it runs by itself for libraries opened later. */
+/*
+ * Tells the command of the loaded modules, and from then on of each one that is opened. Call it from the constructor.
+ * In the command's own process it waits for their tables.
+ */
 void live_load_tables(void);
 
-/* The tool defines this. It brackets live_load_tables() on the calling thread, whose work is not the program's. */
-void live_own_work(bool begins);
+/* Takes up the tables that were compiled meanwhile. Signal-safe, and quick when there are none. */
+void live_poll_tables(void);
 
 /*
  * Stores a stack that was just captured, as modules and link-time addresses, and gives its id: equal for equal stacks,
@@ -42,5 +55,26 @@ uint32_t live_stack(void *const *pcs, size_t count, uint32_t *hints);
 
 /* Rises when a module has been unloaded. Ids remembered by raw addresses are good only while it stands still. */
 extern _Atomic uint32_t live_generation;
+
+/* A helper may define the rest. */
+
+/* Brackets work of ours on the calling thread, which is not the program's. */
+void live_own_work(bool begins);
+
+/*
+ * Bracket each call that starts another program, so that it inherits the mask and the actions that the program set.
+ * They may run in the child of a vfork, so the first gives what the second needs and writes no memory.
+ */
+uint64_t live_before_exec(void);
+void live_after_exec(uint64_t saved);
+
+/* Called once the constructors of the libraries have run, unless live_load_tables() came first. */
+void live_program_starts(void);
+
+/* True to have the helper moved back to the front of LD_PRELOAD when a script has put a library before it. */
+bool live_must_come_first(void);
+
+/* The name of the variable that holds the key. SESSION_VARIABLE by default. */
+const char *live_key_variable(void);
 
 #endif
