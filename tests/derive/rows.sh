@@ -77,7 +77,7 @@ check "the signal trampoline, and the byte before it that its return address loo
 	"before_restorer=signal frame derived" "restorer=signal frame derived"
 check "an overwritten return address ends the rules" labels_have special "overwrites=$leaf" "overwritten=no rule"
 check "a call that only reads the pc is a push" labels_have special "pc_pushed=${leaf/+8/+16}"
-check "the first function of a fiber has no caller to find" labels_have special "starts_fiber=no rule"
+check "the stub that starts a fiber is outermost" labels_have special "starts_fiber=$outermost"
 check "section headers are not needed" same_without_section_headers
 check "a library's entry point is not outermost" library_entry_is_ordinary
 check "a PLT without CFI takes one row" plt_is_one_row

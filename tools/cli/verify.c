@@ -35,6 +35,8 @@ static void print_verdict(const struct source *source, const struct stored_table
 		printf("; %zu rows unchecked, whose CFI is not valid DWARF", verdict->irregular_rows);
 	if (verdict->sourceless_rows)
 		printf("; %zu rows unchecked, whose .debug_frame is gone", verdict->sourceless_rows);
+	if (verdict->go_rows)
+		printf("; %zu rows held against .gopclntab", verdict->go_rows);
 	if (verdict->derived_rows)
 		printf("; %zu derived rows, which have no CFI", verdict->derived_rows);
 	putchar('\n');

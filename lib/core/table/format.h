@@ -13,7 +13,8 @@ enum { TABLE_VERSION = 1, TABLE_PAGE_SHIFT_MAX = 16, TABLE_UNIT_SHIFT_MAX = 2, T
 
 enum table_flag {
 	TABLE_HAS_BUILD_ID = 1,	  /* otherwise the identity is a hash */
-	TABLE_HAS_DEBUG_FRAME = 2 /* .debug_frame was read too */
+	TABLE_HAS_DEBUG_FRAME = 2, /* .debug_frame was read too */
+	TABLE_HAS_GO_ROWS = 4 /* so was .gopclntab */
 };
 
 struct table_header {

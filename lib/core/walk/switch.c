@@ -37,6 +37,7 @@ enum fuw_stop fuw_step_across_switch(struct walk *walk, struct rule rule)
 		    !read_frame(walk, walk->registers.value[walk->machine->fp] + 16, true, &caller))
 			return FUW_STOP_NO_RULE;
 		walk_enter_caller(walk, &caller, has_record ? 0 : FUW_FRAME_FALLBACK);
+		walk->sp_is_too_low = walk->machine->has_link_register;
 		return STEP_ON;
 	}
 	if (!read_old_sp(walk, walk_sp(walk) + (uint64_t)rule.saved_offset, &sp) ||

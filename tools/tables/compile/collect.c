@@ -57,32 +57,71 @@ static bool add_function(struct collector *collector, const struct source_functi
 	return false;
 }
 
+static int by_start(const void *left, const void *right)
+{
+	const struct code_range *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
 void derive_the_rest(const struct source *source, struct derivation *derivation)
 {
-	struct code_range *covered = allocate(source->function_count + 1, sizeof *covered);
+	struct code_range *covered = allocate(source->function_count + source->go.row_count + 1, sizeof *covered);
+	size_t count = 0;
 
 	for (size_t i = 0; i < source->function_count; i++)
-		covered[i] = (struct code_range){source->functions[i].fde.start, source->functions[i].end};
-	derive_rules(&source->image, covered, source->function_count, derivation);
+		covered[count++] = (struct code_range){source->functions[i].fde.start, source->functions[i].end};
+	for (size_t i = 0; i < source->go.row_count; i++) {
+		const struct derived_row *row = &source->go.rows[i];
+
+		if (i && row[-1].end == row->start)
+			covered[count - 1].end = row->end;
+		else
+			covered[count++] = (struct code_range){row->start, row->end};
+	}
+	if (source->go.row_count)
+		qsort(covered, count, sizeof *covered, by_start);
+	derive_rules(&source->image, covered, count, derivation);
 	free(covered);
+}
+
+/* Rows that are still to be added. */
+struct queue {
+	const struct derivation *from;
+	size_t next;
+};
+
+static uint64_t next_start(const struct queue *queue)
+{
+	return queue->next < queue->from->row_count ? queue->from->rows[queue->next].start : UINT64_MAX;
+}
+
+static void add_rows_before(struct collector *collector, struct queue *one, struct queue *other, uint64_t limit)
+{
+	for (;;) {
+		struct queue *first = next_start(one) <= next_start(other) ? one : other;
+
+		if (next_start(first) >= limit)
+			return;
+
+		const struct derived_row *row = &first->from->rows[first->next++];
+
+		add_range(collector, row->start, row->end < limit ? row->end : limit, row->rule);
+	}
 }
 
 void collect_rows(struct source *source, struct rows *rows, struct compiled_table *figures)
 {
 	struct collector collector = {.rows = rows, .figures = figures};
 	struct derivation derivation;
-	size_t next = 0;
+	struct queue derived = {&derivation, 0}, go = {&source->go, 0};
 
 	derive_the_rest(source, &derivation);
 	for (size_t i = 0; i <= source->function_count; i++) {
 		const bool is_past_all = i == source->function_count;
 		const uint64_t limit = is_past_all ? UINT64_MAX : source->functions[i].fde.start;
 
-		for (; next < derivation.row_count && derivation.rows[next].start < limit; next++) {
-			const struct derived_row *row = &derivation.rows[next];
-
-			add_range(&collector, row->start, row->end < limit ? row->end : limit, row->rule);
-		}
+		add_rows_before(&collector, &derived, &go, limit);
 		if (!is_past_all && !add_function(&collector, &source->functions[i]))
 			source->damaged_count++;
 	}

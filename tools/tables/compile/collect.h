@@ -12,7 +12,7 @@ enum { PADDING_MAX = 256 };
 /* After source_read_functions(). Sets the three counts of code in figures, and adds to source->damaged_count. */
 void collect_rows(struct source *source, struct rows *rows, struct compiled_table *figures);
 
-/* Rules for the code outside the source's functions. */
+/* Rules for the code outside the source's functions and Go's. */
 void derive_the_rest(const struct source *source, struct derivation *derivation);
 
 /* What a table holds for a row of this CFI. */

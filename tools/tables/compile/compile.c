@@ -15,11 +15,11 @@
 /* Raise it when the same file gives other rules within one release, so that cached tables are made again. */
 enum { COMPILER_REVISION = 2 };
 
-uint64_t code_fingerprint(const struct image *file)
+/* A later release may find better rules, and a build id that was given by hand may stay while the code changes. */
+static uint64_t source_hash(const struct image *file)
 {
 	uint64_t hash = fuw_hash(PACKAGE_VERSION, sizeof PACKAGE_VERSION, COMPILER_REVISION);
 	size_t room = file->file_size;
-	struct cfi cfi;
 
 	for (size_t i = 0; i < file->segment_count; i++) {
 		const Elf64_Phdr *segment = &file->segments[i];
@@ -36,12 +36,7 @@ uint64_t code_fingerprint(const struct image *file)
 		hash = fuw_hash(file->file + segment->p_offset + skipped, segment->p_filesz - skipped,
 				hash ^ segment->p_vaddr);
 	}
-	return fuw_image_cfi(file, &cfi) ? fuw_hash(cfi.frames.data, cfi.frames.size, hash) : hash;
-}
-
-uint64_t table_fingerprint(const struct table *table)
-{
-	return table_header(table)->source_hash;
+	return hash ^ fuw_image_fingerprint(file);
 }
 
 static enum compile_result refuse_without_rules(const struct source *source)
@@ -55,8 +50,13 @@ static enum compile_result refuse_without_rules(const struct source *source)
 static enum compile_result encode_rows(const struct source *source, const struct rows *rows,
 				       struct compiled_table *table)
 {
-	const struct table_label label = {source->identity, code_fingerprint(&source->image), source->image.elf_machine,
-					  source->debug_frame.frames.size != 0, fuw_image_fingerprint(&source->image)};
+	const struct table_label label = {
+		.identity = source->identity,
+		.source_hash = source_hash(&source->image),
+		.elf_machine = source->image.elf_machine,
+		.sources = (uint8_t)((source->debug_frame.frames.size ? TABLE_HAS_DEBUG_FRAME : 0) |
+				     (source->go.row_count ? TABLE_HAS_GO_ROWS : 0)),
+		.fingerprint = fuw_image_fingerprint(&source->image)};
 
 	if (!rows->count || (source->damaged_count && !table->cfi_bytes))
 		return refuse_without_rules(source);
@@ -74,7 +74,9 @@ static enum compile_result compile_source(struct source *source, struct compiled
 {
 	struct rows rows = {0};
 
-	if (source->options->needs_cfi && !source->eh_frame.frames.size && !source->debug_frame_file)
+	source_read_go(source);
+	if (source->options->needs_cfi && !source->eh_frame.frames.size && !source->debug_frame_file &&
+	    !source->go.row_count)
 		return source_refuse(source, COMPILE_SKIPPED,
 				     "has no unwind data; build it with -fasynchronous-unwind-tables, or give --force "
 				     "to take all rules from its machine code");
@@ -116,6 +118,30 @@ enum compile_result compile_bytes(const char *name, const void *bytes, size_t si
 	return compile_in_memory(&source, source_copy(&source, name, (struct bytes){bytes, size}, options), table);
 }
 
+enum compile_result compile_generated(struct section code, struct compiled_table *table)
+{
+	const struct table_label label = {.elf_machine = EM_X86_64};
+	struct derivation derivation;
+	struct rows rows = {0};
+
+	*table = (struct compiled_table){0};
+	if (!code.size || code.size > GENERATED_SIZE_MAX || code.size > UINT64_MAX - code.address)
+		return COMPILE_SKIPPED;
+	derive_function(code, &derivation);
+	for (size_t i = 0; i < derivation.row_count; i++) {
+		rows_add(&rows, derivation.rows[i].start, derivation.rows[i].rule);
+		rows_add(&rows, derivation.rows[i].end, (struct rule){0});
+	}
+	table->derived_bytes = derivation.derived_bytes;
+	table->unknown_bytes = derivation.unknown_bytes;
+
+	const bool has_rules = rows.count && encode_table(&rows, &label, table);
+
+	rows_free(&rows);
+	derivation_free(&derivation);
+	return has_rules ? COMPILE_DONE : COMPILE_SKIPPED;
+}
+
 /* A table made with .debug_frame is better than what a stripped copy gives, so that copy leaves it alone. */
 static bool is_up_to_date(const struct source *source, const char *table_path)
 {
@@ -125,7 +151,7 @@ static bool is_up_to_date(const struct source *source, const char *table_path)
 		!source->options->force && stat(table_path, &status) == 0 && S_ISREG(status.st_mode) &&
 		stored_read(&stored, table_path, true) && stored.table.elf_machine == source->image.elf_machine &&
 		fuw_table_is_for(&stored.table, &source->identity) &&
-		table_fingerprint(&stored.table) == code_fingerprint(&source->image) &&
+		table_header(&stored.table)->source_hash == source_hash(&source->image) &&
 		(!source->debug_frame_file || table_header(&stored.table)->flags & TABLE_HAS_DEBUG_FRAME);
 
 	stored_free(&stored);

@@ -34,12 +34,13 @@ enum compile_result compile_file(const char *path, const struct compile_options 
 enum compile_result compile_bytes(const char *name, const void *bytes, size_t size,
 				  const struct compile_options *options, struct compiled_table *table);
 
+enum { GENERATED_SIZE_MAX = 16 << 20 };
+
 /*
- * A hash of a file's code and unwind data, and of this compiler. Two builds can share a build id, so a stored table is
- * right for a file only if the two fingerprints are equal. Reads all of the code.
+ * Derives a table, with the code's own addresses, for generated x86-64 code that starts at a function's entry and
+ * whose callees pop no arguments. Gives COMPILE_SKIPPED, without a message, when no rule was found.
  */
-uint64_t code_fingerprint(const struct image *file);
-uint64_t table_fingerprint(const struct table *table);
+enum compile_result compile_generated(struct section code, struct compiled_table *table);
 
 /* Makes the table fit a build that differs only in that all of its code lies `shift` bytes higher. The size stays. */
 void compiled_table_move(struct compiled_table *table, const struct identity *identity, int64_t shift);

@@ -212,7 +212,7 @@ bool encode_table(const struct rows *rows, const struct table_label *label, stru
 					     .source_hash = label->source_hash,
 					     .fingerprint = label->fingerprint,
 					     .elf_machine = label->elf_machine,
-					     .flags = label->has_debug_frame ? TABLE_HAS_DEBUG_FRAME : 0}};
+					     .flags = label->sources}};
 	const bool fits = write_body(&encoder);
 
 	free(encoder.tallies);

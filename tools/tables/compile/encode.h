@@ -10,7 +10,7 @@ struct table_label {
 	struct identity identity;
 	uint64_t source_hash;
 	uint16_t elf_machine;
-	bool has_debug_frame;
+	uint8_t sources; /* TABLE_HAS_DEBUG_FRAME and TABLE_HAS_GO_ROWS */
 	uint64_t fingerprint;
 };
 

@@ -1,6 +1,7 @@
 /* Which FDE speaks for each address of a source. */
 #include "common/memory.h"
 #include "tables/compile/source.h"
+#include "tables/runtimes/go.h"
 
 #include <stdlib.h>
 
@@ -41,11 +42,32 @@ size_t source_function_after(const struct source *source, uint64_t address)
 	return low;
 }
 
+void source_read_go(struct source *source)
+{
+	go_rules(&source->image, &source->go);
+}
+
+bool source_has_go_in(const struct source *source, uint64_t start, uint64_t end)
+{
+	size_t low = 0, high = source->go.row_count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (source->go.rows[middle].end <= start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < source->go.row_count && source->go.rows[low].start < end;
+}
+
 static bool is_taken(const struct source *source, const struct cfi_function *fde)
 {
 	const size_t next = source_function_after(source, fde->start);
 
-	return next < source->function_count && source->functions[next].fde.start < fde->end;
+	return (next < source->function_count && source->functions[next].fde.start < fde->end) ||
+	       source_has_go_in(source, fde->start, fde->end);
 }
 
 /* Where FDEs overlap, the later start wins, as in a capture's search. */

@@ -164,4 +164,5 @@ void source_close(struct source *source)
 	free(source->eh_frame_index);
 	free(source->debug_frame_index);
 	free(source->functions);
+	derivation_free(&source->go);
 }

@@ -5,6 +5,7 @@
 #include "core/image/image.h"
 #include "symbols/elf_file.h"
 #include "tables/compile/compile.h"
+#include "tables/derive/derive.h"
 
 struct source_function {
 	struct cfi_function fde;
@@ -24,6 +25,9 @@ struct source {
 	/* Set by source_find_debug_frame(). */
 	struct elf_file *debug_frame_file; /* NULL, file, or its separate debug file */
 
+	/* Set by source_read_go(). */
+	struct derivation go;
+
 	/* Set by source_read_functions(). */
 	struct cfi debug_frame;
 	struct cfi_index_entry *eh_frame_index, *debug_frame_index;
@@ -42,7 +46,12 @@ enum compile_result source_refuse(const struct source *source, enum compile_resu
 
 void source_find_debug_frame(struct source *source);
 
-/* Takes from .debug_frame, if that was found, what .eh_frame lacks. */
+void source_read_go(struct source *source);
+
+/* Whether any of Go's rows lies in the range. */
+bool source_has_go_in(const struct source *source, uint64_t start, uint64_t end);
+
+/* Takes from .debug_frame, if that was found, what .eh_frame lacks. Leaves out Go's functions, if they were read. */
 void source_read_functions(struct source *source);
 
 /* The position of the first function that ends after the address, or function_count. */

@@ -130,6 +130,27 @@ static bool check_fde(struct verifier *verifier, const struct cfi *cfi, Dwarf_Fd
 	return true;
 }
 
+/* Go's .debug_frame knows only the frames' sizes, also where the code has moved to another stack. */
+static void check_go_fde(struct verifier *verifier, Dwarf_Fde fde, const struct dwarf_fde_facts *facts)
+{
+	struct reference_row row = {.machine = verifier->machine, .return_column = facts->return_column};
+	const uint64_t end = facts->start + facts->length;
+
+	for (uint64_t pc = facts->start; pc < end && reference_read(&row, fde, pc);) {
+		const struct rule rule = fuw_table_lookup(verifier->table, pc);
+
+		if ((rule.kind == RULE_SP || rule.kind == RULE_PREEMPTED) && rule.cfa_offset != row.cfa.offset &&
+		    source_has_go_in(verifier->source, pc, pc + 1) && start_difference(verifier, pc, rule)) {
+			fputs("; libdwarf reads ", verifier->report);
+			reference_print(verifier->report, &row);
+			fputc('\n', verifier->report);
+		}
+		verifier->verdict->rows++;
+		pc = row.cfa.next_pc > pc ? row.cfa.next_pc : end;
+	}
+	verifier->verdict->functions++;
+}
+
 /* An FDE is passed over only where the compiler let another one win, or outside the code. */
 static void check_listed_fde(struct verifier *verifier, const struct cfi *cfi, Dwarf_Fde fde)
 {
@@ -139,6 +160,11 @@ static void check_listed_fde(struct verifier *verifier, const struct cfi *cfi, D
 	if (!fuw_dwarf_fde_facts(fde, &facts) || !facts.start || !facts.length ||
 	    !fuw_image_is_code(&source->image, facts.start))
 		return;
+
+	if (source_has_go_in(source, facts.start, facts.start + facts.length)) {
+		check_go_fde(verifier, fde, &facts);
+		return;
+	}
 
 	const size_t position = source_function_after(source, facts.start);
 	const struct source_function *function =
@@ -226,7 +252,7 @@ static void check_the_rest(struct verifier *verifier, bool lacks_debug_frame)
 
 		if (row->rule.flags & RULE_DERIVED)
 			verifier->verdict->derived_rows++;
-		else if (row->rule.kind == RULE_NONE ||
+		else if (row->rule.kind == RULE_NONE || source_has_go_in(verifier->source, row->start, row->start + 1) ||
 			 !find_stray_address(verifier->source, row->start, row[1].start, &stray))
 			continue;
 		else if (lacks_debug_frame)
@@ -236,8 +262,8 @@ static void check_the_rest(struct verifier *verifier, bool lacks_debug_frame)
 	}
 }
 
-/* Symbols decide how much can be derived, and may have been stripped since: only two rules can disagree. */
-static void check_derived_row(struct verifier *verifier, const struct derived_row *fresh)
+/* Symbols decide how much can be derived, and may have been stripped since: only two derived rules can disagree. */
+static void check_fresh_row(struct verifier *verifier, const struct derived_row *fresh, bool is_go)
 {
 	const struct rows *rows = &verifier->rows;
 	uint64_t address = fresh->start;
@@ -245,9 +271,9 @@ static void check_derived_row(struct verifier *verifier, const struct derived_ro
 	for (size_t next = rows_up_to(rows, address); address < fresh->end; next++) {
 		const struct rule rule = fuw_table_lookup(verifier->table, address);
 
-		if (rule.flags & RULE_DERIVED && !rules_equal(rule, fresh->rule) &&
+		if ((is_go || rule.flags & RULE_DERIVED) && !rules_equal(rule, fresh->rule) &&
 		    start_difference(verifier, address, rule)) {
-			fputs("; the machine code gives ", verifier->report);
+			fputs(is_go ? "; .gopclntab gives " : "; the machine code gives ", verifier->report);
 			print_rule(verifier->report, verifier->machine, fresh->rule);
 			fputc('\n', verifier->report);
 		}
@@ -262,7 +288,7 @@ static void check_the_derived(struct verifier *verifier)
 	derive_the_rest(verifier->source, &derivation);
 	for (size_t i = 0; i < derivation.row_count; i++)
 		if (derivation.rows[i].rule.flags & RULE_DERIVED)
-			check_derived_row(verifier, &derivation.rows[i]);
+			check_fresh_row(verifier, &derivation.rows[i], false);
 	derivation_free(&derivation);
 }
 
@@ -278,6 +304,8 @@ void verify_table(struct source *source, const struct table *table, FILE *report
 	*verdict = (struct verdict){0};
 	if (has_debug_frame)
 		source_find_debug_frame(source);
+	if (table_header(table)->flags & TABLE_HAS_GO_ROWS)
+		source_read_go(source);
 	source_read_functions(source);
 	rows_of_table(table, &verifier.rows);
 	verifier.is_checked = allocate(source->function_count + 1, sizeof *verifier.is_checked);
@@ -285,6 +313,8 @@ void verify_table(struct source *source, const struct table *table, FILE *report
 	check_section(&verifier, source->debug_frame_file, &source->debug_frame);
 	check_the_unread(&verifier);
 	check_the_rest(&verifier, has_debug_frame && !source->debug_frame_file);
+	for (; verdict->go_rows < source->go.row_count; verdict->go_rows++)
+		check_fresh_row(&verifier, &source->go.rows[verdict->go_rows], true);
 	if (verdict->derived_rows)
 		check_the_derived(&verifier);
 	free(verifier.is_checked);

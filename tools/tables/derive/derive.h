@@ -33,6 +33,9 @@ struct derivation {
 void derive_rules(const struct image *file, const struct code_range *covered, size_t covered_count,
 		  struct derivation *derivation);
 
+/* For generated x86-64 code that starts with a function's entry. The rows have the code's addresses. */
+void derive_function(struct section code, struct derivation *derivation);
+
 void derivation_free(struct derivation *derivation);
 
 /*

@@ -49,7 +49,7 @@ static struct section *find_code(const struct image *file, size_t *count)
 		    fuw_image_is_code(file, sections[i].sh_addr))
 			code[(*count)++] = bytes_up_to(file, sections[i].sh_addr, sections[i].sh_size);
 	for (size_t i = 0, from_sections = *count; !from_sections && i < file->segment_count; i++)
-		if (file->segments[i].p_type == PT_LOAD && file->segments[i].p_flags & PF_X)
+		if (file->segments[i].p_type == PT_LOAD && (file->segments[i].p_flags & (PF_R | PF_X)) == (PF_R | PF_X))
 			code[(*count)++] = bytes_up_to(file, file->segments[i].p_vaddr, file->segments[i].p_filesz);
 	qsort(code, *count, sizeof *code, by_address);
 	return code;

@@ -223,6 +223,7 @@ void instruction_decode(struct instruction *instruction, struct section code)
 	instruction->length = decoded.length;
 	read_operands(instruction, &decoded, operands, next);
 	instruction->flow = (uint8_t)flow_of(&decoded);
+	instruction->pops_arguments = decoded.meta.category == ZYDIS_CATEGORY_RET && decoded.opcode == 0xc2;
 	instruction->condition = (uint8_t)condition_of(decoded.mnemonic);
 	instruction->operation = (uint8_t)operation_of(instruction, &decoded);
 	if (instruction->flow == FLOW_CALL && instruction->is_direct && (uint64_t)instruction->immediate == next &&

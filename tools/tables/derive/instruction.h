@@ -56,6 +56,7 @@ struct instruction {
 	uint8_t operation; /* enum operation */
 	uint8_t dest, source;
 	bool is_direct;
+	bool pops_arguments; /* a return that does so; its flow is FLOW_INVALID */
 };
 
 void instruction_decode(struct instruction *instruction, struct section code);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "core/base/hash.h"
+#include "tables/derive/v8.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ void map_create(struct code_map *map, const struct image *file, const struct cod
 		if (padding_length(gaps[i]) == gaps[i].size)
 			continue;
 		map->gaps = reserve(map->gaps, &capacity, map->gap_count + 1, sizeof *map->gaps);
-		map->gaps[map->gap_count++] = (struct gap){gaps[i], allocate(gaps[i].size, sizeof(struct cell))};
+		map->gaps[map->gap_count++] = (struct gap){gaps[i], allocate(gaps[i].size, sizeof(struct cell)), holds_v8_builtins(gaps[i])};
 		map->size += gaps[i].size;
 	}
 	map->budget = (int64_t)(map->size + 2 * (map->size < SMALL_CODE ? map->size : SMALL_CODE)) * STEPS_PER_BYTE +
@@ -74,6 +75,13 @@ struct section map_code(struct code_map *map, uint64_t address)
 	const struct gap *gap = gap_at(map, address);
 
 	return gap ? bytes_after(gap->code, address - gap->code.address) : (struct section){0};
+}
+
+bool map_is_v8(struct code_map *map, uint64_t address)
+{
+	const struct gap *gap = gap_at(map, address);
+
+	return gap && gap->is_v8;
 }
 
 void map_mark(struct code_map *map, uint64_t address, enum cell_flag flag)

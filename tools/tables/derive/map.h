@@ -36,6 +36,7 @@ enum { SHAPE_UNEXPLAINED = 0, SHAPE_NO_RULE = 1 };
 struct gap {
 	struct section code;
 	struct cell *cells;
+	bool is_v8; /* see v8.h */
 };
 
 struct code_map {
@@ -66,6 +67,8 @@ struct cell *map_cell(struct code_map *map, uint64_t address);
 
 /* The code from there to the end of its gap. Empty outside the gaps. */
 struct section map_code(struct code_map *map, uint64_t address);
+
+bool map_is_v8(struct code_map *map, uint64_t address);
 
 /* Addresses outside the gaps are ignored. A new CELL_FUNCTION is added to the functions. */
 void map_mark(struct code_map *map, uint64_t address, enum cell_flag flag);

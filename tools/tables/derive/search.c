@@ -8,7 +8,7 @@
 
 /* The rest of a file is searched for references if it is small, or no more than so many times what is unexplained. */
 enum { SMALL_FILE = 16 << 20, SEARCH_RATIO = 256 };
-enum { MAX_SWEEPS = 3, MAX_SEGMENTS = 256 };
+enum { MAX_SWEEPS = 3, MAX_SEGMENTS = 256, LONGEST_FIBER_START = 12 };
 
 struct search {
 	struct code_map *map;
@@ -41,6 +41,33 @@ static void explain_signal_returns(struct code_map *map, struct section code)
 	}
 }
 
+/*
+ * A fiber library jumps to a stub that calls the fiber's function through a pointer. The stub pushes nothing, so that
+ * call would be misaligned had the stub been called itself, and it traps instead of returning.
+ */
+static bool starts_fiber(struct code_map *map, uint64_t address)
+{
+	struct instruction next;
+	bool has_called_pointer = false, is_after_call = false;
+
+	for (size_t i = 0; i < LONGEST_FIBER_START; i++, address += next.length, map->budget--) {
+		instruction_decode(&next, map_code(map, address));
+		if (next.flow == FLOW_TRAP)
+			return has_called_pointer && is_after_call;
+		is_after_call = next.flow == FLOW_CALL;
+		if (!is_after_call && (next.flow != FLOW_NEXT || next.writes & 1U << RSP))
+			return false;
+		has_called_pointer |= is_after_call && !next.is_direct && !memory_is_fixed(&next.memory);
+	}
+	return false;
+}
+
+static bool explain_fiber_start(struct search *search, uint64_t address)
+{
+	return !map_is_v8(search->map, address) && starts_fiber(search->map, address) &&
+	       walk_from(&search->walker, address, &(struct state){.role = ROLE_OUTERMOST}, EVIDENCE_NONE);
+}
+
 static void walk_new_functions(struct search *search)
 {
 	struct code_map *map = search->map;
@@ -51,11 +78,13 @@ static void walk_new_functions(struct search *search)
 		const uint16_t shape = map_cell(map, address)->shape;
 		const struct rule rule = map->shapes[shape].rule;
 
-		if (!shape)
-			walk_from(&search->walker, address, &entry, EVIDENCE_NONE);
-		else if (rule.kind != RULE_NONE && rule.kind != RULE_END && rule.kind != RULE_SIGNAL &&
-			 !state_obeys(&entry, rule))
+		if (!shape) {
+			if (!walk_from(&search->walker, address, &entry, EVIDENCE_NONE))
+				explain_fiber_start(search, address);
+		} else if (rule.kind != RULE_NONE && rule.kind != RULE_END && rule.kind != RULE_SIGNAL &&
+			   !state_obeys(&entry, rule)) {
 			walk_from(&search->walker, address, &(struct state){0}, EVIDENCE_NONE);
+		}
 	}
 }
 
@@ -97,6 +126,9 @@ static bool guess(struct search *search, uint64_t address, const struct instruct
 	if (first->operation == OP_SYSCALL && !map_cell(search->map, address - 1))
 		entry.gpr[RAX] = (struct value){SYSCALL_CLONE3, 0, VALUE_CONSTANT};
 	if (walk_from(walker, address, &entry, EVIDENCE_BALANCED))
+		return true;
+
+	if (map_cell(search->map, address)->flags & CELL_REFERENCED && explain_fiber_start(search, address))
 		return true;
 
 	uint16_t shapes[] = {search->last_jump, search->last_call, walker->met};
@@ -143,7 +175,7 @@ static void sweep(struct search *search, const struct gap *gap)
 	struct instruction instruction;
 
 	search->is_jump_near = false;
-	for (size_t at = 0, padding_end = 0; at < gap->code.size && search->map->budget > 0;) {
+	for (size_t at = 0, padding_end = 0; at < gap->code.size && !gap->is_v8 && search->map->budget > 0;) {
 		const struct cell *cell = &gap->cells[at];
 		const struct section code = bytes_after(gap->code, at);
 
@@ -189,7 +221,7 @@ static uint64_t unexplained_size(const struct code_map *map)
 	for (size_t i = 0; i < map->gap_count; i++) {
 		const struct gap *gap = &map->gaps[i];
 
-		for (size_t at = 0; at < gap->code.size; at++) {
+		for (size_t at = 0; at < gap->code.size && !gap->is_v8; at++) {
 			if (!gap->cells[at].shape)
 				at += padding_length(bytes_after(gap->code, at));
 			size += at < gap->code.size && !gap->cells[at].shape;
@@ -204,6 +236,16 @@ static bool is_made_by_go(const struct image *file)
 	uint64_t address, size;
 
 	return fuw_image_find_section(file, ".go.buildinfo", &address, &size);
+}
+
+void explain_function(struct code_map *map, uint64_t address)
+{
+	struct search search = {.map = map};
+
+	walker_create(&search.walker, map);
+	map_mark(map, address, CELL_FUNCTION);
+	walk_new_functions(&search);
+	walker_free(&search.walker);
 }
 
 void explain_code(struct code_map *map, const struct code_range *covered, size_t covered_count)

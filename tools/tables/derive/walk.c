@@ -8,7 +8,6 @@
 enum { NO_NODE = UINT32_MAX };
 enum {
 	MAX_NODES = 1 << 18,
-	PLACE_COUNT = 2 * MAX_NODES,
 	MAX_CUTS = 64,
 	MAX_CUTS_UNPROVEN = 2,
 	LONGEST_PADDING = 64,
@@ -37,7 +36,11 @@ struct edge {
 
 void walker_create(struct walker *walker, struct code_map *map)
 {
-	*walker = (struct walker){.map = map, .places = allocate(PLACE_COUNT, sizeof *walker->places)};
+	/* A walk has at most a node for each byte, so little code needs only a small table. */
+	*walker = (struct walker){.map = map, .place_count = 2};
+	while (walker->place_count < 2 * MAX_NODES && walker->place_count < 2 * map->size)
+		walker->place_count *= 2;
+	walker->places = allocate(walker->place_count, sizeof *walker->places);
 	callees_create(&walker->callees, map);
 }
 
@@ -75,7 +78,7 @@ static void schedule(struct walker *walker, uint32_t at)
 static uint32_t place_for(struct walker *walker, uint64_t address, bool *is_taken)
 {
 	for (uint32_t place = (uint32_t)(address * 0x9e3779b97f4a7c15 >> 32);; place++, walker->map->budget--) {
-		const uint32_t at = walker->places[place %= PLACE_COUNT];
+		const uint32_t at = walker->places[place &= walker->place_count - 1];
 
 		*is_taken = at < walker->node_count && walker->nodes[at].place == place;
 		if (!*is_taken || walker->nodes[at].address == address)
@@ -332,10 +335,15 @@ static void visit(struct walker *walker, uint32_t at)
 	node->is_pending = node->is_faulty = node->is_open_jump = false;
 	node->evidence = uses_saved_register(walker, node) ? EVIDENCE_FITTING : EVIDENCE_NONE;
 	state_step(&after, instruction);
+	if (instruction->pops_arguments && map_is_v8(walker->map, node->address))
+		return;
 	if (instruction->flow == FLOW_INVALID || (after.gpr[RSP].kind == VALUE_FRAME && state_height(&after) < 8)) {
 		contradict(walker, at, node->doubted);
 		return;
 	}
+	if ((instruction->flow == FLOW_CALL || after.gpr[RBP].kind != VALUE_CALLER_FP) &&
+	    map_is_v8(walker->map, node->address))
+		return;
 	switch (instruction->flow) {
 	case FLOW_BRANCH:
 		follow_branch(walker, at, &after, true);

@@ -23,6 +23,7 @@ struct walker {
 	struct node *nodes;
 	size_t node_count, node_capacity;
 	uint32_t *places; /* a hash table of the nodes, by address */
+	uint32_t place_count; /* a power of two */
 	uint32_t *pending;
 	size_t pending_count, pending_capacity;
 	uint64_t *cuts;
