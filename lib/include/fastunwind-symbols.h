@@ -3,6 +3,7 @@
  *
  * Every call may allocate and block, so none is signal-safe. Threads may share a symbolizer. As in fastunwind.h, no
  * call changes errno, failures are negative errno values, and a struct that starts with `size` is zeroed first.
+ * In place of a symbolizer, every call takes NULL for one that the library keeps.
  */
 #ifndef FASTUNWIND_SYMBOLS_H
 #define FASTUNWIND_SYMBOLS_H
@@ -74,8 +75,39 @@ FUW_API void fuw_symbol_free(struct fuw_symbol *symbol);
 /* Writes a trace of this process for people to read. */
 FUW_API int fuw_print_trace(struct fuw_symbolizer *symbolizer, int fd, const struct fuw_trace *trace);
 
-/* Writes the caller's stack likewise, with a symbolizer that the library keeps. */
+/* Likewise for return addresses, as fuw_backtrace() and fuw_depot_get() give them. */
+FUW_API int fuw_print_addresses(struct fuw_symbolizer *symbolizer, int fd, void *const *pcs, size_t count);
+
+/* Likewise for the caller's stack. */
 FUW_API int fuw_print_stack(int fd);
+
+/* ---- A depot as a recording. See fuw_write_recording(3). ---- */
+
+enum fuw_recording_kind { FUW_RECORDING_HEAP = 1, FUW_RECORDING_CPU = 2, FUW_RECORDING_WALL = 3 };
+
+/* What was counted for one stack. Only the library makes these. */
+struct fuw_weight {
+	uint64_t count;			 /* samples, or allocations */
+	uint64_t bytes;			 /* this and the next two are for a heap alone */
+	uint64_t live_count, live_bytes; /* not yet freed */
+	uint32_t stop;			 /* enum fuw_stop; preset by whether the last frame starts a thread */
+};
+
+/* Fills in the figures, which start as 0. A stack with none is left out. Id 0 stands for stacks that found no room. */
+typedef void fuw_weigher(void *arg, uint32_t id, struct fuw_weight *weight);
+
+struct fuw_recording_config {
+	size_t size;
+	uint32_t kind;	      /* enum fuw_recording_kind */
+	uint32_t first_flags; /* FUW_FRAME_INTERRUPTED for stacks from fuw_backtrace_context(), or else 0 */
+	uint64_t period_ns;   /* what one sample stands for; 0 for a heap */
+	fuw_weigher *weigh;
+	void *weigh_arg;
+};
+
+/* Writes the depot's stacks, with their names and weights, to a file that `fastunwind report` opens. */
+FUW_API int fuw_write_recording(struct fuw_symbolizer *symbolizer, const char *path, const struct fuw_depot *depot,
+				const struct fuw_recording_config *config);
 
 #ifdef __cplusplus
 }

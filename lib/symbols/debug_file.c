@@ -1,5 +1,7 @@
 #include "symbols/debug_file.h"
 
+#include "symbols/shortage.h"
+
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -64,8 +66,22 @@ static bool adds_something(const struct elf_file *file, const struct elf_file *m
 	       (fuw_elf_section(file, ".symtab") && !fuw_elf_section(module, ".symtab"));
 }
 
+static void judge(struct hunt *hunt, struct elf_file *file, bool tells_of_refusal)
+{
+	if (!hunt->module || adds_something(file, hunt->module)) {
+		if (is_right(hunt, file)) {
+			hunt->found = file;
+			return;
+		}
+		if (tells_of_refusal && hunt->search->refuse)
+			hunt->search->refuse(hunt->search->refuse_arg, file->path);
+	}
+	fuw_elf_close(file);
+}
+
 __attribute__((format(printf, 2, 3))) static void try_path(struct hunt *hunt, const char *format, ...)
 {
+	const char *root = hunt->search->root;
 	char path[PATH_MAX];
 	struct elf_file *file;
 	va_list arguments;
@@ -77,17 +93,25 @@ __attribute__((format(printf, 2, 3))) static void try_path(struct hunt *hunt, co
 	const int length = vsnprintf(path, sizeof path, format, arguments);
 
 	va_end(arguments);
-	if (length < 0 || length >= (int)sizeof path || fuw_elf_open(path, &file) != 0)
+	if (length < 0 || length >= (int)sizeof path)
 		return;
-	if (!hunt->module || adds_something(file, hunt->module)) {
-		if (is_right(hunt, file)) {
-			hunt->found = file;
-			return;
-		}
-		if (hunt->search->refuse)
-			hunt->search->refuse(hunt->search->refuse_arg, path);
-	}
-	fuw_elf_close(file);
+	if (root && fuw_elf_open_under(root, path, &file) == 0)
+		judge(hunt, file, true);
+	/* It is no surprise when our own file of that name is another build than a container's. */
+	if (!hunt->found && fuw_elf_open(path, &file) == 0)
+		judge(hunt, file, !root);
+}
+
+static void try_server(struct hunt *hunt, enum served_file kind, const char *name)
+{
+	struct file_server *server = hunt->search->server;
+	char *path = !hunt->found && server && fuw_server_fetch && !fuw_shortage()
+			     ? fuw_server_fetch(server, kind, hunt->build_id, basename(name))
+			     : NULL;
+
+	if (path)
+		try_path(hunt, "%s", path);
+	free(path);
 }
 
 /* Tries FOLDER/first/last in every debug folder. */
@@ -135,7 +159,8 @@ static void try_debug_link(struct hunt *hunt)
 
 	const char *name = (const char *)module->image.data + section->header.sh_offset;
 	const size_t checksum_at = section->header.sh_size - sizeof hunt->checksum;
-	char *folder = fuw_elf_folder(module), *root = realpath(sysroot_of(hunt->search), NULL);
+	char *folder = fuw_elf_folder(module),
+	     *root = hunt->search->sysroot ? fuw_checked(realpath(hunt->search->sysroot, NULL)) : NULL;
 
 	if (folder && memchr(name, 0, checksum_at)) {
 		const size_t root_length =
@@ -160,6 +185,7 @@ struct elf_file *fuw_find_debug_file(const struct debug_search *search, const st
 		try_debug_link(&hunt);
 	if (module->build_id.size)
 		try_copies(&hunt, module->path);
+	try_server(&hunt, SERVED_DEBUG_FILE, module->path);
 	return hunt.found;
 }
 
@@ -169,9 +195,12 @@ struct elf_file *fuw_find_by_build_id(const struct debug_search *search, const c
 
 	if (!build_id.size)
 		return NULL;
-	try_build_id(&hunt, ".debug");
+	/* The module itself comes first: it has the code, and leads to its debug file. */
 	try_build_id(&hunt, "");
+	try_build_id(&hunt, ".debug");
 	try_copies(&hunt, path);
+	try_server(&hunt, SERVED_MODULE, path);
+	try_server(&hunt, SERVED_DEBUG_FILE, path);
 	return hunt.found;
 }
 
@@ -211,6 +240,7 @@ struct elf_file *fuw_find_shared_file(const struct debug_search *search, struct 
 	if (folder)
 		try_path(&hunt, "%s/%s", folder, basename(link.name));
 	try_copies(&hunt, link.name);
+	try_server(&hunt, SERVED_DEBUG_FILE, link.name);
 	free(folder);
 	return hunt.found;
 }

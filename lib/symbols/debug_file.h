@@ -1,7 +1,8 @@
-/* Finds the files that belong to a module. Only the local file system is searched. */
+/* Finds the files that belong to a module. */
 #ifndef FUW_SYMBOLS_DEBUG_FILE_H
 #define FUW_SYMBOLS_DEBUG_FILE_H
 
+#include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 
 /* All zero searches beside the module and in /usr/lib/debug. */
@@ -12,6 +13,8 @@ struct debug_search {
 	/* NULL, or told of each file that has the right name and is of another build */
 	void (*refuse)(void *arg, const char *path);
 	void *refuse_arg;
+	const char *root; /* NULL, or the root of the module's mount namespace: each path is tried there first */
+	struct file_server *server; /* NULL, or asked last */
 };
 
 /* Each gives NULL, or a file whose build id or checksum is right, for fuw_elf_close(). */

@@ -1,5 +1,7 @@
 #include "symbols/dwarf_api.h"
 
+#include "symbols/shortage.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -132,7 +134,7 @@ static void note_error(Dwarf_Error error, Dwarf_Ptr object)
 
 static struct dwarf_handle *open_sections(struct elf_file *file, const struct shown_section *sections, size_t count)
 {
-	struct dwarf_handle *handle = calloc(1, sizeof *handle);
+	struct dwarf_handle *handle = fuw_checked(calloc(1, sizeof *handle));
 	Dwarf_Debug debug = NULL;
 	Dwarf_Error error = NULL;
 
@@ -148,6 +150,7 @@ static struct dwarf_handle *open_sections(struct elf_file *file, const struct sh
 		handle->debug = debug;
 		return handle;
 	}
+	fuw_shortage_check();
 	if (error)
 		dwarf_dealloc_error(NULL, error);
 	free(handle);

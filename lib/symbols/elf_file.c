@@ -1,12 +1,17 @@
 #include "symbols/elf_file.h"
 
+#include "symbols/shortage.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <zlib.h>
 #ifdef FUW_HAVE_LIBDEFLATE
@@ -30,6 +35,7 @@ static struct bytes build_id_in_notes(Elf_Data *notes)
 	GElf_Nhdr note;
 	size_t name, value;
 
+	fuw_checked(notes);
 	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
 		const uint8_t *data = notes->d_buf;
 
@@ -67,7 +73,7 @@ static bool read_section_headers(struct elf_file *file)
 
 		if (gelf_getshdr(elf_getscn(file->elf, i), &section->header))
 			section->name = elf_strptr(file->elf, names, section->header.sh_name);
-		if (!section->name)
+		if (!fuw_checked((void *)section->name))
 			section->name = "";
 	}
 	return true;
@@ -82,7 +88,7 @@ static void start_libelf(void)
 static int adopt(const char *path, void *mapping, size_t size, struct elf_file **result)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct elf_file *file = calloc(1, sizeof *file);
+	struct elf_file *file = fuw_checked(calloc(1, sizeof *file));
 	int status = 0;
 
 	if (!file) {
@@ -90,6 +96,7 @@ static int adopt(const char *path, void *mapping, size_t size, struct elf_file *
 		return -ENOMEM;
 	}
 	pthread_once(&once, start_libelf);
+	errno = 0;
 	file->image = (struct bytes){mapping, size};
 	file->path = strdup(path);
 	file->elf = elf_memory(mapping, size);
@@ -97,6 +104,8 @@ static int adopt(const char *path, void *mapping, size_t size, struct elf_file *
 		status = -ENOEXEC;
 	else if (!file->path || !read_section_headers(file))
 		status = -ENOMEM;
+	if (status && errno == ENOMEM)
+		status = -fuw_shortage_check();
 	if (status) {
 		fuw_elf_close(file);
 		return status;
@@ -106,32 +115,78 @@ static int adopt(const char *path, void *mapping, size_t size, struct elf_file *
 	return 0;
 }
 
-int fuw_elf_open(const char *path, struct elf_file **file)
+static int failure(void)
+{
+	fuw_shortage_check();
+	return -errno;
+}
+
+int fuw_elf_map(const char *name, int fd, struct elf_file **file)
+{
+	struct stat status;
+
+	*file = NULL;
+	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < EI_NIDENT)
+		return -ENOEXEC;
+
+	/* libelf takes the memory that it is given to be writable. */
+	void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+
+	return mapping == MAP_FAILED ? failure() : adopt(name, mapping, (size_t)status.st_size, file);
+}
+
+static int open_as(const char *name, const char *path, struct elf_file **file)
 {
 	struct stat status;
 
 	*file = NULL;
 	/* Paths come from logs: merely opening a device or a FIFO could act or block. */
 	if (stat(path, &status) != 0)
-		return -errno;
+		return failure();
 	if (!S_ISREG(status.st_mode))
 		return -ENOEXEC;
 
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
 	if (fd < 0)
-		return -errno;
-	if (fstat(fd, &status) != 0 || status.st_size < EI_NIDENT) {
-		close(fd);
-		return -ENOEXEC;
-	}
+		return failure();
 
-	/* libelf takes the memory that it is given to be writable. */
-	void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-	const int error = errno;
+	const int result = fuw_elf_map(name, fd, file);
 
 	close(fd);
-	return mapping == MAP_FAILED ? -error : adopt(path, mapping, (size_t)status.st_size, file);
+	return result;
+}
+
+int fuw_elf_open(const char *path, struct elf_file **file)
+{
+	return open_as(path, path, file);
+}
+
+int fuw_elf_open_under(const char *root, const char *path, struct elf_file **file)
+{
+	const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+	const int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char way[PATH_MAX];
+
+	*file = NULL;
+	if (folder < 0)
+		return failure();
+
+	const int found = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+	/* Before Linux 5.6, and under some filters, there is no such call. */
+	const bool is_refused = found < 0 && (errno == ENOSYS || errno == EPERM);
+	int result = found < 0 ? failure() : 0;
+
+	if (snprintf(way, sizeof way, "/proc/self/fd/%d%s%s", found < 0 ? folder : found, found < 0 ? "/" : "",
+		     found < 0 ? path : "") < (int)sizeof way &&
+	    (found >= 0 || is_refused))
+		result = open_as(path, way, file);
+	if (*file)
+		(*file)->is_under_root = true;
+	if (found >= 0)
+		close(found);
+	close(folder);
+	return result;
 }
 
 int fuw_elf_copy(const char *name, struct bytes image, struct elf_file **file)
@@ -143,7 +198,7 @@ int fuw_elf_copy(const char *name, struct bytes image, struct elf_file **file)
 	void *mapping = mmap(NULL, image.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (mapping == MAP_FAILED)
-		return -ENOMEM;
+		return failure();
 	memcpy(mapping, image.data, image.size);
 	return adopt(name, mapping, image.size, file);
 }
@@ -247,7 +302,7 @@ static void *allocate_section(size_t size)
 	if (size < HUGE_PAGE / 2)
 		return malloc(size);
 	if (posix_memalign(&buffer, HUGE_PAGE, rounded) != 0)
-		return NULL;
+		return malloc(size);
 	madvise(buffer, rounded, MADV_HUGEPAGE);
 	return buffer;
 }
@@ -269,6 +324,7 @@ struct bytes fuw_elf_contents(struct elf_file *file, struct elf_section *section
 		if (section->buffer && unpack(&packing, section->buffer))
 			return section->contents = (struct bytes){section->buffer, packing.size};
 	}
+	fuw_shortage_check();
 	file->unreadable = section->name;
 	return section->contents;
 }
@@ -303,8 +359,10 @@ bool fuw_elf_has_build_id(const struct elf_file *file, struct bytes build_id)
 
 char *fuw_elf_folder(const struct elf_file *file)
 {
-	char *folder = realpath(file->path, NULL);
+	char *folder = file->is_under_root ? NULL : fuw_checked(realpath(file->path, NULL));
 
+	if (!folder && *file->path == '/')
+		folder = fuw_checked(strdup(file->path));
 	if (folder)
 		*strrchr(folder, '/') = '\0';
 	return folder;

@@ -22,11 +22,14 @@ struct elf_file {
 	struct bytes build_id; /* size 0 when there is none */
 	struct elf_section *sections;
 	size_t section_count;
+	bool is_under_root;	/* its path is that of another mount namespace */
 	const char *unreadable; /* the name of a section whose contents could not be had */
 };
 
 /* Each gives 0, -ENOEXEC for what is not ELF, or another negative errno value. */
 int fuw_elf_open(const char *path, struct elf_file **file);
+int fuw_elf_open_under(const char *root, const char *path, struct elf_file **file); /* links stay under the root too */
+int fuw_elf_map(const char *name, int fd, struct elf_file **file);		    /* leaves the descriptor open */
 int fuw_elf_copy(const char *name, struct bytes image, struct elf_file **file);
 void fuw_elf_close(struct elf_file *file);
 
@@ -49,7 +52,7 @@ struct bytes fuw_elf_bytes_at(const struct elf_file *file, uint64_t address);
 
 bool fuw_elf_has_build_id(const struct elf_file *file, struct bytes build_id);
 
-/* The path with its links resolved, up to its last slash. For free(). */
+/* The path up to its last slash, with its links resolved where that can be done. NULL, or for free(). */
 char *fuw_elf_folder(const struct elf_file *file);
 
 #endif

@@ -1,5 +1,7 @@
 #include "symbols/entry.h"
 
+#include "symbols/shortage.h"
+
 /* Concrete, abstract and declared instances make three. This only ends a loop. */
 enum { ORIGIN_LIMIT = 16 };
 
@@ -222,5 +224,8 @@ const char *fuw_entry_name(struct entry_place place)
 			name = entry.name;
 		place = entry.origin;
 	}
+	/* The mangled name may have been in an entry that could not be read. */
+	if (place.source)
+		fuw_shortage_check();
 	return name;
 }

@@ -1,6 +1,9 @@
 #include "symbols/format.h"
 
+#include "symbols/shorten.h"
+
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define FUNCTION_COLOUR "\033[1;33m"
@@ -44,10 +47,20 @@ static void write_address(const struct frame_style *style, const char *module, u
 	fprintf(style->stream, "0x%" PRIx64, offset);
 }
 
+static void write_name(const struct frame_style *style, const char *name)
+{
+	char *shorter = style->short_names ? strdup(name) : NULL;
+
+	if (shorter)
+		fuw_shorten_name(shorter);
+	write_coloured(style, FUNCTION_COLOUR, shorter ? shorter : name);
+	free(shorter);
+}
+
 static void write_function(const struct frame_style *style, const struct fuw_symbol *symbol)
 {
 	if (symbol->function || symbol->inlined_into)
-		write_coloured(style, FUNCTION_COLOUR, symbol->function ? symbol->function : "??");
+		write_name(style, symbol->function ? symbol->function : "??");
 	else
 		write_address(style, symbol->module, symbol->offset);
 	if (symbol->file) {

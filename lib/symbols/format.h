@@ -11,6 +11,7 @@ struct frame_style {
 	const char *prefix;				    /* starts each line */
 	const char *line_end;
 	bool colour;
+	bool short_names; /* as fuw_shorten_name() makes them */
 };
 
 /* Writes control characters as \xNN. */

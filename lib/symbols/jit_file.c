@@ -76,6 +76,22 @@ void fuw_jit_close(struct jit_file *file)
 	free(file);
 }
 
+int fuw_jit_reopen(struct jit_file *file, const char *path, uid_t owner)
+{
+	struct jit_file *fresh;
+	const int status = fuw_jit_open(path, owner, &fresh);
+
+	if (!fresh)
+		return status;
+
+	const int old_fd = file->fd;
+
+	file->fd = fresh->fd;
+	fresh->fd = old_fd;
+	fuw_jit_close(fresh);
+	return 0;
+}
+
 /* Java writes its whole map again each time that it is asked for one. */
 static bool was_rewritten(const struct jit_file *file)
 {

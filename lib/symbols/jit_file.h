@@ -45,6 +45,9 @@ int fuw_jit_update(struct jit_file *file, uint64_t time);
 /* Reads what is left and closes the descriptor, once the process has ended. Later updates do nothing. */
 int fuw_jit_finish(struct jit_file *file, uint64_t time);
 
+/* Lets a finished file go on from where it was. Gives what fuw_jit_open() gives. */
+int fuw_jit_reopen(struct jit_file *file, const char *path, uid_t owner);
+
 /* The code that lay there at that time, or else the first to lie there later: some runtimes write at their end. */
 const struct jit_code *fuw_jit_find(const struct jit_file *file, uint64_t address, uint64_t time);
 

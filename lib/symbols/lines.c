@@ -1,5 +1,7 @@
 #include "symbols/lines.h"
 
+#include "symbols/shortage.h"
+
 #include FUW_DWARF_H
 #include <stdio.h>
 #include <stdlib.h>
@@ -276,6 +278,6 @@ const char *fuw_lines_path(struct line_table *table, uint64_t file)
 	const char *base = entry->folder && *folder != '/' ? folder_name(table, 0) : "";
 
 	if (asprintf(&entry->path, "%s%s%s%s%s", base, slash_after(base), folder, slash_after(folder), entry->name) < 0)
-		entry->path = NULL;
+		entry->path = fuw_checked(NULL);
 	return entry->path;
 }

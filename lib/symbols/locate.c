@@ -1,6 +1,7 @@
 #include "symbols/locate.h"
 
-#include "self/crash/mapped_path.h"
+#include "symbols/own_files.h"
+#include "symbols/shortage.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 
 enum { SHOWN_ID_BYTES = 8, SHOWN_ID_SIZE = 2 * SHOWN_ID_BYTES + 1 };
 
-struct request {
+struct wanted_file {
 	const struct fuw_module *loaded;
 	struct bytes build_id;
 	struct elf_file *file;
@@ -41,67 +42,76 @@ static bool has_loaded_code(const struct elf_file *file, const struct fuw_module
 }
 
 /* Given what opening a file gave: keeps it only if it is the right one. */
-static int judge(struct request *request, int status)
+static int judge(struct wanted_file *wanted, int status)
 {
-	const struct elf_file *file = request->file;
+	const struct elf_file *file = wanted->file;
 
 	if (status != 0)
 		return status;
-	if (request->build_id.size
-		    ? fuw_elf_has_build_id(file, request->build_id)
-		    : !request->loaded || (!file->build_id.size && has_loaded_code(file, request->loaded)))
+	if (wanted->build_id.size ? fuw_elf_has_build_id(file, wanted->build_id)
+				  : !wanted->loaded || (!file->build_id.size && has_loaded_code(file, wanted->loaded)))
 		return 0;
-	if (!*request->other_id)
-		show_id(request->other_id, file->build_id);
-	fuw_elf_close(request->file);
-	request->file = NULL;
+	if (!*wanted->other_id)
+		show_id(wanted->other_id, file->build_id);
+	fuw_elf_close(wanted->file);
+	wanted->file = NULL;
 	return -ESTALE;
 }
 
-static int try_file(struct request *request, const char *path)
-{
-	return judge(request, fuw_elf_open(path, &request->file));
-}
-
-static void try_own_vdso(struct request *request, const char *name)
+static void try_own_vdso(struct wanted_file *wanted, const char *name)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	const size_t size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
 
-	if (header && (request->build_id.size || request->loaded) && fuw_readable(header, size))
-		judge(request, fuw_elf_copy(name, (struct bytes){(const uint8_t *)header, size}, &request->file));
+	if (header && (wanted->build_id.size || wanted->loaded) && fuw_readable(header, size))
+		judge(wanted, fuw_elf_copy(name, (struct bytes){(const uint8_t *)header, size}, &wanted->file));
 }
 
-/* The kernel knows where a loaded file is after it was moved, or the working folder changed. */
-static void try_mapped_path(struct request *request)
+static bool try_own_path(void *arg, const char *path)
 {
-	char *path = malloc(MAPPED_PATH_ROOM);
+	struct wanted_file *wanted = arg;
 
-	if (!path)
-		return;
-	fuw_mapped_path(request->loaded->start, path);
-	try_file(request, path);
-	free(path);
+	if (judge(wanted, fuw_elf_open(path, &wanted->file)) != 0)
+		return false;
+
+	/* Its debug file lies beside the path that it was loaded from, and not under /proc. */
+	char *name = strncmp(path, "/proc/self/", 11) == 0 ? fuw_checked(strdup(wanted->loaded->path)) : NULL;
+
+	if (name) {
+		free(wanted->file->path);
+		wanted->file->path = name;
+	}
+	return true;
 }
 
-static void try_other_places(struct symbols_module *module, struct request *request, const char *path)
+static void try_own_memory(struct symbols_module *module, struct wanted_file *wanted, const char *path)
+{
+	if (!fuw_shortage() && fuw_own_copy(wanted->loaded, &wanted->file) == 0)
+		fuw_module_warn(
+			module,
+			"%s was deleted or replaced, so only its exported functions have names; put that build or its debug file in a debug folder",
+			path);
+}
+
+static void try_other_places(struct symbols_module *module, struct wanted_file *wanted, const char *path)
 {
 	if (!strchr(path, '/'))
-		try_own_vdso(request, path);
-	if (!request->file && request->loaded)
-		try_mapped_path(request);
-	if (!request->file && request->loaded)
-		try_file(request, "/proc/self/exe");
-	if (!request->file)
-		request->file = fuw_find_by_build_id(fuw_module_search(module), path, request->build_id);
+		try_own_vdso(wanted, path);
+	if (!wanted->file && wanted->loaded)
+		fuw_own_paths(wanted->loaded, try_own_path, wanted);
+	if (!wanted->file)
+		wanted->file = fuw_find_by_build_id(fuw_module_search(module), path, wanted->build_id);
+	if (!wanted->file && wanted->loaded)
+		try_own_memory(module, wanted, path);
 }
 
-static void warn_of_failure(struct symbols_module *module, const struct request *request, const char *path, int status)
+static void warn_of_failure(struct symbols_module *module, const struct wanted_file *wanted, const char *path,
+			    int status)
 {
-	char wanted[SHOWN_ID_SIZE], cause[128];
+	char wanted_id[SHOWN_ID_SIZE], cause[128];
 
-	show_id(wanted, request->build_id);
-	if (status == -ESTALE && !request->build_id.size)
+	show_id(wanted_id, wanted->build_id);
+	if (status == -ESTALE && !wanted->build_id.size)
 		fuw_module_warn(module,
 				"%s differs from the code that is loaded, and is not used; put the old file back",
 				path);
@@ -109,43 +119,82 @@ static void warn_of_failure(struct symbols_module *module, const struct request 
 		fuw_module_warn(
 			module,
 			"%s is another build (build id %s, wanted %s), and is not used; put the right build or its debug file in a debug folder",
-			path, request->other_id, wanted);
+			path, wanted->other_id, wanted_id);
 	else if (status == -ENOEXEC)
 		fuw_module_warn(module, "%s is not an ELF program or library; check the path", path);
 	else
 		fuw_module_warn(module, "%s: %s; %s", path, strerror_r(-status, cause, sizeof cause),
-				request->build_id.size ? "put it or its debug file in a debug folder"
-						       : "check the path");
+				wanted->build_id.size ? "put it or its debug file in a debug folder"
+						      : "check the path");
 }
 
-int fuw_locate_module(struct symbols_module *module, const struct fuw_location *location,
-		      const struct fuw_module *loaded)
+static int open_given(const struct module_request *request, const char *path, struct elf_file **file)
 {
-	struct request request = {
-		loaded, {location->build_id, location->build_id ? location->build_id_size : 0}, NULL, ""};
-	const char *root =
-		module->config->sysroot && !loaded && *location->module == '/' ? module->config->sysroot : "";
-	char *path;
+	const struct fuw_location *location = request->location;
+	const struct module_source *source = request->source;
+	const char *root = source ? source->root : NULL;
 	int status;
 
-	if (asprintf(&path, "%s%s", root, location->module) < 0)
-		return -ENOMEM;
 	if (location->image)
-		status = judge(&request, fuw_elf_copy(path, (struct bytes){location->image, location->image_size},
-						      &request.file));
+		status = fuw_elf_copy(path, (struct bytes){location->image, location->image_size}, file);
+	else if (source && source->fd >= 0)
+		status = fuw_elf_map(path, source->fd, file);
 	else
-		status = try_file(&request, path);
+		status = root ? fuw_elf_open_under(root, path, file) : fuw_elf_open(path, file);
+	if (!*file)
+		return status;
+	(*file)->is_under_root = root != NULL;
+	if ((*file)->header.e_type == ET_EXEC || (*file)->header.e_type == ET_DYN)
+		return 0;
 	/* The addresses of an object file all start at 0, and its DWARF is not relocated. */
-	if (request.file && request.file->header.e_type != ET_EXEC && request.file->header.e_type != ET_DYN) {
-		fuw_elf_close(request.file);
-		request.file = NULL;
-		status = -ENOEXEC;
+	fuw_elf_close(*file);
+	*file = NULL;
+	return -ENOEXEC;
+}
+
+static int open_generated(struct symbols_module *module, const char *path)
+{
+	const int status = fuw_generated_read(&module->generated, path, JIT_ANY_OWNER);
+	const bool has_code = module->generated.file && fuw_jit_code(module->generated.file, 0);
+
+	if (status != 0 || !has_code)
+		fuw_module_warn(module, "%s %s; have the runtime write it again", path,
+				has_code ? "is damaged, so later code has no names"
+					 : "lists no code, as a perf map or a jitdump of this machine would");
+	return has_code ? 0 : -ENOEXEC;
+}
+
+static int open_at_path(struct symbols_module *module, const struct module_request *request, const char *path)
+{
+	const struct fuw_location *location = request->location;
+	struct wanted_file wanted = {
+		request->loaded, {location->build_id, location->build_id ? location->build_id_size : 0}, NULL, ""};
+	const int status = judge(&wanted, open_given(request, path, &wanted.file));
+
+	if (status == -ENOEXEC && !location->image && !request->source && !request->loaded && fuw_is_jit_path(path))
+		return open_generated(module, path);
+	if (!wanted.file && module->root && wanted.build_id.size)
+		judge(&wanted, fuw_elf_open(path, &wanted.file));
+	if (!wanted.file)
+		try_other_places(module, &wanted, path);
+	if (!wanted.file) {
+		warn_of_failure(module, &wanted, path, status);
+		return status;
 	}
-	if (!request.file)
-		try_other_places(module, &request, path);
-	if (!request.file)
-		warn_of_failure(module, &request, path, status);
+	fuw_module_start(module, wanted.file);
+	return 0;
+}
+
+int fuw_locate_module(struct symbols_module *module, const struct module_request *request)
+{
+	const char *sysroot = module->config->sysroot, *given = request->location->module;
+	char *path;
+
+	if (asprintf(&path, "%s%s", sysroot && !request->loaded && *given == '/' ? sysroot : "", given) < 0)
+		return fuw_shortage_check() ? -ENOMEM : -ENAMETOOLONG;
+
+	const int status = open_at_path(module, request, path);
+
 	free(path);
-	module->file = request.file;
-	return request.file ? 0 : status;
+	return status;
 }

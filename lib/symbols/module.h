@@ -1,25 +1,35 @@
-/* One module: its symbol tables and its DWARF, put together into the functions at an address. */
+/* One module: its symbol tables, its DWARF and Go's table, put together into the functions at an address. */
 #ifndef FUW_SYMBOLS_MODULE_H
 #define FUW_SYMBOLS_MODULE_H
 
 #include "symbols/demangle.h"
-#include "symbols/symbol_table.h"
+#include "symbols/elf_names.h"
+#include "symbols/generated.h"
+#include "symbols/go_table.h"
 #include "symbols/units.h"
 
 #include <fastunwind-symbols.h>
 
-/* Set config and file, and zero the rest. */
+/* Set the first three, zero the rest, and call fuw_locate_module(). */
 struct symbols_module {
 	const struct fuw_symbolizer_config *config;
-	struct elf_file *file, *debug_file;
+	struct file_server *server; /* NULL when nothing may be fetched for it */
+	const char *root;	    /* NULL, or the folder that its process sees as the root */
+	struct elf_file *file;	    /* NULL for a perf map or a jitdump */
+	struct elf_file *debug_file;
+	struct generated_names generated;
 	struct debug_search search;
-	struct symbol_table names, debug_names;
-	struct name_cache readable_names;
+	struct elf_names names;
+	struct name_cache readable_names, stub_names;
 	struct units *units;
-	bool is_prepared, has_warned;
+	struct go_table go;
+	bool has_searched, has_warned;
 };
 
-/* Tells the handler, unless the module has had its one warning. */
+/* Takes over the file. */
+void fuw_module_start(struct symbols_module *module, struct elf_file *file);
+
+/* Tells the handler, unless the module has had its one warning, or the true cause is that memory ran out. */
 void fuw_module_warn(struct symbols_module *module, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The configured places, with refused files leading to a warning. */
@@ -28,10 +38,7 @@ const struct debug_search *fuw_module_search(struct symbols_module *module);
 /* An array of at least one function, for free(), without module and offset. NULL when memory runs out. */
 struct fuw_symbol *fuw_module_resolve(struct symbols_module *module, uint64_t address);
 
-/* As fuw_symbol_named(). */
-bool fuw_module_find_name(struct symbols_module *module, const char *name, uint64_t page_offset, uint64_t *address);
-
-/* Also closes its file. */
+/* Also closes its files. */
 void fuw_module_close(struct symbols_module *module);
 
 #endif

@@ -1,5 +1,7 @@
 #include "symbols/range_map.h"
 
+#include "symbols/shortage.h"
+
 #include <stdlib.h>
 
 void *fuw_array_grow(void *array, size_t *capacity, size_t count, size_t item_size)
@@ -9,7 +11,7 @@ void *fuw_array_grow(void *array, size_t *capacity, size_t count, size_t item_si
 
 	const size_t room = count ? 2 * count : 4;
 
-	array = room <= SIZE_MAX / item_size ? realloc(array, room * item_size) : NULL;
+	array = room <= SIZE_MAX / item_size ? fuw_checked(realloc(array, room * item_size)) : NULL;
 	if (array)
 		*capacity = room;
 	return array;

@@ -1,6 +1,7 @@
 #include "symbols/split.h"
 
 #include "symbols/package.h"
+#include "symbols/shortage.h"
 
 #include <stdlib.h>
 
@@ -73,7 +74,7 @@ static bool accept_file(void *arg, struct elf_file *file)
 static struct split_file *find_file(struct split_files *files, const struct die_facts *entry,
 				    struct wanted_unit *wanted)
 {
-	struct split_file *file = malloc(sizeof *file);
+	struct split_file *file = fuw_checked(malloc(sizeof *file));
 
 	if (!file || !((files->package && accept_file(wanted, files->package)) ||
 		       fuw_find_split_file(files->search, files->module, entry->build_folder, entry->split_name,

@@ -1,5 +1,7 @@
 #include "symbols/symbol_table.h"
 
+#include "symbols/shortage.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -7,33 +9,59 @@ static Elf_Data *bytes_at(const struct elf_file *file, uint64_t address, uint64_
 {
 	const struct bytes found = fuw_elf_bytes_at(file, address);
 
-	return size && size <= found.size ? elf_getdata_rawchunk(file->elf, found.data - file->image.data, size, type)
-					  : NULL;
+	return size && size <= found.size
+		       ? fuw_checked(elf_getdata_rawchunk(file->elf, found.data - file->image.data, size, type))
+		       : NULL;
 }
 
-/* A file without section headers still says where its dynamic symbols are. */
+/* The last symbol ends the chain that starts last. */
+static uint64_t count_by_gnu_hash(const struct elf_file *file, uint64_t address)
+{
+	struct cursor hash = cursor_at(fuw_elf_bytes_at(file, address), 0);
+	const uint64_t bucket_count = cursor_unsigned(&hash, 4), first = cursor_unsigned(&hash, 4);
+	const uint64_t filter_size = cursor_unsigned(&hash, 4) * gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
+	uint64_t last = 0;
+
+	cursor_take(&hash, 4 + filter_size);
+	for (struct cursor buckets = cursor_take(&hash, 4 * bucket_count); cursor_left(&buckets);) {
+		const uint64_t start = cursor_unsigned(&buckets, 4);
+
+		last = start > last ? start : last;
+	}
+	if (last < first)
+		return 0;
+	for (cursor_take(&hash, 4 * (last - first)); !(cursor_unsigned(&hash, 4) & 1); last++)
+		if (hash.failed)
+			return 0;
+	return last + 1;
+}
+
+/* A file without section headers still says where its dynamic symbols are. libelf does not look there. */
 static void find_by_segments(struct symbol_table *table)
 {
 	const struct elf_file *file = table->file;
-	uint64_t value[DT_STRSZ + 1] = {0};
+	uint64_t value[DT_STRSZ + 1] = {0}, gnu_hash = 0;
 	Elf_Data *dynamic = NULL;
 	GElf_Phdr segment;
 	GElf_Dyn entry;
 
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_DYNAMIC)
-			dynamic =
-				elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
+			dynamic = fuw_checked(elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
+								   segment.p_filesz, ELF_T_DYN));
 	for (int i = 0; dynamic && gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++)
 		if ((uint64_t)entry.d_tag <= DT_STRSZ)
 			value[entry.d_tag] = entry.d_un.d_val;
+		else if (entry.d_tag == DT_GNU_HASH)
+			gnu_hash = entry.d_un.d_ptr;
 
-	/* The hash table has a chain link for each symbol. Without it, GNU ld puts the names right after the symbols.
-	 */
+	/* The older hash table says how many symbols there are. */
 	const Elf_Data *hash = value[DT_HASH] ? bytes_at(file, value[DT_HASH], 8, ELF_T_WORD) : NULL;
 	const Elf_Data *names = value[DT_STRTAB] ? bytes_at(file, value[DT_STRTAB], value[DT_STRSZ], ELF_T_BYTE) : NULL;
-	const uint64_t size = hash ? gelf_fsize(file->elf, ELF_T_SYM, ((const uint32_t *)hash->d_buf)[1], EV_CURRENT)
-				   : value[DT_STRTAB] - value[DT_SYMTAB];
+	const uint64_t count = hash	  ? ((const uint32_t *)hash->d_buf)[1]
+			       : gnu_hash ? count_by_gnu_hash(file, gnu_hash)
+					  : 0;
+	const uint64_t size = gelf_fsize(file->elf, ELF_T_SYM, count, EV_CURRENT);
 
 	if (names && value[DT_SYMTAB]) {
 		table->symbols = bytes_at(file, value[DT_SYMTAB], size, ELF_T_SYM);
@@ -49,7 +77,7 @@ static void find_by_section(struct symbol_table *table, uint32_t type)
 		const GElf_Shdr *header = &file->sections[i].header;
 
 		if (header->sh_type == type && header->sh_link < file->section_count) {
-			table->symbols = elf_getdata(elf_getscn(file->elf, i), NULL);
+			table->symbols = fuw_checked(elf_getdata(elf_getscn(file->elf, i), NULL));
 			table->names = fuw_elf_contents(file, &file->sections[header->sh_link]);
 		}
 	}
@@ -72,6 +100,30 @@ static bool has_address(const struct elf_file *file, const GElf_Sym *symbol)
 	return is_loaded && (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE || type == STT_OBJECT);
 }
 
+/* Of the symbols of size 0 at one address, a function's is taken before a mere label. */
+static bool add_symbol(struct symbol_table *table, const GElf_Sym *symbol, uint64_t number)
+{
+	const int type = GELF_ST_TYPE(symbol->st_info);
+
+	if (symbol->st_size)
+		return fuw_range_add(&table->map, symbol->st_value, symbol->st_value + symbol->st_size, number);
+
+	const char *name = name_of(table, symbol);
+
+	/* AArch64's "$x" marks code, and the linker's "__start_NAME" a section. */
+	if (!name || *name == '$' || *name == '.' || type == STT_OBJECT ||
+	    (type == STT_NOTYPE && (strncmp(name, "__start_", 8) == 0 || strncmp(name, "__stop_", 7) == 0)))
+		return true;
+	return fuw_range_add(&table->labels, symbol->st_value, symbol->st_value + 1,
+			     (uint64_t)(type != STT_NOTYPE) << 32 | number);
+}
+
+void fuw_symbol_table_free(struct symbol_table *table)
+{
+	fuw_range_clear(&table->map);
+	fuw_range_clear(&table->labels);
+}
+
 static void read_table(struct symbol_table *table)
 {
 	GElf_Sym symbol;
@@ -85,23 +137,37 @@ static void read_table(struct symbol_table *table)
 		find_by_segments(table);
 	for (int i = 1; table->symbols && i < INT_MAX && gelf_getsym(table->symbols, i, &symbol); i++) {
 		table->has_local_functions |= symbol.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC);
-		if (has_address(table->file, &symbol) && symbol.st_name &&
-		    !fuw_range_add(&table->map, symbol.st_value, symbol.st_value + symbol.st_size, (uint64_t)i))
-			break;
+		/* With some symbols missing, an address could get the name of one around it. */
+		if (has_address(table->file, &symbol) && symbol.st_name && !add_symbol(table, &symbol, (uint64_t)i)) {
+			fuw_symbol_table_free(table);
+			return;
+		}
 	}
 	/* Of several names the last is taken, as llvm-symbolizer does. Global names come after local ones. */
 	fuw_range_sort(&table->map, TIE_HIGHEST_VALUE);
+	fuw_range_sort(&table->labels, TIE_HIGHEST_VALUE);
 }
 
-const char *fuw_symbol_at(struct symbol_table *table, uint64_t address)
+static const char *name_in(struct symbol_table *table, const struct range_map *map, uint64_t address)
 {
 	GElf_Sym symbol;
 
 	read_table(table);
 
-	const struct range *range = fuw_range_find(&table->map, address);
+	const struct range *range = fuw_range_find(map, address);
 
-	return range && gelf_getsym(table->symbols, (int)range->value, &symbol) ? name_of(table, &symbol) : NULL;
+	return range && gelf_getsym(table->symbols, (int)(range->value & INT_MAX), &symbol) ? name_of(table, &symbol)
+											    : NULL;
+}
+
+const char *fuw_symbol_at(struct symbol_table *table, uint64_t address)
+{
+	return name_in(table, &table->map, address);
+}
+
+const char *fuw_label_at(struct symbol_table *table, uint64_t address)
+{
+	return name_in(table, &table->labels, address);
 }
 
 bool fuw_symbol_named(struct symbol_table *table, const char *name, uint64_t page_offset, uint64_t *address)

@@ -1,37 +1,26 @@
 /* The public calls that resolve addresses: the modules that were opened, behind one lock. */
 #include "symbols/symbolizer.h"
 
-#include "symbols/locate.h"
+#include "symbols/module_cache.h"
+#include "symbols/own_files.h"
+#include "symbols/shortage.h"
+#include "symbols/warning.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-
-/* What tells two modules apart. */
-struct module_key {
-	const char *path;
-	struct module_version {
-		uint64_t build_id_size;
-		uint8_t build_id[FUW_BUILD_ID_MAX];
-		uint64_t image_size;
-		uint64_t is_loaded, inode, changed; /* a loaded module without a build id may be replaced */
-	} version;
-};
-
-struct known_module {
-	struct module_key key;
-	struct symbols_module module;
-	int status;
-	char path[];
-};
+#include <unistd.h>
 
 struct fuw_symbolizer {
 	struct fuw_symbolizer_config config;
 	pthread_mutex_t lock;
-	void *modules; /* a tsearch(3) tree of known_module */
+	struct module_cache modules;
+	struct generated_names own_generated;
+	bool has_warned_of_generated;
 };
+
+static _Atomic(struct fuw_symbolizer *) kept_symbolizer;
 
 /* What a call puts back before it returns. */
 struct caller_state {
@@ -44,6 +33,7 @@ static struct caller_state enter(struct fuw_symbolizer *symbolizer)
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancel_state);
 	pthread_mutex_lock(&symbolizer->lock);
+	fuw_shortage_reset();
 	return state;
 }
 
@@ -54,8 +44,7 @@ static void leave(struct fuw_symbolizer *symbolizer, struct caller_state state)
 	errno = state.error;
 }
 
-/* A larger struct, from a newer header, is understood as long as it asks for nothing new. */
-static bool is_understood(const size_t *given, size_t known_size)
+bool fuw_is_understood(const size_t *given, size_t known_size)
 {
 	for (size_t i = known_size; i < *given; i++)
 		if (((const uint8_t *)given)[i])
@@ -86,7 +75,7 @@ int fuw_symbolizer_create(const struct fuw_symbolizer_config *config, struct fuw
 	*symbolizer = NULL;
 	if (!config)
 		config = &defaults;
-	if (!is_understood(&config->size, sizeof *config) || config->options & ~known_options)
+	if (!fuw_is_understood(&config->size, sizeof *config) || config->options & ~known_options)
 		return -EINVAL;
 	for (size_t i = 0; i < config->debug_dir_count; i++)
 		if (!config->debug_dirs || !config->debug_dirs[i])
@@ -96,6 +85,7 @@ int fuw_symbolizer_create(const struct fuw_symbolizer_config *config, struct fuw
 
 	if (made) {
 		made->config = *config;
+		made->modules.config = &made->config;
 		pthread_mutex_init(&made->lock, NULL);
 		if (copy_paths(&made->config, config))
 			*symbolizer = made;
@@ -106,19 +96,14 @@ int fuw_symbolizer_create(const struct fuw_symbolizer_config *config, struct fuw
 	return *symbolizer ? 0 : -ENOMEM;
 }
 
-static void free_module(void *node)
-{
-	fuw_module_close(&((struct known_module *)node)->module);
-	free(node);
-}
-
 void fuw_symbolizer_destroy(struct fuw_symbolizer *symbolizer)
 {
 	const int error = errno;
 
 	if (!symbolizer)
 		return;
-	tdestroy(symbolizer->modules, free_module);
+	fuw_cache_free(&symbolizer->modules);
+	fuw_generated_free(&symbolizer->own_generated);
 	for (size_t i = 0; i < symbolizer->config.debug_dir_count; i++)
 		free((void *)symbolizer->config.debug_dirs[i]);
 	free((void *)symbolizer->config.debug_dirs);
@@ -128,126 +113,172 @@ void fuw_symbolizer_destroy(struct fuw_symbolizer *symbolizer)
 	errno = error;
 }
 
-static int compare_keys(const void *left, const void *right)
+/* Another thread may have been inside it when the process forked. */
+static void forget_symbolizer(void)
 {
-	const struct module_key *a = left, *b = right;
-	const int order = memcmp(&a->version, &b->version, sizeof a->version);
-
-	return order ? order : strcmp(a->path, b->path);
+	atomic_store(&kept_symbolizer, NULL);
 }
 
-static struct module_key key_of(const struct fuw_location *location, const struct fuw_module *loaded)
+static void watch_forks(void)
 {
-	struct module_key key = {location->module, {.image_size = location->image_size, .is_loaded = loaded != NULL}};
-	struct stat status;
+	const int error = errno;
 
-	if (location->build_id && location->build_id_size) {
-		key.version.build_id_size = location->build_id_size;
-		memcpy(key.version.build_id, location->build_id, location->build_id_size);
-	} else if (loaded && stat(location->module, &status) == 0) {
-		key.version.inode = status.st_ino;
-		key.version.changed = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-	}
-	return key;
+	pthread_atfork(NULL, NULL, forget_symbolizer);
+	errno = error;
 }
 
-/* A module that cannot be opened is remembered too, so that it warns once. NULL when memory runs out. */
-static struct known_module *find_module(struct fuw_symbolizer *symbolizer, const struct fuw_location *location,
-					const struct fuw_module *loaded)
+struct fuw_symbolizer *fuw_symbolizer_or_default(struct fuw_symbolizer *symbolizer)
 {
-	const struct module_key key = key_of(location, loaded);
-	struct known_module *const *found = tfind(&key, &symbolizer->modules, compare_keys);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct fuw_symbolizer *kept = symbolizer ? symbolizer : atomic_load(&kept_symbolizer), *made;
 
-	if (found)
-		return *found;
-
-	const size_t path_size = strlen(key.path) + 1;
-	struct known_module *known = calloc(1, sizeof *known + path_size);
-
-	if (!known)
+	if (kept)
+		return kept;
+	pthread_once(&once, watch_forks);
+	if (fuw_symbolizer_create(NULL, &made) != 0)
 		return NULL;
-	known->key = (struct module_key){memcpy(known->path, key.path, path_size), key.version};
-	known->module.config = &symbolizer->config;
-	known->status = fuw_locate_module(&known->module, location, loaded);
-
-	const bool may_pass = known->status == -ENOMEM || known->status == -EMFILE || known->status == -ENFILE;
-
-	if (!may_pass && tsearch(known, &symbolizer->modules, compare_keys))
-		return known;
-	free_module(known);
-	return NULL;
+	/* Crash handlers use it, and must not wait for a network. */
+	made->modules.server.is_given_up = true;
+	if (atomic_compare_exchange_strong(&kept_symbolizer, &kept, made))
+		return made;
+	fuw_symbolizer_destroy(made);
+	return kept;
 }
 
-static uint64_t lookup_address(uint64_t address, uint32_t flags)
+static int resolve(struct fuw_symbolizer *symbolizer, const struct module_request *request, uint32_t flags,
+		   struct fuw_symbol **result)
 {
-	/* Nothing called a signal trampoline: the kernel pushed the address of its first instruction. */
-	return flags & (FUW_FRAME_INTERRUPTED | FUW_FRAME_SIGNAL) ? address : address - 1;
-}
-
-static int resolve(struct fuw_symbolizer *symbolizer, const struct fuw_location *location,
-		   const struct fuw_module *loaded, uint32_t flags, struct fuw_symbol **result)
-{
+	const struct fuw_location *location = request->location;
 	const struct caller_state state = enter(symbolizer);
-	struct known_module *known = find_module(symbolizer, location, loaded);
+	struct known_module *known = fuw_cache_find(&symbolizer->modules, request);
 
 	if (known && known->status == 0)
-		*result = fuw_module_resolve(&known->module, lookup_address(location->offset, flags));
+		*result = fuw_module_resolve(&known->module, fuw_lookup_address(location->offset, flags));
+	fuw_cache_settle(&symbolizer->modules, known, location->module);
 	leave(symbolizer, state);
 	if (!known || !*result)
 		return known && known->status ? known->status : -ENOMEM;
 	for (struct fuw_symbol *symbol = *result; symbol; symbol = symbol->inlined_into ? symbol + 1 : NULL) {
-		symbol->module = known->path;
+		symbol->module = known->key.path;
 		symbol->offset = location->offset;
 	}
 	return 0;
 }
 
-int fuw_symbolize_location(struct fuw_symbolizer *symbolizer, const struct fuw_location *location, uint32_t flags,
-			   struct fuw_symbol **symbol)
+int fuw_symbolize_source(struct fuw_symbolizer *symbolizer, const struct fuw_location *location,
+			 const struct module_source *source, uint32_t flags, struct fuw_symbol **symbol)
 {
 	if (symbol)
 		*symbol = NULL;
-	if (!symbol || !symbolizer || !location || !is_understood(&location->size, sizeof *location) ||
-	    !location->module || location->build_id_size > FUW_BUILD_ID_MAX)
+	if (!symbol || !location || !fuw_is_understood(&location->size, sizeof *location) || !location->module ||
+	    location->build_id_size > FUW_BUILD_ID_MAX)
 		return -EINVAL;
-	return resolve(symbolizer, location, NULL, flags, symbol);
+	symbolizer = fuw_symbolizer_or_default(symbolizer);
+	return symbolizer ? resolve(symbolizer, &(struct module_request){location, NULL, source}, flags, symbol)
+			  : -ENOMEM;
 }
 
-/* For registered code, or with an empty name for an address that nothing holds. */
-static int symbol_without_file(const char *name, uint64_t offset, struct fuw_symbol **result)
+int fuw_symbolize_location(struct fuw_symbolizer *symbolizer, const struct fuw_location *location, uint32_t flags,
+			   struct fuw_symbol **symbol)
 {
-	const int error = errno;
-	const size_t name_size = strlen(name) + 1;
-	struct fuw_symbol *symbol = malloc(sizeof *symbol + name_size);
+	return fuw_symbolize_source(symbolizer, location, NULL, flags, symbol);
+}
 
-	errno = error;
-	if (!symbol)
-		return -ENOMEM;
-	*symbol = (struct fuw_symbol){.function = *name ? memcpy(symbol + 1, name, name_size) : NULL, .offset = offset};
+static bool read_own_generated(void *arg, const char *path)
+{
+	struct fuw_symbolizer *symbolizer = arg;
+	const int status = fuw_generated_read(&symbolizer->own_generated, path, geteuid());
+
+	if (!symbolizer->has_warned_of_generated && (status == -EPERM || status == -ENOEXEC)) {
+		symbolizer->has_warned_of_generated = true;
+		fuw_warn(&symbolizer->config, "%s %s, so generated code may lack names; remove it", path,
+			 status == -EPERM ? "is not a plain file of this user or of root" : "is damaged");
+	}
+	return status != -EPERM && status != -ENOENT;
+}
+
+/* For an address outside every module. `registered` is NULL, or the range that holds it. */
+static int resolve_generated(struct fuw_symbolizer *symbolizer, uintptr_t pc, uint32_t flags,
+			     const struct fuw_module *registered, struct fuw_symbol **result)
+{
+	const struct caller_state state = enter(symbolizer);
+	const char *name = registered ? registered->code_name : "";
+	const size_t name_size = strlen(name) + 1;
+	struct fuw_symbol *symbol = fuw_checked(calloc(1, sizeof *symbol + name_size));
+	uint64_t start = 0;
+
+	if (symbol && *name) {
+		symbol->function = memcpy(symbol + 1, name, name_size);
+		start = registered->bias;
+	} else if (symbol && fuw_own_jit_paths(read_own_generated, symbolizer)) {
+		fuw_generated_find(&symbolizer->own_generated, fuw_lookup_address(pc, flags),
+				   symbolizer->config.options, symbol, &start);
+	}
+	if (symbol)
+		symbol->offset = pc - start;
+	fuw_cache_settle(&symbolizer->modules, NULL, "the names of generated code");
+	leave(symbolizer, state);
 	*result = symbol;
-	return 0;
+	return symbol ? 0 : -ENOMEM;
+}
+
+static struct fuw_location location_in(const struct fuw_module *loaded, const void *pc)
+{
+	return (struct fuw_location){.module = loaded->path,
+				     .offset = (uintptr_t)pc - loaded->bias,
+				     .build_id = loaded->build_id,
+				     .build_id_size = loaded->build_id_size};
 }
 
 int fuw_symbolize(struct fuw_symbolizer *symbolizer, const void *pc, uint32_t flags, struct fuw_symbol **symbol)
 {
 	struct fuw_module loaded = {.size = sizeof loaded};
 
-	if (symbol)
-		*symbol = NULL;
-	if (!symbol || !symbolizer)
+	if (!symbol)
 		return -EINVAL;
-	if (fuw_module_find((const void *)lookup_address((uintptr_t)pc, flags), &loaded) != 0 ||
-	    (!loaded.path && !*loaded.code_name))
-		return symbol_without_file("", (uintptr_t)pc, symbol);
-	if (!loaded.path)
-		return symbol_without_file(loaded.code_name, (uintptr_t)pc - loaded.bias, symbol);
+	*symbol = NULL;
+	symbolizer = fuw_symbolizer_or_default(symbolizer);
+	if (!symbolizer)
+		return -ENOMEM;
 
-	const struct fuw_location location = {.module = loaded.path,
-					      .offset = (uintptr_t)pc - loaded.bias,
-					      .build_id = loaded.build_id,
-					      .build_id_size = loaded.build_id_size};
+	const bool is_known = fuw_module_find((const void *)fuw_lookup_address((uintptr_t)pc, flags), &loaded) == 0;
 
-	return resolve(symbolizer, &location, &loaded, flags, symbol);
+	if (!is_known || !loaded.path)
+		return resolve_generated(symbolizer, (uintptr_t)pc, flags, is_known ? &loaded : NULL, symbol);
+
+	const struct fuw_location location = location_in(&loaded, pc);
+
+	return resolve(symbolizer, &(struct module_request){&location, &loaded, NULL}, flags, symbol);
+}
+
+struct frame_facts fuw_symbolizer_facts(struct fuw_symbolizer *symbolizer, const void *pc, uint32_t flags)
+{
+	struct fuw_module loaded = {.size = sizeof loaded};
+	struct function_extent extent = {0};
+
+	if (fuw_module_find((const void *)fuw_lookup_address((uintptr_t)pc, flags), &loaded) != 0 || !loaded.path)
+		return (struct frame_facts){.flags = flags};
+
+	const struct fuw_location location = location_in(&loaded, pc);
+	const struct caller_state state = enter(symbolizer);
+	struct known_module *known =
+		fuw_cache_find(&symbolizer->modules, &(struct module_request){&location, &loaded, NULL});
+
+	if (known && known->module.file)
+		fuw_extent_at(&known->module.names.extents, fuw_lookup_address(location.offset, flags), &extent);
+	fuw_cache_settle(&symbolizer->modules, known, location.module);
+	leave(symbolizer, state);
+	return (struct frame_facts){flags | (extent.is_signal_trampoline ? FUW_FRAME_SIGNAL : 0), extent.start,
+				    extent.is_outermost};
+}
+
+bool fuw_symbolizer_ran_short(struct fuw_symbolizer *symbolizer)
+{
+	const struct caller_state state = enter(symbolizer);
+	const bool ran_short = symbolizer->modules.ran_short;
+
+	leave(symbolizer, state);
+	return ran_short;
 }
 
 void fuw_symbol_free(struct fuw_symbol *symbol)
@@ -273,8 +304,8 @@ static bool place_in_module(struct symbols_module *module, const struct named_ad
 	const bool is_fixed = module->file->header.e_type == ET_EXEC;
 	uint64_t start = 0;
 
-	if (named->name &&
-	    !fuw_module_find_name(module, named->name, (named->address - named->distance) % SMALLEST_PAGE, &start)) {
+	if (named->name && !fuw_symbol_named(&module->names.own, named->name,
+					     (named->address - named->distance) % SMALLEST_PAGE, &start)) {
 		fuw_module_warn(
 			module,
 			"%s has no %s where the log says, so it is another build; put the right one in its place",
@@ -285,14 +316,21 @@ static bool place_in_module(struct symbols_module *module, const struct named_ad
 	return is_fixed || named->name || named->distance != named->address;
 }
 
+static struct known_module *module_at(struct fuw_symbolizer *symbolizer, const char *path)
+{
+	return fuw_cache_find(&symbolizer->modules,
+			      &(struct module_request){.location = &(struct fuw_location){.module = path}});
+}
+
 bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_address *named, uint64_t *offset,
 			  uint32_t *flags)
 {
 	const struct caller_state state = enter(symbolizer);
-	struct known_module *known = find_module(symbolizer, &(struct fuw_location){.module = named->path}, NULL);
-	const bool ok = known && known->status == 0 && place_in_module(&known->module, named, offset);
+	struct known_module *known = module_at(symbolizer, named->path);
+	const bool ok = known && known->module.file && place_in_module(&known->module, named, offset);
 
 	*flags = ok && is_signal_trampoline(known->module.file, *offset) ? FUW_FRAME_SIGNAL : 0;
+	fuw_cache_settle(&symbolizer->modules, known, named->path);
 	leave(symbolizer, state);
 	return ok;
 }
@@ -300,8 +338,9 @@ bool fuw_symbolizer_place(struct fuw_symbolizer *symbolizer, const struct named_
 bool fuw_symbolizer_can_open(struct fuw_symbolizer *symbolizer, const char *path)
 {
 	const struct caller_state state = enter(symbolizer);
-	const struct known_module *known = find_module(symbolizer, &(struct fuw_location){.module = path}, NULL);
+	struct known_module *known = module_at(symbolizer, path);
 
+	fuw_cache_settle(&symbolizer->modules, known, path);
 	leave(symbolizer, state);
 	return known && known->status == 0;
 }

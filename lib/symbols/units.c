@@ -1,5 +1,6 @@
 #include "symbols/units.h"
 
+#include "symbols/shortage.h"
 #include "symbols/split.h"
 
 #include <search.h>
@@ -43,7 +44,7 @@ static uint64_t first_code_of(const struct elf_file *file)
 
 struct units *fuw_units_open(struct elf_file *file, const struct elf_file *module, const struct debug_search *search)
 {
-	struct units *units = calloc(1, sizeof *units);
+	struct units *units = fuw_checked(calloc(1, sizeof *units));
 
 	if (!units)
 		return NULL;

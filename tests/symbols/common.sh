@@ -2,6 +2,7 @@
 # Sourced after tap.sh by the tests of symbols.
 here=${top_srcdir:?}/tests/symbols
 export LC_ALL=C
+unset DEBUGINFOD_URLS
 
 symbolize() {
 	"${fastunwind:?}" symbolize "$@"

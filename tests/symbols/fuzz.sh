@@ -20,8 +20,8 @@ for version in 4 5; do
 done
 objcopy --dump-section .debug_rnglists=data/ranges --dump-section .debug_aranges=data/units module
 
-check "debug data" fuzz symbolize_dwarf data "$symbols"/{debug_file,elf_file,lines,package,range_list,range_map,symbol_table}.c \
+check "debug data" fuzz symbolize_dwarf data "$symbols"/{debug_file,elf_file,lines,package,range_list,range_map,shortage,symbol_table}.c \
 	"${dwarf_flags[@]}" "${dwarf_libs[@]}" -lelf -lz
 check "logs and addresses" fuzz symbolize_log logs "$tools"/symbolize/{addresses,digits,filter,glibc_line,json,line_reader,print,raw}.c \
-	"$tools"/common/{memory,text}.c "$symbols/format.c"
+	"$tools"/common/{memory,text}.c "$symbols"/{format,shorten}.c
 finish

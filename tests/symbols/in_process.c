@@ -131,11 +131,10 @@ static void replaced(void)
 {
 	void *module;
 	const void *first = load("first", &module);
-	struct fuw_symbol *symbol;
 
 	EXPECT(rename("second.so", "plugin.so") == 0);
-	EXPECT(fuw_symbolize(symbolizer, first, FUW_FRAME_INTERRUPTED, &symbol) == -ESTALE && !symbol);
-	EXPECT(is_named(first, NULL) && warning_count == 1);
+	EXPECT(is_named(first, "first") && warning_count <= 1);
+	EXPECT(dlclose(module) == 0 && is_named(load("second", &module), "second"));
 }
 
 static void deleted(void)

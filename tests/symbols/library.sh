@@ -29,7 +29,7 @@ with_plugins() {
 }
 for style in sha1 none; do
 	check "libraries that are loaded later, one in another's place (build id $style)" with_plugins reloaded $style
-	check "a library whose file was replaced is refused (build id $style)" with_plugins replaced $style
+	check "a library whose file was replaced keeps its own names (build id $style)" with_plugins replaced $style
 done
 
 prints() {
@@ -45,8 +45,8 @@ check "the example of fuw_symbolize(3)" example symbolize
 check "the example of fuw_print_stack(3)" example print_stack
 
 exports() {
-	nm -D --defined-only "$built_libs/libfastunwind-symbols.so" | awk '$2 != "A" { print $3 }' | sort |
-		diff - <(sed -n 's/^FUW_API [a-z]* \([a-z_]*\)(.*/\1@@FASTUNWIND_SYMBOLS_1.0/p' \
+	nm -D --defined-only "$built_libs/libfastunwind-symbols.so" | sed -n 's/.* \(.*\)@@FASTUNWIND_SYMBOLS_1\.[0-9]*$/\1/p; t; / A /!p' | sort |
+		diff - <(sed -n 's/^FUW_API [a-z]* \([a-z_]*\)(.*/\1/p' \
 			"$top_srcdir/lib/include/fastunwind-symbols.h" | sort)
 }
 check "it exports what its header declares, with a version" exports

@@ -161,9 +161,10 @@ static int run_with(int argc, char **argv, const char **folders)
 	printer.symbolizer = open_symbolizer(&config);
 
 	const bool ok = server.module ? serve_addresses(&server, argv + optind) : filter_logs(&printer, argv + optind);
+	const bool ran_short = fuw_symbolizer_ran_short(printer.symbolizer);
 
 	fuw_symbolizer_destroy(printer.symbolizer);
-	return ok ? STATUS_OK : STATUS_FAILED;
+	return ok && !ran_short ? STATUS_OK : STATUS_FAILED;
 }
 
 static int run(int argc, char **argv)

@@ -1,4 +1,6 @@
 tools_fastunwind_SOURCES += tools/cli/symbolize.c
+# The symbolizer refers to it weakly; see lib/symbols/debuginfod.h.
+tools_fastunwind_LDFLAGS = -Wl,-u,fuw_server_fetch
 tools_libtools_la_SOURCES += \
 	tools/symbolize/addresses.c tools/symbolize/addresses.h tools/symbolize/filter.c tools/symbolize/filter.h \
 	tools/symbolize/glibc_line.c tools/symbolize/glibc_line.h tools/symbolize/json.c tools/symbolize/json.h \

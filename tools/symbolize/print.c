@@ -16,8 +16,9 @@ struct cycle {
 
 static struct frame_style style_of(const struct printer *printer, const char *prefix)
 {
-	return (struct frame_style){printer->stream, print_text, prefix ? prefix : "", printer->crlf ? "\r\n" : "\n",
-				    printer->colour};
+	return (struct frame_style){printer->stream,	  print_text,
+				    prefix ? prefix : "", printer->crlf ? "\r\n" : "\n",
+				    printer->colour,	  printer->short_names};
 }
 
 void print_frame(const struct printer *printer, const char *label, const struct stack_frame *frame)

@@ -13,6 +13,7 @@ struct printer {
 	bool json;   /* one object on one line for each stack */
 	bool colour; /* take it from wants_colour() */
 	bool crlf;
+	bool short_names; /* in text, as fuw_shorten_name() makes them */
 };
 
 /* A symbolizer whose warnings go through message(). config may be NULL. Ends the program when out of memory. */

@@ -2,6 +2,7 @@
 
 #include "common/message.h"
 #include "symbolize/print.h"
+#include "symbols/symbolizer.h"
 
 #include <stdlib.h>
 
@@ -41,9 +42,12 @@ struct fuw_symbol *resolve_frame(struct fuw_symbolizer *symbolizer, const struct
 	const char *code = frame->code && *frame->code && !frame->module ? frame->code : NULL;
 	struct fuw_symbol *symbol = NULL;
 
-	*plain = (struct fuw_symbol){
-		.function = code, .module = frame->module, .offset = frame->module || code ? frame->offset : frame->pc};
+	*plain = (struct fuw_symbol){.function = code,
+				     .file = code ? frame->code_file : NULL,
+				     .line = code ? frame->code_line : 0,
+				     .module = frame->module,
+				     .offset = frame->module || code ? frame->offset : frame->pc};
 	if (frame->module)
-		fuw_symbolize_location(symbolizer, &location, frame->flags, &symbol);
+		fuw_symbolize_source(symbolizer, &location, frame->source, frame->flags, &symbol);
 	return symbol;
 }

@@ -12,6 +12,9 @@ struct stack_frame {
 	const char *code;   /* NULL, or the name of registered code */
 	const void *image;  /* NULL, or the module's bytes, as for another process's vDSO */
 	size_t image_size;
+	const struct module_source *source; /* NULL, or as for fuw_symbolize_source() */
+	const char *code_file;		    /* NULL, or where the generated code came from */
+	uint32_t code_line;
 	const char *prefix; /* NULL, or what a logger put before the line */
 	/* Recursion that is folded already: the repeat_frames frames that end here occur repeat_times times. */
 	uint64_t repeat_frames, repeat_times;
