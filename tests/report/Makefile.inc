@@ -1,7 +1,10 @@
-report_scripts = tests/report/browser.sh tests/report/formats.sh tests/report/fuzz.sh tests/report/pprof.sh \
-	tests/report/refusals.sh
-EXTRA_DIST += $(report_scripts) perf/report.sh tests/report/common.sh tests/report/visit.js tests/fuzz/recording.c \
+report_scripts = tests/report/browser.sh tests/report/filters.sh tests/report/formats.sh tests/report/fuzz.sh \
+	tests/report/later.sh tests/report/memory.sh tests/report/pprof.sh tests/report/refusals.sh \
+	tests/report/speedscope.sh
+EXTRA_DIST += $(report_scripts) perf/report.sh tests/report/chromium.js tests/report/common.sh \
+	tests/report/speedscope.js tests/report/starve.c tests/report/visit.js tests/fuzz/recording.c \
 	tests/fuzz/suppressions.c tests/fixtures/recording-v1-cpu.rec tests/fixtures/recording-v1-heap.rec \
+	tests/fixtures/recording-v2-heap.rec tests/fixtures/recording-v2-threads.rec \
 	tests/fixtures/report-v1-cpu.json tests/fixtures/report-v1-heap.json
 
 if TOOLS

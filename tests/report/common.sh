@@ -5,6 +5,9 @@
 synthesize=${top_builddir:?}/tests/report/synthesize
 cpu=$top_srcdir/tests/fixtures/recording-v1-cpu.rec
 heap=$top_srcdir/tests/fixtures/recording-v1-heap.rec
+threads=$top_srcdir/tests/fixtures/recording-v2-threads.rec
+late=$top_srcdir/tests/fixtures/recording-v2-heap.rec
+for name in rebuilt early sampled; do "$synthesize" $name >$name.rec; done
 "$synthesize" hostile >hostile.rec
 
 report() {

@@ -2,11 +2,11 @@
 # The pprof output, as Go's own tool reads it.
 # shellcheck source=tests/report/common.sh
 . "${top_srcdir:?}/tests/report/common.sh"
-need go
+need go objdump
 
-# pprof RECORDING OPTION...: a complaint is a failure too.
+# pprof RECORDING OPTION...: a complaint is a failure too. $base names a base.
 pprof() {
-	report --format pprof "$1" >profile.pb.gz &&
+	report --format pprof ${base:+--base "$base"} "$1" >profile.pb.gz &&
 		HOME=$PWD go tool pprof "${@:2}" profile.pb.gz >shown 2>complaints && ! grep -v '^tagfocus:' complaints
 }
 
@@ -39,4 +39,43 @@ large_is_whole() {
 	"$synthesize" 3000 >large.rec && pprof large.rec -top -sample_index=samples -nodecount=1 && holds 'of 14991 total' <shown
 }
 check "pprof reads a profile of many buffers" large_is_whole
+
+threads_are_labels() {
+	pprof "$threads" -top -tagfocus=thread=worker-1 -sample_index=samples && holds 'accounting for 600,' <shown &&
+		holds '20.0% of the CPU time is missing' <shown && holds 'File: app' <shown &&
+		pprof "$threads" -top -tagfocus=tid=103 -sample_index=samples && holds 'accounting for 300,' <shown &&
+		pprof "$threads" -top -tagfocus=state=waiting -sample_index=samples && holds 'accounting for 400,' <shown
+}
+check "pprof picks a thread by its name or id, and says what is missing" threads_are_labels
+
+snapshot_is_in_use() {
+	pprof "$late" -top -unit=B && holds 'Type: inuse_space' <shown && holds '1000000B 72.70% 72.70%' <shown &&
+		pprof "$late" -top -inuse_objects && holds 'of 1012 total' <shown &&
+		base=early.rec pprof "$late" -top -unit=B && holds '800000B' <shown && holds '-8000B' <shown && ! grep make_table shown
+}
+check "pprof opens a snapshot on inuse_space, and shows a difference" snapshot_is_in_use
+
+cat >spin.c <<'END'
+__attribute__((noinline)) void spin(void) { for (volatile int i = 0; i < 1000000; i++); }
+END
+echo '#include <time.h>
+void spin(void); int main(void) { while (clock() < CLOCKS_PER_SEC / 8) spin(); }' >main.c
+
+# disassembles FLAG...: the samples must lie on the instructions of the loop, which a wrong mapping would miss.
+disassembles() {
+	$CC -O1 -g "$@" main.c -o app && "$fastunwind" profile -o app.rec -- ./app &&
+		pprof app.rec -sample_index=samples '-disasm=^spin$' && cat shown &&
+		test "$(awk '$1 ~ /^[0-9]+$/ && $3 ~ /^[0-9a-f]+:$/ { sum += $1 } END { print sum }' shown)" = \
+			"$(report -f folded app.rec | awk '/;spin [0-9]+$/ { sum += $NF } END { print sum + 0 }')" &&
+		pprof app.rec -top && holds 'File: app' <shown
+}
+$CC -O1 -g -shared -fPIC spin.c -o libspin.so
+check "pprof disassembles a position-independent program" disassembles -fPIE -pie spin.c
+check "pprof disassembles a program with fixed addresses" disassembles -no-pie spin.c
+check "pprof disassembles a library" disassembles -Wl,--no-as-needed "$PWD/libspin.so"
+if command -v ld.lld >/dev/null; then
+	check "pprof disassembles what lld linked" disassembles -fuse-ld=lld spin.c
+else
+	missing "pprof disassembles what lld linked" lld
+fi
 finish

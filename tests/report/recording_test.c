@@ -1,6 +1,8 @@
 #include "tests/support/unit.h"
 
 #include "recording/file.h"
+#include "recording/bytes.h"
+#include "report/select.h"
 #include "report/suppress.h"
 
 #include <fnmatch.h>
@@ -51,6 +53,24 @@ static void make_any(struct recording *recording)
 			entry.values[value] = below(2) ? any_number(50) : 0;
 		recording_add_entry(recording, &entry);
 		recording_note(recording, "%s", any_name());
+		recording_add_segment(recording, &(struct recorded_segment){below(recording->modules.count), any_number(64), any_number(64), any_number(64)});
+		recording_add_moment(recording, any_number(40), any_number(64), any_number(64), &(struct recorded_holding){entry.stack, any_number(64)}, 1);
+	}
+}
+
+static void make_any_profile(struct recording *recording)
+{
+	recording_init(recording, RECORDING_WALL);
+	recording->period_ns = 1000 + below(100000);
+	recording_add_process(recording, 1, any_name());
+	for (int i = 0; i < 200; i++) {
+		const uint32_t frame = recording_frame(recording, 0, below(4));
+		struct sample_event event = {.time_ns = UINT64_C(1000) * below(5000), .weight = below(2) ? below(30) : 1};
+
+		event.thread = recording_thread(recording, 0, below(3), any_name());
+		event.stack = recording_stack(recording, below(recording->stacks.count), frame);
+		event.flags = below(ENTRY_FLAGS + 1);
+		recording_add_sample(recording, &event);
 	}
 }
 
@@ -100,8 +120,8 @@ START_TEST(what_is_written_is_read_back)
 		struct recording first, second;
 
 		srandom(seed);
-		make_any(&first);
-		recording_init(&second, RECORDING_HEAP);
+		(seed % 2 ? make_any : make_any_profile)(&first);
+		recording_init(&second, first.kind);
 
 		const struct body body = write_body(&first);
 
@@ -113,7 +133,10 @@ START_TEST(what_is_written_is_read_back)
 		ck_assert_uint_eq(again.size, body.size);
 		ck_assert_mem_eq(again.data, body.data, body.size);
 		ck_assert_mem_eq(&after, &before, sizeof before);
-		ck_assert_mem_eq(second.lines.at, first.lines.at, first.lines.count * sizeof *first.lines.at);
+		if (seed % 2)
+			ck_assert_mem_eq(second.lines.at, first.lines.at, first.lines.count * sizeof *first.lines.at);
+		else
+			ck_assert_mem_eq(second.samples.at, first.samples.at, first.samples.count * sizeof *first.samples.at);
 		ck_assert_mem_eq(second.stacks.at, first.stacks.at, first.stacks.count * sizeof *first.stacks.at);
 		for (size_t i = 0; i < first.frames.count; i++)
 			ck_assert_uint_eq(second.frames.at[i].address, first.frames.at[i].address);
@@ -137,6 +160,112 @@ START_TEST(every_shortened_body_is_refused)
 	for (size_t size = 0; size < body.size; size++)
 		ck_assert_ptr_nonnull(fault_in(body.data, size));
 	free(body.file);
+	recording_free(&recording);
+}
+END_TEST
+
+static uint64_t take_number(const uint8_t **at)
+{
+	uint64_t number = 0;
+
+	for (unsigned shift = 0;; shift += 7) {
+		number |= (uint64_t)(**at & 0x7f) << shift;
+		if (*(*at)++ < 0x80)
+			return number;
+	}
+}
+
+START_TEST(what_a_later_release_adds_is_skipped)
+{
+	struct recording first, second;
+	struct byte_buffer later = {0};
+
+	srandom(1);
+	make_any(&first);
+
+	const struct body body = write_body(&first);
+
+	/* A section with an unknown tag goes before each known one, and each of those gets one more byte. */
+	for (const uint8_t *at = body.data; at < body.data + body.size;) {
+		const uint64_t tag = take_number(&at), size = take_number(&at);
+		uint8_t *longer = memcpy(allocate(size + 1, 1), at, size);
+
+		put_number(&later, 1000 + tag);
+		put_counted(&later, "unknown", 7);
+		put_number(&later, tag);
+		put_counted(&later, longer, size + 1);
+		at += size;
+		free(longer);
+	}
+	recording_init(&second, RECORDING_HEAP);
+	ck_assert_pstr_eq(recording_decode(&second, RECORDING_VERSION, later.at, later.count), NULL);
+
+	const struct body again = write_body(&second);
+
+	ck_assert_uint_eq(again.size, body.size);
+	ck_assert_mem_eq(again.data, body.data, body.size);
+	free(again.file);
+	free(body.file);
+	free(later.at);
+	recording_free(&first);
+	recording_free(&second);
+}
+END_TEST
+
+START_TEST(a_range_keeps_the_periods_that_begin_in_it)
+{
+	for (unsigned seed = 1; seed <= 100; seed++) {
+		struct recording recording;
+		uint64_t inside = 0, listed = 0;
+
+		srandom(seed);
+		make_any_profile(&recording);
+
+		const uint64_t from_ns = below(2500000);
+		const struct selection selection = {.from_ns = from_ns, .to_ns = from_ns + 500000 + below(2000000)};
+
+		for (size_t i = 0; i < recording.samples.count; i++)
+			for (uint32_t period = 0; period < recording.samples.at[i].weight; period++) {
+				const uint64_t time = recording.samples.at[i].time_ns + period * recording.period_ns;
+
+				inside += time >= selection.from_ns && time < selection.to_ns;
+			}
+		ck_assert(selection_apply(&selection, &recording, "test", false));
+		for (size_t i = 0; i < recording.samples.count; i++)
+			listed += recording.samples.at[i].weight;
+		ck_assert_uint_eq(recording_totals(&recording).values[VALUE_COUNT], inside);
+		ck_assert_uint_eq(listed, inside);
+		recording_free(&recording);
+	}
+}
+END_TEST
+
+START_TEST(a_timeline_stays_bounded_and_even_and_keeps_its_peak)
+{
+	enum { MOMENTS = 20000, PEAK = 777, SITES = 40 };
+	struct recorded_holding holdings[SITES];
+	struct recording recording;
+	bool has_peak = false;
+
+	recording_init(&recording, RECORDING_HEAP);
+	for (uint32_t time = 0; time < MOMENTS; time++) {
+		for (uint32_t site = 0; site < SITES; site++)
+			holdings[site] = (struct recorded_holding){site, time + site * 7 % SITES + 1};
+		recording_add_moment(&recording, time, time == PEAK ? 1000 : below(100), 0, holdings, SITES);
+		ck_assert(recording.moments.count <= RECORDING_MAX_MOMENTS);
+	}
+	ck_assert_uint_eq(recording.holdings.count, recording.moments.count * RECORDING_MAX_HOLDINGS);
+	ck_assert_uint_eq(recording.moments.at[0].time_ns, 0);
+	ck_assert_uint_eq(recording.moments.at[recording.moments.count - 1].time_ns, MOMENTS - 1);
+	for (size_t i = 1; i < recording.moments.count; i++) {
+		const struct recorded_moment *moment = &recording.moments.at[i];
+
+		has_peak |= moment->time_ns == PEAK;
+		ck_assert_uint_lt(moment->time_ns - moment[-1].time_ns, MOMENTS / 100);
+		for (uint32_t at = 0; at < moment->holding_count; at++)
+			ck_assert(recording.holdings.at[moment->first_holding + at].bytes == moment->time_ns + SITES - at);
+	}
+	ck_assert(has_peak);
 	recording_free(&recording);
 }
 END_TEST
@@ -209,6 +338,9 @@ Suite *test_suite(void)
 
 	tcase_add_test(all, what_is_written_is_read_back);
 	tcase_add_test(all, every_shortened_body_is_refused);
+	tcase_add_test(all, what_a_later_release_adds_is_skipped);
+	tcase_add_test(all, a_range_keeps_the_periods_that_begin_in_it);
+	tcase_add_test(all, a_timeline_stays_bounded_and_even_and_keeps_its_peak);
 	tcase_add_test(all, limits_are_enforced);
 	tcase_add_test(all, patterns_agree_with_fnmatch);
 	suite_add_tcase(suite, all);

@@ -45,10 +45,20 @@ check "no recording" refuses 2 'name one recording'
 check "an unknown format" refuses 2 'svg is not text, folded' --format svg "$cpu"
 check "a heap's value for a profile" refuses 2 'no value named leaked_bytes' --value leaked_bytes "$cpu"
 check "a negative length" refuses 2 '--top takes a whole number' --top -1 "$cpu"
+check "a thread that is not there" refuses 1 'has no thread nobody; it has app (100), worker-1 (102)' --thread nobody "$threads"
+check "a thread where none was recorded" refuses 1 'does not tell threads apart' --thread app "$cpu"
+check "a process that is not there" refuses 1 'has no process 7' --process 7 "$threads"
+check "a time where none was recorded" refuses 1 'holds no times' --from 1 "$cpu"
+check "a time with a comma" refuses 2 '--from takes the seconds' --from 1,5 "$threads"
+check "a range that ends first" refuses 2 '--to must be later' --from 2 --to 1 "$threads"
+check "a base of another kind" refuses 1 'compare two of one kind' --base "$heap" "$cpu"
+check "a damaged base" refuses 1 'short.rec is damaged' --base short.rec "$cpu"
+check "a debug folder that is not there" refuses 2 'absent is not a folder' -d absent "$cpu"
 check "a full disk" refuses 1 'cannot write /dev/full' -o /dev/full "$cpu"
 
 keeps_files() {
 	cp "$cpu" own.rec && echo old >old.txt && refuses 2 'would replace the recording' -o ./own.rec own.rec &&
+		refuses 2 'would replace the recording' -o own.rec --base own.rec "$cpu" &&
 		refuses 1 damaged -o old.txt short.rec && cmp own.rec "$cpu" && holds old <old.txt
 }
 check "neither the recording nor an earlier report is lost" keeps_files

@@ -373,6 +373,7 @@ const char *recording_decode(struct recording *recording, uint32_t version, cons
 {
 	struct decoder decoder = {.at = body, .end = body + size, .version = version, .recording = recording};
 
+	recording->version = version;
 	APPEND(decoder.strings, 0);
 	APPEND(decoder.stacks, 0);
 	APPEND(decoder.threads, 0);

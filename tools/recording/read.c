@@ -20,9 +20,8 @@ static bool is_unreadable(FILE *stream, const char *name)
 	if (stream && !ferror(stream))
 		return false;
 	if (errno == ENOMEM)
-		message("out of memory while reading %s; free some, or raise the limit (ulimit -v)", name);
-	else
-		message("cannot read %s: %s; name a file that `fastunwind heap` or `fastunwind profile` wrote", name,
+		out_of_memory();
+	message("cannot read %s: %s; name a file that `fastunwind heap` or `fastunwind profile` wrote", name,
 			strerror(errno));
 	return true;
 }

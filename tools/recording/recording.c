@@ -241,6 +241,11 @@ const char *recording_kind_name(enum recording_kind kind)
 	return kind == RECORDING_HEAP ? "heap" : kind == RECORDING_CPU ? "cpu" : "wall";
 }
 
+const char *code_kind_name(enum code_kind kind)
+{
+	return kind == CODE_KERNEL ? "kernel" : kind == CODE_GENERATED ? "generated" : "file";
+}
+
 const char *recording_value_name(const struct recording *recording, enum value value)
 {
 	static const char *const names[VALUE_KINDS] = {

@@ -99,6 +99,9 @@ static inline size_t recording_value_count(const struct recording *recording)
 /* "heap", "cpu" or "wall". */
 const char *recording_kind_name(enum recording_kind kind);
 
+/* "file", "kernel" or "generated". */
+const char *code_kind_name(enum code_kind kind);
+
 /* The name that JSON and --value use, such as "leaked_bytes". */
 const char *recording_value_name(const struct recording *recording, enum value value);
 

@@ -10,7 +10,7 @@ bool recording_write(const struct recording *recording, FILE *stream)
 	const int error = fuw_recording_encode(recording, &file, &size);
 
 	if (error == -ENOMEM)
-		allocate(SIZE_MAX, SIZE_MAX); /* says that memory ran out, and exits */
+		out_of_memory();
 	if (error)
 		return false;
 	fwrite(file, 1, size, stream);

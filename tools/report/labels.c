@@ -46,6 +46,10 @@ uint32_t label_for_frame(struct labels *labels, const struct recorded_frame *fra
 
 	if (function)
 		return label_for_string(labels, function);
+	if (recording->modules.at[frame->module].kind == CODE_KERNEL)
+		return label_for_text(labels, KERNEL_LABEL);
+	if (recording->modules.at[frame->module].kind == CODE_GENERATED || !frame->module)
+		return label_for_text(labels, GENERATED_LABEL);
 
 	const char *module = basename(recording->strings.at[recording->modules.at[frame->module].path]);
 	char *text = format_string("%.255s%s0x%" PRIx64, module, *module ? "+" : "", frame->address - frame->offset);

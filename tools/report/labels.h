@@ -17,7 +17,10 @@ void labels_free(struct labels *labels);
 uint32_t label_for_text(struct labels *labels, const char *text);
 uint32_t label_for_string(struct labels *labels, uint32_t string);
 
-/* Level 0 is the innermost inlined call. A function with no name is its module and its address. */
+/*
+ * Level 0 is the innermost inlined call. A function with no name is its module and its address, but
+ * code that has no file is one label, since its addresses tell a reader nothing.
+ */
 uint32_t label_for_frame(struct labels *labels, const struct recorded_frame *frame, uint32_t level);
 
 static inline uint32_t frame_levels(const struct recorded_frame *frame)
@@ -32,5 +35,7 @@ static inline const char *label_text(const struct labels *labels, uint32_t label
 
 /* What stands in for the empty stack. */
 #define NO_STACK_LABEL "[no stack]"
+#define KERNEL_LABEL "[kernel]"
+#define GENERATED_LABEL "[generated code]"
 
 #endif

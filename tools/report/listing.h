@@ -1,33 +1,42 @@
-/* What the two text reports share: the heading, and lists of the heaviest stacks. */
+/* What the text reports share: lists of the heaviest stacks, threads and processes. */
 #ifndef FUW_REPORT_LISTING_H
 #define FUW_REPORT_LISTING_H
 
-#include "report/labels.h"
+#include "report/entries.h"
+#include "report/report.h"
 #include "report/summary.h"
+#include "report/tree.h"
 
-struct ranked {
-	uint64_t weight, tiebreak;
-	uint32_t at;
+struct listing {
+	FILE *stream;
+	const struct recording *recording;
+	const struct report_options *options;
+	struct tree tree;
+	struct recorded_entry *entries; /* over all processes and threads */
+	size_t entry_count;
 };
 
-/* Heaviest first, then by tiebreak, then lowest position first. */
-void rank(struct ranked *items, size_t count);
+/* Each follows the heading. */
+void list_profile(struct listing *listing);
+void list_heap(struct listing *listing);
+void list_difference(struct listing *listing);
 
-void print_heading(FILE *stream, const struct recording *recording);
-
-/* The processes with most of a value, when there are several. */
-void print_processes(FILE *stream, const struct recording *recording, enum value value, size_t top);
+/* The name, and the end of the line. */
+void print_function(const struct listing *listing, uint32_t function);
 
 /* One line for each function, innermost first, and why the stack is not complete. */
-void print_recorded_stack(FILE *stream, struct labels *labels, const struct recorded_entry *entry);
+void print_recorded_stack(struct listing *listing, const struct recorded_entry *entry);
 
-/* Ends a list that was cut to `shown` items. */
-void print_rest(FILE *stream, size_t count, size_t shown);
+/* Ends a list of that many items, if it was cut. */
+void print_rest(const struct listing *listing, size_t count);
 
-/* One entry for each stack and stop, with the sums over all processes. To be freed. */
-struct recorded_entry *merge_processes(const struct recording *recording, size_t *count);
+/* The threads and the processes with most of a value, when there are several. */
+void print_tasks(const struct listing *listing, enum value value);
 
-/* The entries that have some of a value, ranked by it and then by another. To be freed. */
-struct ranked *rank_entries(const struct recorded_entry *entries, size_t *count, enum value first, enum value second);
+/* The listing's entries that have some of a value, ranked by it and then by another. To be freed. */
+struct ranked *rank_entries(const struct listing *listing, enum value first, enum value second, size_t *count);
+
+/* Turns such a ranking into one by function names. Each item is the heaviest entry of all with its names. */
+void rank_by_names(const struct listing *listing, enum value value, struct ranked *ranking, size_t *count);
 
 #endif

@@ -2,7 +2,10 @@
 #include "report/report.h"
 
 #include "recording/bytes.h"
+#include "report/entries.h"
 #include "report/labels.h"
+#include "report/mappings.h"
+#include "report/summary.h"
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -15,6 +18,7 @@ enum field {
 	PROFILE_LOCATION = 4,
 	PROFILE_FUNCTION = 5,
 	PROFILE_STRING = 6,
+	PROFILE_TIME = 9,
 	PROFILE_DURATION = 10,
 	PROFILE_PERIOD_TYPE = 11,
 	PROFILE_PERIOD = 12,
@@ -31,10 +35,12 @@ enum field {
 
 enum wire_type { WIRE_NUMBER = 0, WIRE_COUNTED = 2 };
 
-struct writer {
+struct pprof {
 	const struct recording *recording;
 	struct labels labels; /* also the string table */
+	struct pprof_mappings mappings;
 	struct index functions;
+	uint32_t pid_key, tid_key, thread_key;
 	struct byte_buffer profile, message, part;
 };
 
@@ -54,7 +60,7 @@ static void put_inner(struct byte_buffer *bytes, enum field field, struct byte_b
 	inner->count = 0;
 }
 
-static void put_numbers(struct writer *writer, struct byte_buffer *bytes, enum field field, const uint64_t *numbers,
+static void put_numbers(struct pprof *writer, struct byte_buffer *bytes, enum field field, const uint64_t *numbers,
 			size_t size)
 {
 	for (unsigned i = 0; i < size / sizeof *numbers; i++)
@@ -69,33 +75,77 @@ static void put_numbers(struct writer *writer, struct byte_buffer *bytes, enum f
 		put_numbers(writer, bytes, field, all, sizeof all); \
 	} while (0)
 
-static void put_type(struct writer *writer, enum field field, const char *name, const char *unit)
+static void put_type(struct pprof *writer, enum field field, const char *name, const char *unit)
 {
 	const uint32_t type = label_for_text(&writer->labels, name);
 
 	put_record(writer, &writer->profile, field, type, label_for_text(&writer->labels, unit));
 }
 
-static void put_types(struct writer *writer, enum value first)
+/* The names of Go's heap profiles, which pprof's options and other viewers know. They follow our own. */
+static const struct {
+	const char *name;
+	enum value value;
+} go_types[] = {
+	{"alloc_objects", VALUE_COUNT},
+	{"alloc_space", VALUE_BYTES},
+	{"inuse_objects", VALUE_LIVE_BLOCKS},
+	{"inuse_space", VALUE_LIVE_BYTES},
+};
+
+static const char *unit_of(enum value value)
+{
+	return value % 2 ? "bytes" : "count";
+}
+
+static void put_types(struct pprof *writer, enum value first)
 {
 	const struct recording *recording = writer->recording;
-	const char *kind = recording_kind_name(recording->kind);
-	const bool is_heap = recording->kind == RECORDING_HEAP;
+	const char *opening = recording_kind_name(recording->kind);
 
 	for (enum value value = 0; value < recording_value_count(recording); value++)
-		put_type(writer, PROFILE_SAMPLE_TYPE, recording_value_name(recording, value),
-			 value % 2 ? "bytes" : "count");
-	if (!is_heap) {
-		put_type(writer, PROFILE_SAMPLE_TYPE, kind, "nanoseconds");
-		put_type(writer, PROFILE_PERIOD_TYPE, kind, "nanoseconds");
+		put_type(writer, PROFILE_SAMPLE_TYPE, recording_value_name(recording, value), unit_of(value));
+	if (recording->kind == RECORDING_HEAP) {
+		for (size_t i = 0; i < sizeof go_types / sizeof *go_types; i++)
+			put_type(writer, PROFILE_SAMPLE_TYPE, go_types[i].name, unit_of(go_types[i].value));
+		put_type(writer, PROFILE_PERIOD_TYPE, "space", "bytes");
+		put_field(&writer->profile, PROFILE_PERIOD, recording->sample_bytes);
+		opening = first == VALUE_LIVE_BYTES ? "inuse_space" : recording_value_name(recording, first);
+	} else {
+		put_type(writer, PROFILE_SAMPLE_TYPE, opening, "nanoseconds");
+		put_type(writer, PROFILE_PERIOD_TYPE, opening, "nanoseconds");
 		put_field(&writer->profile, PROFILE_PERIOD, recording->period_ns);
 	}
-	put_field(&writer->profile, PROFILE_DEFAULT_TYPE,
-		  label_for_text(&writer->labels, is_heap ? recording_value_name(recording, first) : kind));
+	put_field(&writer->profile, PROFILE_DEFAULT_TYPE, label_for_text(&writer->labels, opening));
+	put_field(&writer->profile, PROFILE_TIME, recording->start_ns);
 	put_field(&writer->profile, PROFILE_DURATION, recording->elapsed_ns);
 }
 
-static void put_sample(struct writer *writer, const struct recorded_entry *entry, uint32_t pid_key)
+static void put_text_label(struct pprof *writer, const char *key, const char *text)
+{
+	const uint32_t key_label = label_for_text(&writer->labels, key);
+
+	put_record(writer, &writer->message, SAMPLE_LABEL, key_label, label_for_text(&writer->labels, text));
+}
+
+/* Each is a key, a text and a number. */
+static void put_labels(struct pprof *writer, const struct recorded_entry *entry)
+{
+	const struct recorded_thread *thread = &writer->recording->threads.at[entry->thread];
+
+	put_record(writer, &writer->message, SAMPLE_LABEL, writer->pid_key, 0, writer->recording->processes.at[entry->process].pid);
+	if (entry->thread)
+		put_record(writer, &writer->message, SAMPLE_LABEL, writer->tid_key, 0, thread->tid);
+	if (thread->name)
+		put_record(writer, &writer->message, SAMPLE_LABEL, writer->thread_key, label_for_string(&writer->labels, thread->name));
+	if (entry->flags & ENTRY_WAITING)
+		put_text_label(writer, "state", "waiting");
+	if (entry->flags & ENTRY_MAPPED)
+		put_text_label(writer, "memory", "mapped");
+}
+
+/* A negative value is written in two's complement, which is what protobuf's int64 asks for. */
+static void put_sample(struct pprof *writer, const struct recorded_entry *entry)
 {
 	const struct recording *recording = writer->recording;
 
@@ -106,15 +156,30 @@ static void put_sample(struct writer *writer, const struct recorded_entry *entry
 	put_inner(&writer->message, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t value = 0; value < recording_value_count(recording); value++)
 		put_number(&writer->part, entry->values[value]);
-	if (recording->kind != RECORDING_HEAP)
+	if (recording->kind == RECORDING_HEAP)
+		for (size_t i = 0; i < sizeof go_types / sizeof *go_types; i++)
+			put_number(&writer->part, entry->values[go_types[i].value]);
+	else
 		put_number(&writer->part, entry->values[VALUE_COUNT] * recording->period_ns);
 	put_inner(&writer->message, SAMPLE_VALUES, &writer->part);
-	/* key, text, number */
-	put_record(writer, &writer->message, SAMPLE_LABEL, pid_key, 0, recording->processes.at[entry->process].pid);
+	put_labels(writer, entry);
 	put_inner(&writer->profile, PROFILE_SAMPLE, &writer->message);
 }
 
-static void put_line(struct writer *writer, uint32_t name, uint32_t file, uint32_t line)
+static void put_samples(struct pprof *writer, bool has_base)
+{
+	size_t count = writer->recording->entries.count;
+	struct recorded_entry *changes = has_base ? merge_entries(writer->recording, MERGE_BASE, &count) : NULL;
+
+	writer->pid_key = label_for_text(&writer->labels, "pid");
+	writer->tid_key = label_for_text(&writer->labels, "tid");
+	writer->thread_key = label_for_text(&writer->labels, "thread");
+	for (size_t i = 0; i < count; i++)
+		put_sample(writer, has_base ? &changes[i] : &writer->recording->entries.at[i]);
+	free(changes);
+}
+
+static void put_line(struct pprof *writer, uint32_t name, uint32_t file, uint32_t line)
 {
 	const size_t fresh = writer->functions.count + 1;
 	const uint32_t function = index_intern(&writer->functions, name, file, fresh);
@@ -125,13 +190,15 @@ static void put_line(struct writer *writer, uint32_t name, uint32_t file, uint32
 	put_record(writer, &writer->message, LOCATION_LINE, function, line);
 }
 
-static void put_location(struct writer *writer, size_t at)
+static void put_location(struct pprof *writer, size_t at)
 {
 	const struct recorded_frame *frame = &writer->recording->frames.at[at];
+	const uint32_t mapping = writer->mappings.of_frame[at];
 
 	put_field(&writer->message, LOCATION_ID, at + 1);
-	put_field(&writer->message, LOCATION_MAPPING, frame->module);
-	put_field(&writer->message, LOCATION_ADDRESS, frame->address);
+	put_field(&writer->message, LOCATION_MAPPING, mapping);
+	if (frame_has_address(frame))
+		put_field(&writer->message, LOCATION_ADDRESS, frame->address + (mapping ? writer->mappings.list.at[mapping - 1].bias : 0));
 	for (uint32_t level = 0; level < frame_levels(frame); level++) {
 		const struct recorded_line line = frame->line_count
 							  ? writer->recording->lines.at[frame->first_line + level]
@@ -143,25 +210,26 @@ static void put_location(struct writer *writer, size_t at)
 	put_inner(&writer->profile, PROFILE_LOCATION, &writer->message);
 }
 
-static void put_mapping(struct writer *writer, uint32_t at)
+static void put_mapping(struct pprof *writer, uint32_t at)
 {
-	const struct recorded_module *module = &writer->recording->modules.at[at];
+	const struct pprof_mapping *mapping = &writer->mappings.list.at[at];
+	const struct recorded_module *module = &writer->recording->modules.at[mapping->module];
 	const uint32_t path = label_for_string(&writer->labels, module->path);
 
 	/* id, start, end, offset, path, build id; then that functions, files, lines and inlined calls are there. */
-	put_record(writer, &writer->profile, PROFILE_MAPPING, at, 0, UINT64_C(1) << 48, 0, path,
+	put_record(writer, &writer->profile, PROFILE_MAPPING, at + 1, mapping->start, mapping->limit, mapping->file_offset, path,
 		   label_for_string(&writer->labels, module->build_id), true, true, true, true);
 }
 
-static void put_profile(struct writer *writer, enum value first)
+static void put_profile(struct pprof *writer, const struct report_options *options)
 {
 	const struct recording *recording = writer->recording;
-	const uint32_t pid_key = label_for_text(&writer->labels, "pid");
+	const struct recording newer = without_base(recording, options->comparison);
 
-	put_types(writer, first);
-	for (size_t i = 0; i < recording->entries.count; i++)
-		put_sample(writer, &recording->entries.at[i], pid_key);
-	for (uint32_t i = 1; i < recording->modules.count; i++)
+	put_field(&writer->profile, PROFILE_COMMENT, label_for_text(&writer->labels, caveat_of(&newer).text));
+	put_types(writer, options->value);
+	put_samples(writer, options->comparison);
+	for (uint32_t i = 0; i < writer->mappings.list.count; i++)
 		put_mapping(writer, i);
 	for (size_t i = 0; i < recording->frames.count; i++)
 		put_location(writer, i);
@@ -204,14 +272,16 @@ static void write_gzipped(FILE *stream, const struct byte_buffer *bytes)
 
 void report_pprof(FILE *stream, const struct recording *recording, const struct report_options *options)
 {
-	struct writer writer = {.recording = recording};
+	struct pprof writer = {.recording = recording};
 
 	labels_init(&writer.labels, recording);
-	put_profile(&writer, options->value);
+	pprof_mappings_init(&writer.mappings, recording);
+	put_profile(&writer, options);
 	write_gzipped(stream, &writer.profile);
 	free(writer.profile.at);
 	free(writer.message.at);
 	free(writer.part.at);
 	index_free(&writer.functions);
+	pprof_mappings_free(&writer.mappings);
 	labels_free(&writer.labels);
 }

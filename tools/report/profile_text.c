@@ -1,130 +1,64 @@
 /* Functions by their own samples, then with their callees', then the hottest stacks. */
-#include "report/report.h"
-
 #include "report/listing.h"
-#include "report/tree.h"
 
 #include <stdlib.h>
 
-struct function_sums {
-	uint64_t self, total;
-	uint32_t active; /* its calls on the path being visited */
-};
-
-struct links {
-	uint32_t first_child, next_sibling;
-};
-
-/* A recursive function's total counts each sample once: only its outermost call on a path adds to it. */
-static void add_totals(const struct tree *tree, const struct links *links, const uint64_t *totals,
-		       struct function_sums *sums)
+static void print_functions(const struct listing *listing, const struct function_sums *sums, bool by_total, uint64_t all)
 {
-	for (uint32_t node = links[0].first_child; node;) {
-		struct function_sums *sum = &sums[tree->nodes.at[node].label];
-
-		if (!sum->active++)
-			sum->total += totals[node];
-
-		uint32_t next = links[node].first_child;
-
-		for (; !next && node; node = tree->nodes.at[node].parent) {
-			sums[tree->nodes.at[node].label].active--;
-			next = links[node].next_sibling;
-		}
-		node = next;
-	}
-}
-
-/* Indexed by label. */
-static struct function_sums *sum_functions(const struct tree *tree)
-{
-	struct function_sums *sums = allocate(tree->labels.pool.strings.count, sizeof *sums);
-	struct links *links = allocate(tree->nodes.count, sizeof *links);
-	uint64_t *weights = tree_weights(tree, VALUE_COUNT);
-
-	for (size_t node = 1; node < tree->nodes.count; node++)
-		sums[tree->nodes.at[node].label].self += weights[node];
-	for (uint32_t node = (uint32_t)tree->nodes.count; --node;) {
-		const uint32_t parent = tree->nodes.at[node].parent;
-
-		weights[parent] += weights[node];
-		links[node].next_sibling = links[parent].first_child;
-		links[parent].first_child = node;
-	}
-	add_totals(tree, links, weights, sums);
-	free(weights);
-	free(links);
-	return sums;
-}
-
-static void print_functions(FILE *stream, const struct tree *tree, const struct function_sums *sums, bool by_total,
-			    uint64_t all, size_t top)
-{
-	struct ranked *ranking = allocate(tree->labels.pool.strings.count, sizeof *ranking);
+	struct ranked *ranking = allocate(listing->tree.functions.count, sizeof *ranking);
 	size_t count = 0;
 
-	for (uint32_t label = 0; label < tree->labels.pool.strings.count; label++) {
-		const struct function_sums *sum = &sums[label];
+	for (uint32_t function = 0; function < listing->tree.functions.count; function++) {
+		const struct function_sums *sum = &sums[function];
 
 		if (by_total ? sum->total : sum->self)
-			ranking[count++] = by_total ? (struct ranked){sum->total, sum->self, label}
-						    : (struct ranked){sum->self, sum->total, label};
+			ranking[count++] = by_total ? (struct ranked){sum->total, sum->self, function}
+						    : (struct ranked){sum->self, sum->total, function};
 	}
 	rank(ranking, count);
-	fprintf(stream, "\nFunctions, %s\n    self   total    samples  function\n",
+	fprintf(listing->stream, "\nFunctions, %s\n    self   total    samples  function\n",
 		by_total ? "with what they call" : "by their own samples");
-	for (size_t i = 0; i < count && i < top; i++)
-		fprintf(stream, "%8s%8s %10s  %s\n", figure_share(sums[ranking[i].at].self, all).text,
-			figure_share(sums[ranking[i].at].total, all).text, figure_number(ranking[i].weight).text,
-			label_text(&tree->labels, ranking[i].at));
-	print_rest(stream, count, top);
+	for (size_t i = 0; i < count && i < listing->options->top; i++) {
+		const struct function_sums *sum = &sums[ranking[i].at];
+
+		fprintf(listing->stream, "%8s%8s %10s  ", figure_share((uint64_t)sum->self, all).text,
+			figure_share((uint64_t)sum->total, all).text, figure_number((uint64_t)ranking[i].weight).text);
+		print_function(listing, ranking[i].at);
+	}
+	print_rest(listing, count);
 	free(ranking);
 }
 
 /* Samples fall on many addresses of one function: the hottest stack stands for all those with its names. */
-static void print_stacks(FILE *stream, struct tree *tree, uint64_t all, size_t top)
+static void print_stacks(struct listing *listing, uint64_t all)
 {
-	size_t entry_count, count = 0;
-	struct recorded_entry *entries = merge_processes(tree->labels.recording, &entry_count);
-	struct ranked *ranking = rank_entries(entries, &entry_count, VALUE_COUNT, VALUE_COUNT);
-	uint64_t *weights = tree_weights(tree, VALUE_COUNT);
+	size_t count;
+	struct ranked *ranking = rank_entries(listing, VALUE_COUNT, VALUE_COUNT, &count);
 
-	for (size_t i = 0; i < entry_count; i++) {
-		uint64_t *weight = &weights[tree->node_of_stack[entries[ranking[i].at].stack]];
+	rank_by_names(listing, VALUE_COUNT, ranking, &count);
+	fputs("\nHottest stacks, each with its hottest lines\n", listing->stream);
+	for (size_t i = 0; i < count && i < listing->options->top; i++) {
+		const uint64_t samples = (uint64_t)ranking[i].weight;
 
-		if (*weight)
-			ranking[count++] = (struct ranked){*weight, 0, ranking[i].at};
-		*weight = 0;
+		fprintf(listing->stream, "  %s (%s)\n", figure_share(samples, all).text, figure_number(samples).text);
+		print_recorded_stack(listing, &listing->entries[ranking[i].at]);
 	}
-	rank(ranking, count);
-	fputs("\nHottest stacks, each with its hottest lines\n", stream);
-	for (size_t i = 0; i < count && i < top; i++) {
-		fprintf(stream, "  %s (%s)\n", figure_share(ranking[i].weight, all).text,
-			figure_number(ranking[i].weight).text);
-		print_recorded_stack(stream, &tree->labels, &entries[ranking[i].at]);
-	}
-	print_rest(stream, count, top);
-	free(weights);
+	print_rest(listing, count);
 	free(ranking);
-	free(entries);
 }
 
-void report_profile_text(FILE *stream, const struct recording *recording, const struct report_options *options)
+void list_profile(struct listing *listing)
 {
-	const uint64_t all = recording_totals(recording).values[VALUE_COUNT];
-	struct tree tree;
+	const uint64_t all = recording_totals(listing->recording).values[VALUE_COUNT];
 
-	print_heading(stream, recording);
 	if (!all)
 		return;
-	tree_init(&tree, recording);
 
-	struct function_sums *sums = sum_functions(&tree);
+	struct function_sums *sums = tree_function_sums(&listing->tree, VALUE_COUNT, SIDE_NEW);
 
-	print_functions(stream, &tree, sums, false, all, options->top);
-	print_functions(stream, &tree, sums, true, all, options->top);
-	print_stacks(stream, &tree, all, options->top);
-	print_processes(stream, recording, VALUE_COUNT, options->top);
+	print_functions(listing, sums, false, all);
+	print_functions(listing, sums, true, all);
+	print_stacks(listing, all);
+	print_tasks(listing, VALUE_COUNT);
 	free(sums);
-	tree_free(&tree);
 }

@@ -18,6 +18,15 @@ struct figure figure_number(uint64_t number)
 	return figure;
 }
 
+struct figure figure_change(int64_t change)
+{
+	struct figure figure;
+
+	snprintf(figure.text, sizeof figure.text, "%s%.26s", change > 0 ? "+" : change < 0 ? "-" : "",
+		 figure_number(change < 0 ? -(uint64_t)change : (uint64_t)change).text);
+	return figure;
+}
+
 static const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
@@ -57,12 +66,102 @@ const char *stop_phrase(uint32_t stop)
 	return phrases[stop];
 }
 
-static void print_heap(FILE *stream, const char *prefix, const uint64_t *values)
+const char *about(const struct recording *recording)
 {
+	return recording->sample_bytes ? "about " : "";
+}
+
+static struct sentence missing_time(const struct recording *recording)
+{
+	static const char *const causes[MISSING_KINDS] = {
+		[MISSING_KERNEL] = "in the kernel, which could not be sampled",
+		[MISSING_LOST] = "in samples that were lost",
+		[MISSING_OTHER] = "for reasons that the notes give",
+	};
+	const uint64_t samples = recording_totals(recording).values[VALUE_COUNT] + recording->unselected;
+	const char *clock = recording->kind == RECORDING_CPU ? "CPU" : "wall-clock";
+	struct sentence sentence = {0};
+	double missing = 0;
+
+	for (size_t i = 0; i < MISSING_KINDS; i++)
+		missing += (double)recording->missing_ns[i];
+
+	const double percent = (missing + (double)samples * (double)recording->period_ns) / 100;
+	char *at = sentence.text, *const end = at + sizeof sentence.text;
+
+	if (missing > 0 && missing >= percent) {
+		const char *joint = ":";
+
+		at += snprintf(at, (size_t)(end - at), "%.1f%% of the %s time is missing", missing / percent, clock);
+		for (size_t i = 0; i < MISSING_KINDS; i++) {
+			const double share = (double)recording->missing_ns[i] / percent;
+
+			if (share < 0.05)
+				continue;
+			if (missing / percent - share < 0.05)
+				at += snprintf(at, (size_t)(end - at), ", all %s", causes[i]);
+			else
+				at += snprintf(at, (size_t)(end - at), "%s %.1f%% %s", joint, share, causes[i]);
+			joint = ", and";
+		}
+	}
+	if (recording->omits_kernel && !recording->missing_ns[MISSING_KERNEL])
+		snprintf(at, (size_t)(end - at), "%stime in the kernel is missing, and its share is unknown",
+			 at == sentence.text ? "" : ", and ");
+	return sentence;
+}
+
+struct sentence caveat_of(const struct recording *recording)
+{
+	struct sentence sentence = {0};
+
+	if (recording->kind != RECORDING_HEAP)
+		return missing_time(recording);
+	if (recording->sample_bytes)
+		snprintf(sentence.text, sizeof sentence.text, "all figures are estimates, from one allocation in about %s bytes",
+			 figure_number(recording->sample_bytes).text);
+	return sentence;
+}
+
+void print_caveat(FILE *stream, const char *prefix, const struct recording *recording)
+{
+	const struct sentence caveat = caveat_of(recording);
+
+	if (*caveat.text)
+		fprintf(stream, "%s%s\n", prefix, caveat.text);
+}
+
+void print_difference(FILE *stream, const struct recording *recording, const struct comparison *comparison,
+		      enum value value)
+{
+	const struct recording newer = without_base(recording, comparison);
+	const uint64_t after = recording_totals(&newer).values[value], change = recording_totals(recording).values[value];
+
+	fprintf(stream, "Change in %s since the base: %s%s, from %s to %s", recording_value_name(recording, value),
+		about(recording), figure_change((int64_t)change).text, figure_number(after - change).text, figure_number(after).text);
+	if (after != change)
+		fprintf(stream, " (%+.1f%%)", 100 * (double)(int64_t)change / (double)(after - change));
+	fputc('\n', stream);
+}
+
+/* "leaked: 0" would mislead where nothing was searched. Live blocks are worth a line only while they can be freed. */
+static bool is_worth_a_line(const struct recording *recording, const uint64_t *values, enum value blocks)
+{
+	if (blocks == VALUE_LIVE_BLOCKS)
+		return recording->is_snapshot;
+	if (blocks == VALUE_LEAKED_BLOCKS)
+		return values[blocks] || !values[VALUE_UNSCANNED_BLOCKS] || values[VALUE_REACHABLE_BLOCKS];
+	return values[blocks] || blocks == VALUE_COUNT;
+}
+
+static void print_heap(FILE *stream, const char *prefix, const struct recording *recording, const struct totals *totals)
+{
+	const uint64_t *values = totals->values;
 	static const struct {
 		enum value blocks;
 		const char *label;
 	} lines[] = {
+		{VALUE_LIVE_BLOCKS, "live"},
 		{VALUE_LEAKED_BLOCKS, "leaked"},
 		{VALUE_POSSIBLE_BLOCKS, "possibly leaked"},
 		{VALUE_UNSCANNED_BLOCKS, "not freed, and not searched for pointers"},
@@ -70,17 +169,17 @@ static void print_heap(FILE *stream, const char *prefix, const uint64_t *values)
 		{VALUE_SUPPRESSED_BLOCKS, "suppressed"},
 		{VALUE_PEAK_BLOCKS, "peak"},
 		{VALUE_COUNT, "allocated"},
+		{VALUE_SHORT_LIVED_BLOCKS, "short-lived"},
 	};
 
 	for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
 		const enum value blocks = lines[i].blocks;
 
-		/* "leaked: 0" would mislead where nothing was searched. */
-		if (!values[blocks] && blocks != VALUE_COUNT &&
-		    (blocks != VALUE_LEAKED_BLOCKS ||
-		     (values[VALUE_UNSCANNED_BLOCKS] && !values[VALUE_REACHABLE_BLOCKS])))
+		if (!is_worth_a_line(recording, values, blocks))
 			continue;
-		fprintf(stream, "%s%s: %s", prefix, lines[i].label, figure_blocks(values, blocks).text);
+		fprintf(stream, "%s%s: %s%s", prefix, lines[i].label, about(recording), figure_blocks(values, blocks).text);
+		if (totals->mapped[blocks + 1])
+			fprintf(stream, ", of which %s bytes are mapped", figure_number(totals->mapped[blocks + 1]).text);
 		if (blocks == VALUE_LEAKED_BLOCKS && values[VALUE_INDIRECT_BLOCKS])
 			fprintf(stream, ", of which %s through other leaked blocks",
 				figure_blocks(values, VALUE_INDIRECT_BLOCKS).text);
@@ -99,7 +198,7 @@ static void print_profile(FILE *stream, const char *prefix, const struct recordi
 	if (recording->user_ns || recording->kernel_ns)
 		fprintf(stream, "; CPU time: %.3f s in user mode, %.3f s in the kernel%s",
 			(double)recording->user_ns / 1e9, (double)recording->kernel_ns / 1e9,
-			recording->kind == RECORDING_CPU ? " (not sampled)" : "");
+			recording->missing_ns[MISSING_KERNEL] || recording->omits_kernel ? " (not sampled)" : "");
 	fputc('\n', stream);
 }
 
@@ -111,10 +210,16 @@ static void print_stops(FILE *stream, const char *prefix, const struct totals *t
 		return;
 	fprintf(stream, "%s%s of %s stacks complete (%s)", prefix, figure_number(complete).text,
 		figure_number(all).text, figure_share(complete, all).text);
-	for (uint32_t stop = FUW_STOP_COMPLETE + 1; stop < STOP_KINDS; stop++)
-		if (totals->stops[stop])
-			fprintf(stream, "; %s stopped at %s", figure_number(totals->stops[stop]).text,
-				stop_phrase(stop));
+	if (totals->joined)
+		fprintf(stream, ", of which %s were deeper than the copy and were joined to the rest", figure_number(totals->joined).text);
+	for (uint32_t stop = FUW_STOP_COMPLETE + 1; stop < STOP_KINDS; stop++) {
+		const uint64_t count = totals->stops[stop] - (stop == FUW_STOP_UNREADABLE ? totals->no_stack : 0);
+
+		if (count)
+			fprintf(stream, "; %s stopped at %s", figure_number(count).text, stop_phrase(stop));
+	}
+	if (totals->no_stack)
+		fprintf(stream, "; %s had no stack", figure_number(totals->no_stack).text);
 	fputc('\n', stream);
 }
 
@@ -123,7 +228,7 @@ void print_summary(FILE *stream, const char *prefix, const struct recording *rec
 	const struct totals totals = recording_totals(recording);
 
 	if (recording->kind == RECORDING_HEAP)
-		print_heap(stream, prefix, totals.values);
+		print_heap(stream, prefix, recording, &totals);
 	else
 		print_profile(stream, prefix, recording, totals.values[VALUE_COUNT]);
 	print_stops(stream, prefix, &totals);
@@ -141,6 +246,7 @@ void print_ending(const struct recording *recording, const char *path)
 {
 	enum { MAX_NOTES = 5 };
 
+	print_caveat(stderr, "fastunwind: ", recording);
 	print_summary(stderr, "fastunwind: ", recording, MAX_NOTES);
 	if (!path)
 		return;

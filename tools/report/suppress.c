@@ -68,6 +68,8 @@ bool suppressions_read(struct suppressions *suppressions, const char *path)
 
 	const bool readable = stream && !ferror(stream);
 
+	if (!readable && errno == ENOMEM)
+		out_of_memory();
 	if (!readable)
 		message("cannot read %s: %s; name a file of leak:PATTERN lines", path, strerror(errno));
 	else if (fault)
