@@ -1,7 +1,7 @@
 #include "compat/function_name.h"
 
-#include "interpose/exports.h"
 #include "core/arch/syscall.h"
+#include "interpose/exports.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -19,7 +19,8 @@ bool fuw_compat_caller_uses_llvm(const struct entry *entry);
 
 static inline bool belongs_to_llvm(const struct entry *entry)
 {
-	return atomic_load_explicit(&fuw_compat_may_be_llvm, memory_order_relaxed) && fuw_compat_caller_uses_llvm(entry);
+	return atomic_load_explicit(&fuw_compat_may_be_llvm, memory_order_relaxed) &&
+	       fuw_compat_caller_uses_llvm(entry);
 }
 
 _Unwind_Reason_Code fuw_compat_llvm_backtrace(_Unwind_Trace_Fn visit, void *argument, const struct entry *entry);

@@ -8,11 +8,11 @@
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
 /* Calls the hidden definition, or gives `otherwise` in a process that has no other unwinder. */
-#define PASS_ON(function, otherwise, ...)                                                                    \
-	__extension__({                                                                                      \
-		static struct next next = {.name = #function, .marker = "_Unwind_Find_FDE"};                 \
+#define PASS_ON(function, otherwise, ...)                                                                   \
+	__extension__({                                                                                     \
+		static struct next next = {.name = #function, .marker = "_Unwind_Find_FDE"};                \
 		__typeof__(function) *const found = (__typeof__(function) *)next_definition(&next, CALLER); \
-		found ? found(__VA_ARGS__) : (otherwise);                                                    \
+		found ? found(__VA_ARGS__) : (otherwise);                                                   \
 	})
 
 /* libgcc's record of an announcement, for which the caller gives the room. */

@@ -21,6 +21,11 @@ agrees_with_libunwind() {
 		grep -q resumed=42 after && grep -q signal=1 after && served unw_init_local 2
 }
 
+names_no_neighbour() {
+	compile gcc neighbours "$here/neighbours.c" -O1 -fno-toplevel-reorder -fno-align-functions -fno-ipa-icf -s -rdynamic -lunwind &&
+		preloaded ./neighbours | diff - <(printf '%s\n' exported none sizeless none)
+}
+
 build_example() {
 	build example "$top_srcdir/man/examples/drop_in.c" -lfastunwind-compat
 }
@@ -67,8 +72,8 @@ covers_every_cursor_call() {
 
 # dl_iterate_phdr finds the library that an exception is handed to; the counts are printed at exit.
 imports_only_what_is_safe() {
-	! find "$top_builddir/lib/compat" -name '*.o' ! -name statistics.o -exec nm -Pu {} + | awk 'NF > 1 { print $1 }' |
-		grep -vE '^(fuw_|_UL|mem(cpy|cmp|set)$|bcmp$|str(cmp|nlen)$|dl_iterate_phdr$|__stack_chk|__mem.*_chk|_GLOBAL_)' &&
+	! find "$top_builddir"/lib/{compat,interpose} -name '*.o' ! -name statistics.o -exec nm -Pu {} + | awk 'NF > 1 { print $1 }' |
+		grep -vE '^(fuw_|_UL|_Unwind_GetIP$|mem(cpy|cmp|set)$|bcmp$|str(cmp|nlen)$|dl_iterate_phdr$|__stack_chk|__mem.*_chk|_GLOBAL_)' &&
 		readelf -d "$compat" | grep -E 'FLAGS.*NOW' && ! readelf -lW "$compat" | grep TLS
 }
 
@@ -80,6 +85,7 @@ check "what is registered with libfastunwind holds for backtrace" shares_registr
 not_sanitized
 check "the cursor calls agree with libunwind" agrees_with_libunwind
 check "also without PIE, and with the old hash table" agrees_with_libunwind -no-pie -rdynamic -Wl,--hash-style=sysv
+check "a function without a symbol does not get its neighbour's name" names_no_neighbour
 check "every export is unversioned and in the manual" exports_are_unversioned_and_documented
 check "every call that takes a cursor is replaced" covers_every_cursor_call
 check "captures import nothing unsafe, bind nothing late and have no TLS" imports_only_what_is_safe

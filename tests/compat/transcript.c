@@ -41,8 +41,9 @@ static APART void print_stack(void)
 		print_address("lsda", info.lsda);
 		print_address("handler", info.handler);
 		status = unw_get_proc_name(&cursor, name, sizeof name, &offset);
-		/* Later versions name libc's inner functions from its separate debug file. */
-		if (UNW_VERSION_MINOR < 7 || (pc >= (unw_word_t)__executable_start && pc < (unw_word_t)etext))
+		/* libunwind names libc's inner functions after a neighbour, or since 1.7 from a separate debug file. */
+		if ((pc >= (unw_word_t)__executable_start && pc < (unw_word_t)etext) ||
+		    (UNW_VERSION_MINOR < 7 && !status && pc - offset == info.start_ip))
 			printf(" name=%d,%s+%lx", status, name, status ? 0 : offset);
 		puts("");
 	} while ((status = unw_step(&cursor)) > 0);
