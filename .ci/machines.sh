@@ -3,6 +3,7 @@
 set -euo pipefail
 script=$(realpath -- "$0")
 cd "$(dirname -- "$script")/.."
+# shellcheck disable=SC2034 # the scripts use it
 machines=${MACHINES:-$PWD/build/machines}
 
 usage() {
