@@ -1,5 +1,6 @@
 EXTRA_DIST += bootstrap package/generate package/debian-packages package/abi \
-	.ci/run .ci/abi .ci/sysroot .clang-format .clang-tidy .shellcheckrc perf/demo/demo.sh perf/demo/show_ticks.c
+	.ci/run .ci/abi .ci/sysroot .ci/libcxx .ci/machines.sh .ci/fresh .ci/aarch64-kernel .ci/x86-64-kernel \
+	.clang-format lib/include/.clang-format .clang-tidy .shellcheckrc perf/demo/demo.sh perf/demo/show_ticks.c
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = $(patsubst lib/lib%.la,package/%.pc,$(lib_LTLIBRARIES))
@@ -19,6 +20,7 @@ package/%.cmake: $(srcdir)/package/%.cmake.in Makefile
 		-e 's|@''SYMBOLS_NEEDS@|$(DWARF_LIBS) $(ELF_LIBS) $(IBERTY_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS)|' $< >$@
 
 if TOOLS
+pkgconfig_DATA += package/fastunwind-cxx.pc
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = package/completions/fastunwind
 dist_man_MANS += man/fastunwind.1

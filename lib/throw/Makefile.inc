@@ -15,3 +15,8 @@ EXTRA_DIST += lib/throw/throw.map
 lib_LIBRARIES = lib/libfastunwind-throw-wrap.a
 lib_libfastunwind_throw_wrap_a_SOURCES = lib/throw/wrap.c
 lib_libfastunwind_throw_wrap_a_CFLAGS = $(AM_CFLAGS) -fPIC
+
+dist_man_MANS += man/fastunwind-cxx.3
+if TOOLS
+include_HEADERS += lib/include/fastunwind.hpp
+endif

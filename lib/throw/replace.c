@@ -37,8 +37,8 @@ REPLACEMENT void *__cxa_throw(void *object, const struct type_info *type, except
 	static struct next next = {.name = "__cxa_throw", .marker = "__cxa_allocate_exception"};
 	const void *const thrower = __builtin_return_address(0);
 
-	return runtime_for(&next, type, thrower)(object, type,
-						 fuw_record_throw(object, type, destructor, EXCEPTION_IS_THROWN, thrower));
+	return runtime_for(&next, type, thrower)(
+		object, type, fuw_record_throw(object, type, destructor, EXCEPTION_IS_THROWN, thrower));
 }
 
 REPLACEMENT void *__cxa_init_primary_exception(void *object, const struct type_info *type,
@@ -47,5 +47,6 @@ REPLACEMENT void *__cxa_init_primary_exception(void *object, const struct type_i
 	static struct next next = {.name = "__cxa_init_primary_exception", .marker = "__cxa_allocate_exception"};
 	const void *const maker = __builtin_return_address(0);
 
-	return runtime_for(&next, type, maker)(object, type, fuw_record_throw(object, type, destructor, EXCEPTION_IS_MADE, maker));
+	return runtime_for(&next, type, maker)(object, type,
+					       fuw_record_throw(object, type, destructor, EXCEPTION_IS_MADE, maker));
 }

@@ -108,7 +108,8 @@ static inline struct throw_site *capture_site(const void *thrower)
  * One throw can come here several times: through the wrapper, through the replacement, and from inside the runtime.
  * A record of an exception that was only made proves nothing, since it stays behind if the object's constructor throws.
  */
-exception_destructor *fuw_record_throw(void *object, const struct type_info *type, exception_destructor *destructor, enum exception_birth birth, const void *thrower)
+exception_destructor *fuw_record_throw(void *object, const struct type_info *type, exception_destructor *destructor,
+				       enum exception_birth birth, const void *thrower)
 {
 	if (destructor == destroy_with_site)
 		return destroy_with_site;

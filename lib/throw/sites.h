@@ -30,7 +30,8 @@ struct throw_site {
 };
 
 /* Stores the stack from the return address `thrower` on. Gives the destructor for the runtime. */
-exception_destructor *fuw_record_throw(void *object, const struct type_info *type, exception_destructor *destructor, enum exception_birth birth, const void *thrower);
+exception_destructor *fuw_record_throw(void *object, const struct type_info *type, exception_destructor *destructor,
+				       enum exception_birth birth, const void *thrower);
 
 /* NULL, or a record that lasts as long as that exception. Signal-safe. */
 const struct throw_site *fuw_find_throw_site(const void *object);

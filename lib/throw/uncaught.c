@@ -85,7 +85,8 @@ static size_t add_public_bases(struct subobject derived, struct subobject *pendi
 	const struct many_bases_class *const class = (const struct many_bases_class *)derived.type;
 
 	if (is_of_class(derived.type, "N10__cxxabiv120__si_class_type_infoE"))
-		pending[count++] = (struct subobject){((const struct single_base_class *)derived.type)->base, derived.address};
+		pending[count++] =
+			(struct subobject){((const struct single_base_class *)derived.type)->base, derived.address};
 	if (!is_of_class(derived.type, "N10__cxxabiv121__vmi_class_type_infoE"))
 		return count;
 	for (uint32_t i = class->count; i-- > 0 && count < PENDING_BASES_MAX;) {
@@ -123,7 +124,7 @@ bool fuw_find_uncaught(struct uncaught *uncaught)
 	const void *const object = header ? object_of(header) : NULL;
 	const struct throw_site *const site = fuw_find_throw_site(object);
 
-	if (!site || !site->type)
+	if (!object || !site || !site->type)
 		return false;
 	/* gcc marks the names of local types with a star. */
 	*uncaught = (struct uncaught){site->type->name + (*site->type->name == '*'), message_of(site->type, object),

@@ -90,9 +90,24 @@ each_package_links() {
 	echo 'int main(void) { return 0; }' >empty.c
 	for file in "$prefix"/lib/libfastunwind*.so; do
 		name=$(basename "$file" .so)
-		cc empty.c -o empty -Wl,--no-as-needed $(pkg-config --cflags --libs "${name#lib}") && ./empty &&
+		c++ empty.c -o empty -Wl,--no-as-needed $(pkg-config --cflags --libs "${name#lib}") && ./empty &&
 			readelf -d empty | grep -F "[$name.so." || return
 	done
+}
+
+# shellcheck disable=SC2046 # pkg-config prints several words
+cxx_by_pkg_config() {
+	use from-clone
+	c++ "$source/man/examples/throw_site.cc" -o throw_site $(pkg-config --cflags --libs fastunwind-cxx fastunwind-throw) &&
+		./throw_site | grep parse_port
+}
+
+cxx_by_cmake() {
+	use from-clone
+	mkdir cxx && cd cxx && printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(app CXX)' \
+		'find_package(fastunwind REQUIRED)' "add_executable(app \"$source/man/examples/throw_site.cc\")" \
+		'target_link_libraries(app fastunwind::cxx fastunwind::throw -static-libstdc++)' >CMakeLists.txt &&
+		cmake -B build && cmake --build build && build/app | grep parse_port
 }
 
 versions_agree() {
@@ -139,6 +154,8 @@ for copy in from-clone from-tarball no-tools; do
 	check "$copy runs the README's example" runs_readme_example $copy
 done
 check 'each library has a soname and a pkg-config file' each_package_links
+check 'pkg-config finds the C++ header and the throw hook' cxx_by_pkg_config
+check 'so does CMake' cxx_by_cmake
 check 'the header, pkg-config and the program agree on the version' versions_agree
 check 'the installed program and libraries hold their tables' installed_tables_hold from-clone
 check 'the commands find their helper libraries' finds_helpers from-clone

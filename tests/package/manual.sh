@@ -56,9 +56,9 @@ programs_are_files() {
 		compgen -G "programs/${page##*/}:*" >/dev/null || { echo "$page has no program" && status=1; }
 	done
 	for program in programs/*; do
-		has_twin "$program" "$top_srcdir"/man/examples/*.c || status=1
+		has_twin "$program" "$top_srcdir"/man/examples/*.{c,cc} || status=1
 	done
-	for program in "$top_srcdir"/man/examples/*.c; do
+	for program in "$top_srcdir"/man/examples/*.{c,cc}; do
 		has_twin "$program" programs/* || status=1
 	done
 	return "$status"
