@@ -2,26 +2,46 @@
 #ifndef FUW_PRELOAD_PROFILE_AREA_H
 #define FUW_PRELOAD_PROFILE_AREA_H
 
-#include "preload/common/live.h"
-
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define PERIOD_VARIABLE "FASTUNWIND_PROFILE_PERIOD"
 #define DEPTH_VARIABLE "FASTUNWIND_PROFILE_DEPTH"
+#define SLOTS_VARIABLE "FASTUNWIND_PROFILE_SLOTS"
+#define MODES_VARIABLE "FASTUNWIND_PROFILE_MODES"
 
-enum { SHORTEST_PERIOD_NS = 100000 };
+/* The kinds of CPU time that are to be sampled. */
+enum cpu_mode { MODE_USER = 1, MODE_KERNEL = 2 };
 
-struct sampled_stack {
-	_Atomic uint64_t samples;
-	_Atomic uint32_t next; /* the list of stacks with samples; 0 ends it */
-	_Atomic uint32_t stop; /* enum fuw_stop */
+enum { SHORTEST_PERIOD_NS = 100000, MOST_SLOTS = 1 << 16 };
+
+struct helper_sample {
+	uint64_t time_ns; /* by CLOCK_MONOTONIC */
+	uint32_t stack;	  /* from live_stack() */
+	uint32_t stop;	  /* enum fuw_stop */
+	uint32_t user_periods, kernel_periods;
+	int32_t tid;
+	char name[16];
 };
 
+struct sample_slot {
+	_Atomic uint64_t serial; /* one more than the sample's number; 0 while it is written */
+	struct helper_sample sample;
+};
+
+/* The slots are a ring. A sampler never waits for room: it writes over the oldest, and the reader sees the gap. */
 struct profile_area {
-	_Atomic uint32_t first;
-	_Atomic int32_t event_error;		      /* why a thread had to use a plain timer */
-	_Atomic int32_t timer_error;		      /* why a thread could not be sampled at all */
-	struct sampled_stack stacks[LIVE_MAX_STACKS]; /* by id */
+	_Atomic uint64_t head;	     /* the number of the next sample */
+	_Atomic int32_t timer_error; /* why a thread could not be sampled */
+	_Atomic bool omits_kernel, has_lacked_memory, has_small_stack;
+	struct sample_slot slots[];
 };
+
+static inline size_t area_size_for(uint64_t slot_count)
+{
+	return sizeof(struct profile_area) + slot_count * sizeof(struct sample_slot);
+}
 
 #endif

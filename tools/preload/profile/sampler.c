@@ -1,33 +1,45 @@
-/* The library that `fastunwind profile` preloads: gives each thread a timer, and counts the stacks that it finds. */
-#include "core/arch/syscall.h"
+/* The library that `fastunwind profile` preloads: gives each thread a timer, and passes on the stacks that it finds. */
+#include "core/base/sleep.h"
+#include "preload/common/live.h"
+#include "preload/profile/pool.h"
 #include "preload/profile/signals.h"
 #include "preload/profile/timer.h"
-#include "recording/recording.h"
+#include "recording_format/model.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <threads.h>
 
-/* Mapped for each thread, so that a sample needs little of the program's stack. */
-struct sampler {
-	struct sample_timer timer;
+/* From a pool, so that a sample needs little of the program's stack. */
+struct workspace {
+	uint32_t hints[RECORDING_MAX_DEPTH];
+	void *pcs[RECORDING_MAX_DEPTH];
+};
+
+/* What a new thread is to do. */
+struct thread_start {
 	union {
 		void *(*posix)(void *);
 		int (*iso)(void *);
 	} routine;
 	void *argument;
 	uint64_t seems_blocked;
-	uint32_t hints[RECORDING_MAX_DEPTH];
-	void *pcs[RECORDING_MAX_DEPTH];
 };
 
+/* Its wait raises a due timer's signal early, and then ends for it. */
+extern void io_uring_queue_init(void) __attribute__((weak, visibility("default")));
+
+static struct shared_memory memory;
 static struct profile_area *area; /* NULL when nothing is sampled */
-static int64_t period_ns;
-static size_t depth;
+static struct timer_settings settings;
+static size_t depth, slot_count;
+static struct pool workspaces = {.block_size = sizeof(struct workspace)};
+static struct pool starts = {.block_size = sizeof(struct thread_start)};
 static pthread_key_t at_thread_exit;
-static STATIC_TLS struct sampler *volatile current;
+static STATIC_TLS struct sample_timer timer;
 static STATIC_TLS volatile bool in_own_work;
 
 void live_own_work(bool begins)
@@ -35,19 +47,23 @@ void live_own_work(bool begins)
 	in_own_work = begins;
 }
 
-static void count(uint32_t id, uint32_t stop, uint32_t samples)
+static void pass_on(const struct helper_sample *sample)
 {
-	struct sampled_stack *stack = &area->stacks[id];
+	const uint64_t number = atomic_fetch_add(&area->head, 1), at = number % slot_count;
+	struct profile_area *reached = shared_reach(&memory, area_size_for(at + 1));
 
-	atomic_store_explicit(&stack->stop, stop, memory_order_relaxed);
-	if (atomic_fetch_add(&stack->samples, samples) != 0 || !id)
+	if (!reached) {
+		area->has_lacked_memory = true;
 		return;
+	}
 
-	uint32_t first = area->first;
+	struct sample_slot *slot = &reached->slots[at];
 
-	do
-		stack->next = first;
-	while (!atomic_compare_exchange_weak(&area->first, &first, id));
+	/* Both stores pair with the loads in copy_slot(). */
+	atomic_store_explicit(&slot->serial, 0, memory_order_relaxed);
+	atomic_thread_fence(memory_order_release);
+	slot->sample = *sample;
+	atomic_store_explicit(&slot->serial, number + 1, memory_order_release);
 }
 
 /*
@@ -66,79 +82,93 @@ static void mimic_return_addresses(void **pcs, size_t count, const void *trampol
 	}
 }
 
-static void take_sample(const siginfo_t *info, void *context, const void *trampoline)
+static void take_stack(struct helper_sample *sample, void *context, const void *trampoline)
 {
-	struct sampler *sampler = current;
-	const uint32_t samples = sampler ? sample_timer_fired(&sampler->timer, info) : 0;
+	struct workspace *workspace = pool_take(&workspaces);
 
-	if (!samples || in_own_work)
+	if (!workspace) {
+		area->has_lacked_memory = true;
 		return;
+	}
 
-	struct fuw_trace trace = {.size = sizeof trace, .pcs = sampler->pcs, .max = depth, .context = context};
+	struct fuw_trace trace = {.size = sizeof trace, .pcs = workspace->pcs, .max = depth, .context = context};
 
+	live_poll_tables();
 	fuw_capture(&trace);
-	mimic_return_addresses(sampler->pcs, trace.count, trampoline);
-	count(live_stack(sampler->pcs, trace.count, sampler->hints), trace.stop, samples);
+	mimic_return_addresses(workspace->pcs, trace.count, trampoline);
+	sample->stack = live_stack(workspace->pcs, trace.count, workspace->hints);
+	sample->stop = trace.stop;
+	pool_give_back(workspace);
+}
+
+static void take_sample(void *context, const void *trampoline)
+{
+	struct helper_sample sample = {.tid = timer.thread};
+
+	if (!timer.signo || !sample_timer_count(&timer, &settings, &sample) || in_own_work)
+		return;
+	sample.time_ns = (uint64_t)monotonic_ns();
+	RAW_SYSCALL(SYS_prctl, PR_GET_NAME, sample.name);
+	take_stack(&sample, context, trampoline);
+	pass_on(&sample);
+}
+
+static void start_timer(void)
+{
+	const int error = sample_timer_start(&timer, &settings, sample_signal());
+
+	if (error)
+		area->timer_error = error;
 }
 
 static void change_signal(void)
 {
-	struct sampler *sampler = current;
-
-	if (!sampler || sampler->timer.signo == sample_signal())
+	if (!timer.signo || timer.signo == sample_signal())
 		return;
-	sample_timer_stop(&sampler->timer);
-	sample_timer_start(&sampler->timer, area, period_ns, sample_signal());
+	sample_timer_stop(&timer);
+	start_timer();
 }
 
-static const struct signal_hooks hooks = {take_sample, change_signal};
-
-static void enter_thread(struct sampler *sampler)
+static void give_up_thread(void)
 {
-	pthread_setspecific(at_thread_exit, sampler);
-	signals_enter_thread(sampler->seems_blocked);
-	current = sampler;
-	sample_timer_start(&sampler->timer, area, period_ns, sample_signal());
+	if (timer.signo)
+		area->has_small_stack = true;
+	sample_timer_stop(&timer);
 }
 
-static void leave_thread(void *arg)
+static const struct signal_hooks hooks = {take_sample, change_signal, give_up_thread};
+
+static void enter_thread(uint64_t seems_blocked)
 {
-	struct sampler *sampler = arg;
-
-	current = NULL;
-	sample_timer_stop(&sampler->timer);
-	raw_unmap(sampler, sizeof *sampler);
+	pthread_setspecific(at_thread_exit, &timer);
+	signals_enter_thread(seems_blocked);
+	if (signals_can_reach_thread())
+		start_timer();
 }
 
-/* NULL when the thread is not to be sampled. */
-static struct sampler *new_sampler(void)
+static void leave_thread(void *own_timer)
 {
-	struct sampler *sampler = area ? raw_map(sizeof *sampler) : NULL;
-
-	if (sampler)
-		sampler->seems_blocked = signals_seeming_blocked();
-	else if (area)
-		area->timer_error = ENOMEM;
-	return sampler;
+	sample_timer_stop(own_timer);
 }
 
-/* Neither kind of timer is inherited. */
+static bool join(void)
+{
+	area = live_join(&memory, area_size_for(slot_count)) ? shared_reach(&memory, sizeof *area) : NULL;
+	if (area)
+		area->omits_kernel = !(settings.modes & MODE_KERNEL);
+	return area && settings.modes;
+}
+
+/* Timers are not inherited. */
 static void enter_child(void)
 {
-	struct sampler *sampler = current;
-
 	if (!area)
 		return;
-	current = NULL;
-	raw_unmap(area, sizeof *area);
-	area = live_open(sizeof *area);
+	timer.signo = 0;
+	shared_close(&memory);
 	signals_take_over(&hooks);
-	if (!sampler)
-		sampler = new_sampler();
-	if (area && sampler) {
-		sampler->seems_blocked = signals_seeming_blocked();
-		enter_thread(sampler);
-	}
+	if (join())
+		enter_thread(signals_seeming_blocked());
 }
 
 static uint64_t setting(const char *name)
@@ -152,19 +182,19 @@ static void start(void)
 {
 	const int saved_errno = errno;
 
-	period_ns = (int64_t)setting(PERIOD_VARIABLE);
+	settings.period_ns = (int64_t)setting(PERIOD_VARIABLE);
+	settings.modes =
+		(unsigned)setting(MODES_VARIABLE) & (io_uring_queue_init ? MODE_USER : MODE_USER | MODE_KERNEL);
 	depth = setting(DEPTH_VARIABLE);
-	if (period_ns >= SHORTEST_PERIOD_NS && depth <= RECORDING_MAX_DEPTH &&
-	    pthread_key_create(&at_thread_exit, leave_thread) == 0)
-		area = live_open(sizeof *area);
-
-	struct sampler *sampler = new_sampler();
-
-	if (sampler) {
+	slot_count = setting(SLOTS_VARIABLE);
+	if (settings.period_ns >= SHORTEST_PERIOD_NS && depth <= RECORDING_MAX_DEPTH && slot_count - 1 < MOST_SLOTS &&
+	    pthread_key_create(&at_thread_exit, leave_thread) == 0 && join()) {
 		live_load_tables();
 		signals_take_over(&hooks);
 		pthread_atfork(NULL, NULL, enter_child);
-		enter_thread(sampler);
+		enter_thread(0);
+	} else {
+		area = NULL;
 	}
 	errno = saved_errno;
 }
@@ -177,64 +207,72 @@ static __attribute__((constructor)) void start_once(void)
 	pthread_once(&once, start);
 }
 
+/* NULL when the thread is not to be sampled. */
+static struct thread_start *plan_thread(void *argument)
+{
+	start_once();
+
+	struct thread_start *plan = area ? pool_take(&starts) : NULL;
+
+	if (plan)
+		*plan = (struct thread_start){.argument = argument, .seems_blocked = signals_seeming_blocked()};
+	else if (area)
+		area->has_lacked_memory = true;
+	return plan;
+}
+
 /* These two end in a tail call, which leaves no frame of ours in the thread's stacks. */
 static void *run_posix_thread(void *arg)
 {
-	struct sampler *sampler = arg;
+	const struct thread_start plan = *(struct thread_start *)arg;
 
-	enter_thread(sampler);
-	return sampler->routine.posix(sampler->argument);
+	pool_give_back(arg);
+	enter_thread(plan.seems_blocked);
+	return plan.routine.posix(plan.argument);
 }
 
 static int run_iso_thread(void *arg)
 {
-	struct sampler *sampler = arg;
+	const struct thread_start plan = *(struct thread_start *)arg;
 
-	enter_thread(sampler);
-	return sampler->routine.iso(sampler->argument);
+	pool_give_back(arg);
+	enter_thread(plan.seems_blocked);
+	return plan.routine.iso(plan.argument);
 }
 
 FUW_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
 			   void *argument)
 {
 	static __typeof__(pthread_create) *_Atomic next;
+	struct thread_start *plan = plan_thread(argument);
 
-	start_once();
 	if (!next)
 		next = (__typeof__(pthread_create) *)dlsym(RTLD_NEXT, "pthread_create");
-
-	struct sampler *sampler = new_sampler();
-
-	if (!sampler)
+	if (!plan)
 		return next(thread, attributes, routine, argument);
-	sampler->routine.posix = routine;
-	sampler->argument = argument;
+	plan->routine.posix = routine;
 
-	const int error = next(thread, attributes, run_posix_thread, sampler);
+	const int error = next(thread, attributes, run_posix_thread, plan);
 
 	if (error)
-		raw_unmap(sampler, sizeof *sampler);
+		pool_give_back(plan);
 	return error;
 }
 
 FUW_API int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
 	static __typeof__(thrd_create) *_Atomic next;
+	struct thread_start *plan = plan_thread(argument);
 
-	start_once();
 	if (!next)
 		next = (__typeof__(thrd_create) *)dlsym(RTLD_NEXT, "thrd_create");
-
-	struct sampler *sampler = new_sampler();
-
-	if (!sampler)
+	if (!plan)
 		return next(thread, routine, argument);
-	sampler->routine.iso = routine;
-	sampler->argument = argument;
+	plan->routine.iso = routine;
 
-	const int result = next(thread, run_iso_thread, sampler);
+	const int result = next(thread, run_iso_thread, plan);
 
 	if (result != thrd_success)
-		raw_unmap(sampler, sizeof *sampler);
+		pool_give_back(plan);
 	return result;
 }

@@ -3,31 +3,41 @@
  * timers' signal stays unblocked and ours.
  *
  * That is SIGURG, which is ignored by default and so does no harm if our handler is removed behind our back. But two
- * of one signal merge when both are pending, and a program that handles SIGURG, as Go's runtime does, must lose none.
- * There the timers move to SIGSTKFLT, which Linux never sends.
+ * of one signal merge when both are pending for a thread, and a program that uses SIGURG, as Go's runtime does, must
+ * lose none. There the timers move to SIGWINCH. That is ignored by default too, and a terminal sends it to the whole
+ * process, where it does not merge with a thread's.
  */
 #include "preload/profile/signals.h"
 
 #include "core/arch/syscall.h"
 #include "fastunwind.h"
+#include "preload/common/live.h"
 #include "preload/profile/timer.h"
 
 #include <dlfcn.h>
-#include <string.h>
+#include <errno.h>
+#include <sys/auxv.h>
 #include <ucontext.h>
 
-enum { FIRST_CHOICE = SIGURG, SECOND_CHOICE = SIGSTKFLT };
+enum { FIRST_CHOICE = SIGURG, SECOND_CHOICE = SIGWINCH };
+
+/* An alternate stack has room for a sample if it holds two signal frames, the program's handler and ours. */
+enum { HANDLERS_STACK_SIZE = 16 << 10, USUAL_FRAME_SIZE = 4 << 10 };
 
 typedef int mask_function(int, const sigset_t *, sigset_t *);
 
 static int (*next_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*next_signal)(int, sighandler_t), (*next_sysv_signal)(int, sighandler_t);
+static int (*next_sigaltstack)(const stack_t *, stack_t *);
 static mask_function *next_sigprocmask, *next_pthread_sigmask;
 static const struct signal_hooks *hooks;
 static _Atomic int in_use; /* 0 before the take-over */
 static pid_t owner;	   /* the child of a vfork shares our memory, but not our actions */
 static struct sigaction program_actions[2];
 static STATIC_TLS uint64_t seeming;
+static STATIC_TLS bool is_given_up;
+static _Atomic bool has_small_stack;
+static _Atomic uint64_t added_to_action[NSIG]; /* what we have put into the mask of another signal's action */
 
 /* As a constructor, so that no handler is the first to need them. Earlier constructors come through here too. */
 static __attribute__((constructor)) void find_next(void)
@@ -37,27 +47,9 @@ static __attribute__((constructor)) void find_next(void)
 	next_sigaction = (__typeof__(next_sigaction))dlsym(RTLD_NEXT, "sigaction");
 	next_signal = (__typeof__(next_signal))dlsym(RTLD_NEXT, "signal");
 	next_sysv_signal = (__typeof__(next_signal))dlsym(RTLD_NEXT, "__sysv_signal");
+	next_sigaltstack = (__typeof__(next_sigaltstack))dlsym(RTLD_NEXT, "sigaltstack");
 	next_sigprocmask = (mask_function *)dlsym(RTLD_NEXT, "sigprocmask");
 	next_pthread_sigmask = (mask_function *)dlsym(RTLD_NEXT, "pthread_sigmask");
-}
-
-static uint64_t bit(int signo)
-{
-	return UINT64_C(1) << (signo - 1);
-}
-
-/* The kernel's mask is a set's first word. */
-static uint64_t bits_of(const sigset_t *set)
-{
-	uint64_t bits;
-
-	memcpy(&bits, set, sizeof bits);
-	return bits;
-}
-
-static void set_bits(sigset_t *set, uint64_t bits)
-{
-	memcpy(set, &bits, sizeof bits);
 }
 
 /* Gives the mask from before. */
@@ -82,7 +74,7 @@ static bool program_handles(int signo)
 /* The real mask for a thread that has this one now, which blocks all that seems blocked but the signal in use. */
 static uint64_t settled(uint64_t real)
 {
-	const uint64_t wanted = real | seeming, ours = bit(in_use);
+	const uint64_t wanted = real | seeming, ours = signal_bit(in_use);
 
 	seeming = wanted & ours;
 	return wanted & ~ours;
@@ -91,7 +83,7 @@ static uint64_t settled(uint64_t real)
 static void call_program(int signo, siginfo_t *info, ucontext_t *context)
 {
 	const struct sigaction action = *program_action(signo);
-	const uint64_t own = action.sa_flags & SA_NODEFER ? 0 : bit(signo);
+	const uint64_t own = action.sa_flags & SA_NODEFER ? 0 : signal_bit(signo);
 
 	if ((unsigned)action.sa_flags & SA_RESETHAND)
 		program_action(signo)->sa_handler = SIG_DFL;
@@ -112,60 +104,120 @@ static void send_again(int signo, const siginfo_t *info)
 		RAW_SYSCALL(SYS_kill, process, signo);
 }
 
+/* The thread's own pending signals are taken first, and a sample's is one of those. */
+static void drop_pending_sample(int signo)
+{
+	const uint64_t wanted = signal_bit(signo);
+	siginfo_t info;
+
+	if (RAW_SYSCALL(SYS_rt_sigtimedwait, &wanted, &info, &(struct timespec){0}, sizeof wanted) == signo &&
+	    !is_sample_signal(&info))
+		send_again(signo, &info);
+}
+
+static void use(int signo);
+
 static void on_signal(int signo, siginfo_t *info, void *arg)
 {
 	ucontext_t *context = arg;
+	const uint64_t mask = bits_of(&context->uc_sigmask);
 
 	if (is_sample_signal(info)) {
-		hooks->take_sample(info, context, __builtin_return_address(0));
+		hooks->take_sample(context, __builtin_return_address(0));
 		if (signo != in_use) {
-			set_bits(&context->uc_sigmask, settled(bits_of(&context->uc_sigmask)));
+			set_bits(&context->uc_sigmask, settled(mask));
 			hooks->change_signal();
 		}
-	} else if (seeming & bit(signo)) {
-		/* It stays pending for the program, which may be about to call sigwait(). */
-		set_bits(&context->uc_sigmask, bits_of(&context->uc_sigmask) | bit(signo));
+	} else if (seeming & signal_bit(signo)) {
+		/* It stays pending for the program, which may take it by sigwait() or from a signalfd. */
+		if (in_use == FIRST_CHOICE && owner == RAW_SYSCALL(SYS_getpid, 0))
+			use(SECOND_CHOICE);
+		hooks->change_signal();
+		set_bits(&context->uc_sigmask, settled(mask) | signal_bit(signo));
 		send_again(signo, info);
 	} else if (program_handles(signo)) {
 		call_program(signo, info, context);
-	} else if (signo == SECOND_CHOICE && program_action(signo)->sa_handler == SIG_DFL) {
-		next_sigaction(signo, program_action(signo), NULL);
-		send_again(signo, info);
 	}
 }
 
-/* On the alternate stack if there is one, for the sake of runtimes whose own stacks are tiny. */
+/* Go's runtime asks for it, because its own stacks are tiny. */
+static bool program_needs_alternate_stack(void)
+{
+	return program_handles(FIRST_CHOICE) && program_action(FIRST_CHOICE)->sa_flags & SA_ONSTACK;
+}
+
+/* On the alternate stack, for the sake of fibers, unless some thread's is too small. */
 static void install(int signo)
 {
 	const int restart = program_handles(signo) ? program_action(signo)->sa_flags & SA_RESTART : SA_RESTART;
-	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
+	const int on_stack = !has_small_stack || program_needs_alternate_stack() ? SA_ONSTACK : 0;
+	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | on_stack | restart};
 
 	/* A handler that ran inside ours could jump away and leave the signal blocked for good. */
 	sigfillset(&action.sa_mask);
 	next_sigaction(signo, &action, NULL);
 }
 
+/* A sample must not come on top of a handler that runs on a small alternate stack. */
+static int change_other_action(int signo, const struct sigaction *action, struct sigaction *old)
+{
+	if (!has_small_stack || signo <= 0 || signo >= NSIG)
+		return next_sigaction(signo, action, old);
+
+	const uint64_t added_before = added_to_action[signo];
+	const uint64_t added =
+		action && action->sa_flags & SA_ONSTACK ? signal_bit(in_use) & ~bits_of(&action->sa_mask) : 0;
+	struct sigaction guarded = action ? *action : (struct sigaction){0};
+
+	set_bits(&guarded.sa_mask, bits_of(&guarded.sa_mask) | added);
+	if (next_sigaction(signo, action ? &guarded : NULL, old) != 0)
+		return -1;
+	if (action)
+		added_to_action[signo] = added;
+	if (old)
+		set_bits(&old->sa_mask, bits_of(&old->sa_mask) & ~added_before);
+	return 0;
+}
+
+static void guard_small_stacks(void)
+{
+	struct sigaction action;
+
+	/* The C library keeps the signals below SIGRTMIN for itself. */
+	for (int signo = 1; has_small_stack && signo < NSIG; signo = signo == SIGSYS ? SIGRTMIN : signo + 1)
+		if (signo == FIRST_CHOICE || signo == in_use)
+			install(signo);
+		else if (change_other_action(signo, NULL, &action) == 0 && action.sa_flags & SA_ONSTACK)
+			change_other_action(signo, &action, NULL);
+}
+
 static void use(int signo)
 {
-	next_sigaction(signo, NULL, program_action(signo));
+	struct sigaction before;
+
+	/* Another thread may have been quicker. */
+	if (next_sigaction(signo, NULL, &before) == 0 && before.sa_sigaction != on_signal)
+		*program_action(signo) = before;
 	install(signo);
 	in_use = signo;
+	guard_small_stacks();
 }
 
 void signals_take_over(const struct signal_hooks *new_hooks)
 {
-	const uint64_t fatal = bit(SECOND_CHOICE);
-
 	find_next();
 	owner = (pid_t)RAW_SYSCALL(SYS_getpid, 0);
 	if (in_use)
 		return;
-	/* A handler that blocked everything and called exec may have left us one. */
-	RAW_SYSCALL(SYS_rt_sigtimedwait, &fatal, NULL, &(struct timespec){0}, sizeof fatal);
 	hooks = new_hooks;
 	use(FIRST_CHOICE);
 	if (program_handles(FIRST_CHOICE))
 		use(SECOND_CHOICE);
+}
+
+bool signals_can_reach_thread(void)
+{
+	return !is_given_up;
 }
 
 int sample_signal(void)
@@ -195,18 +247,19 @@ static bool is_shared(int signo)
 FUW_API int sigaction(int signo, const struct sigaction *action, struct sigaction *old)
 {
 	if (!is_shared(signo))
-		return next_sigaction(signo, action, old);
+		return in_use ? change_other_action(signo, action, old) : next_sigaction(signo, action, old);
 
 	const struct sigaction before = *program_action(signo);
 
 	if (action) {
-		uint64_t real = change_real_mask(SIG_BLOCK, bit(FIRST_CHOICE) | bit(SECOND_CHOICE));
+		uint64_t real = change_real_mask(SIG_BLOCK, signal_bit(FIRST_CHOICE) | signal_bit(SECOND_CHOICE));
 
 		*program_action(signo) = *action;
 		install(signo);
 		if (in_use == FIRST_CHOICE && program_handles(FIRST_CHOICE)) {
 			use(SECOND_CHOICE);
 			hooks->change_signal();
+			drop_pending_sample(FIRST_CHOICE);
 			real = settled(real);
 		}
 		change_real_mask(SIG_SETMASK, real);
@@ -236,10 +289,52 @@ FUW_API sighandler_t __sysv_signal(int signo, sighandler_t handler)
 				: next_sysv_signal(signo, handler);
 }
 
+FUW_API sighandler_t sigset(int signo, sighandler_t handler)
+{
+	struct sigaction old;
+	sigset_t one, before;
+
+	sigemptyset(&one);
+	if (sigaddset(&one, signo) != 0 ||
+	    sigaction(signo, handler == SIG_HOLD ? NULL : &(struct sigaction){.sa_handler = handler}, &old) != 0 ||
+	    sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &one, &before) != 0)
+		return SIG_ERR;
+	return sigismember(&before, signo) ? SIG_HOLD : old.sa_handler;
+}
+
+FUW_API int sigignore(int signo)
+{
+	return sigaction(signo, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+static bool is_small(const stack_t *stack)
+{
+	const size_t frame_size = getauxval(AT_MINSIGSTKSZ);
+
+	return !(stack->ss_flags & SS_DISABLE) &&
+	       stack->ss_size < HANDLERS_STACK_SIZE + 2 * (frame_size ? frame_size : USUAL_FRAME_SIZE);
+}
+
+FUW_API int sigaltstack(const stack_t *stack, stack_t *old)
+{
+	const int saved_errno = errno;
+
+	find_next();
+	if (stack && is_small(stack)) {
+		if (!atomic_exchange(&has_small_stack, true) && in_use)
+			guard_small_stacks();
+		is_given_up = program_needs_alternate_stack();
+		if (is_given_up)
+			hooks->give_up_thread();
+	}
+	errno = saved_errno;
+	return next_sigaltstack(stack, old);
+}
+
 static int change_mask(mask_function *next, int how, const sigset_t *set, sigset_t *old)
 {
 	const uint64_t before = seeming, named = set ? bits_of(set) : 0;
-	const uint64_t hidden = in_use && how != SIG_UNBLOCK ? named & bit(in_use) : 0;
+	const uint64_t hidden = in_use && how != SIG_UNBLOCK ? named & signal_bit(in_use) : 0;
 	sigset_t allowed;
 
 	if (set) {
@@ -267,4 +362,54 @@ FUW_API int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
 	find_next();
 	return change_mask(next_pthread_sigmask, how, set, old);
+}
+
+uint64_t signals_begin_wait(sigset_t *mask)
+{
+	const uint64_t before = seeming;
+	const int signo = in_use;
+
+	if (signo && program_handles(signo)) {
+		drop_pending_sample(signo);
+		seeming &= bits_of(mask);
+	} else if (signo) {
+		set_bits(mask, bits_of(mask) | signal_bit(signo));
+	}
+	return before;
+}
+
+void signals_end_wait(uint64_t saved)
+{
+	seeming = saved;
+}
+
+/* Only while our handler is in place: the child of a vfork sets its actions past us. */
+static bool ignore_as_program_does(int signo)
+{
+	struct sigaction now;
+
+	return program_action(signo)->sa_handler == SIG_IGN && next_sigaction(signo, NULL, &now) == 0 &&
+	       now.sa_sigaction == on_signal && next_sigaction(signo, program_action(signo), NULL) == 0;
+}
+
+/* The result's low half has the signals that were blocked here, and its high half those that are ignored. */
+uint64_t live_before_exec(void)
+{
+	uint64_t saved = seeming ? seeming & ~change_real_mask(SIG_BLOCK, seeming) : 0;
+
+	if (in_use && ignore_as_program_does(FIRST_CHOICE))
+		saved |= signal_bit(FIRST_CHOICE) << 32;
+	if (in_use == SECOND_CHOICE && ignore_as_program_does(SECOND_CHOICE))
+		saved |= signal_bit(SECOND_CHOICE) << 32;
+	return saved;
+}
+
+void live_after_exec(uint64_t saved)
+{
+	if (saved >> 32 & signal_bit(FIRST_CHOICE))
+		install(FIRST_CHOICE);
+	if (saved >> 32 & signal_bit(SECOND_CHOICE))
+		install(SECOND_CHOICE);
+	if (saved & UINT32_MAX)
+		change_real_mask(SIG_UNBLOCK, saved & UINT32_MAX);
 }

@@ -1,0 +1,46 @@
+/*
+ * Completes a stack that is deeper than its copy. The joint is the last few frames that the copy yields. The rest is
+ * taken from elsewhere only if that has the same joint: the same return addresses at the same places on the stack.
+ */
+#ifndef FUW_SOURCES_CONVERT_JOINTS_H
+#define FUW_SOURCES_CONVERT_JOINTS_H
+
+#include "recording/recording.h"
+#include "target/target.h"
+
+/* A walk with room for the deepest stack. */
+struct deep_trace {
+	struct fuw_trace trace;
+	void *pcs[RECORDING_MAX_DEPTH];
+	uintptr_t sps[RECORDING_MAX_DEPTH];
+	uint8_t flags[RECORDING_MAX_DEPTH];
+};
+
+void deep_trace_init(struct deep_trace *deep, size_t depth);
+
+/* Walks, and finds or compiles the rules that the walk lacks. */
+void walk_with_all_rules(struct target *target, const struct fuw_snapshot *snapshot, struct fuw_trace *trace);
+
+struct joints;
+
+struct joints *joints_create(size_t depth);
+void joints_destroy(struct joints *joints);
+
+/* Gives the whole walk, by the process's memory as it is now, or NULL. It lasts until the next call. */
+const struct fuw_trace *join_from_memory(struct joints *joints, struct target *target, const struct fuw_snapshot *copy,
+					 const struct fuw_trace *cut);
+
+/* Stands for a cut walk's joint in that thread. 0: it has too few frames. */
+uint64_t joint_key(const struct fuw_trace *cut, uint32_t thread);
+
+/* Keeps the joints of a complete walk, which the recording has as that stack. Old joints make room for new ones. */
+void joints_remember(struct joints *joints, const struct recording *recording, const struct fuw_trace *whole,
+		     uint32_t stack, uint32_t thread);
+
+/*
+ * The recording's stack from the first frame to the cut walk's last, and its depth. 0 if no sample had that joint, or
+ * if samples with different callers had it.
+ */
+uint32_t joints_recall(const struct joints *joints, uint64_t key, size_t *depth);
+
+#endif

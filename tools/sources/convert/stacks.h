@@ -1,0 +1,45 @@
+/* Turns the stack of an event, in whatever form it came, into a stack of the recording. */
+#ifndef FUW_SOURCES_CONVERT_STACKS_H
+#define FUW_SOURCES_CONVERT_STACKS_H
+
+#include "sources/convert/joints.h"
+#include "sources/convert/kernel.h"
+#include "sources/event.h"
+
+/* A cut sample is held back for this many more cut ones, since a later sample may have its joint. */
+enum { HELD_SAMPLES = 256 };
+
+struct held_sample {
+	struct sample_event sample;
+	uint64_t key;
+	uint32_t *frames; /* innermost first; NULL in a free place */
+	size_t count;
+};
+
+struct stack_maker {
+	struct recording *recording;
+	struct kernel_names kernel;
+	bool reads_memory;
+	bool has_seen_cut; /* until then no joints are kept */
+	struct joints *joints;
+	struct deep_trace walk;
+	struct held_sample held[HELD_SAMPLES];
+	size_t held_count;
+};
+
+void stack_maker_init(struct stack_maker *maker, struct recording *recording, size_t depth, bool reads_memory);
+void stack_maker_free(struct stack_maker *maker);
+
+/* Walks a copy, and gives why it stopped. Call it before either of the next two. The target may be NULL. */
+enum fuw_stop stack_maker_walk(struct stack_maker *maker, struct target *target, const struct event_stack *stack);
+
+/* Sets the stack, stop and flags of a sample whose thread is set. */
+void stack_maker_describe(struct stack_maker *maker, struct target *target, const struct event_stack *stack,
+			  struct sample_event *sample);
+
+/* Does the same, and adds the sample to the recording, now or by stack_maker_flush(). */
+void stack_maker_record(struct stack_maker *maker, struct target *target, const struct event_stack *stack,
+			struct sample_event sample);
+void stack_maker_flush(struct stack_maker *maker);
+
+#endif
