@@ -43,6 +43,7 @@ check "the first line says what is missing" saw 'first: Warning: 20.0% of the CP
 check "each thread has a lane" saw 'tracks: all 4 threads, app (100), worker-1 (102), a very long nam (103), child (101)'
 check "a lane shows when its thread ran and waited" saw 'lane: runs, nothing, waits, nothing'
 check "files, the kernel and generated code differ in colour" saw 'colours: main blue, vfs_read orange, JS:fib green'
+check "C++ names are shortened" saw 'shortened: void std::__introsort_loop<...>(int*, int*, long)'
 check "a dragged range leaves what ran then" saw 'dragged: all 100, main 50, work 50, load 50, doze 50, vfs_read 50'
 check "a typed range selects what --from and --to do" saw 'typed: all: 300 samples (100.0%)'
 check "a click on a name selects its thread" saw 'thread: all: 150 samples (100.0%)'

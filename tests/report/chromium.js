@@ -71,9 +71,9 @@ const page = {
 		await mouse("mouseMoved", await locate(selector, text, share), "none");
 		await settle();
 	},
-	async press(key, windowsVirtualKeyCode, code = key) {
+	async press(key, windowsVirtualKeyCode) {
 		for (const type of ["keyDown", "keyUp"])
-			await send("Input.dispatchKeyEvent", { type, key, code, windowsVirtualKeyCode });
+			await send("Input.dispatchKeyEvent", { type, key, windowsVirtualKeyCode });
 		await settle();
 	},
 	async type(selector, text) {

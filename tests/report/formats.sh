@@ -60,7 +60,7 @@ names_are_shortened() {
 	report "$threads" | holds '400 void std::__introsort_loop<...>(' && ! report "$threads" | grep allocator &&
 		report --full-names "$threads" | holds 'std::allocator<int>' && report -f folded "$threads" | holds 'std::allocator<int>'
 }
-check "only the text shortens C++ names, and not with --full-names" names_are_shortened
+check "the text shortens C++ names, except with --full-names, and folded stacks do not" names_are_shortened
 
 snapshot_opens_on_live() {
 	report "$late" >text && sed -n 2p text | holds 'live: 1,375,536 bytes in 1,012 blocks, of which 65,536 bytes are mapped' &&

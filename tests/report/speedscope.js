@@ -18,7 +18,7 @@ require("./chromium.js")(async page => {
 		await page.open(`${app}?${file}#localProfilePath=${resolve(file)}.js`);
 		await textOnce("Sandwich");
 		await page.shot(`speedscope-${file}`);
-		await page.press("3", 51, "Digit3");
+		await page.click("div:not(:has(div))", "\u{1f96a}Sandwich");
 		console.log(`${file}: ${await textOnce("%)")}`);
 	}
 	console.log(`errors: ${page.errors.length}`, ...page.errors);

@@ -60,6 +60,7 @@ require("./chromium.js")(async page => {
 		return [0.1, 0.25, 0.5, 0.8].map(share => lane.getContext("2d").getImageData(share * lane.width, 10, 1, 1).data[3])
 			.map(alpha => alpha === 255 ? "runs" : alpha ? "waits" : "nothing").join(", ");
 	}));
+	log("shortened: " + (await texts("#graph button")).find(name => name.startsWith("void")));
 	await page.shot("threads");
 	await dragOver(0.58, 0.42);
 	log("dragged: " + await shape());

@@ -263,7 +263,7 @@ const struct command report_command = {
 		"      --focus PATTERN      keep only stacks with a function whose name holds that text or regular\n"
 		"                           expression; may be repeated\n"
 		"      --top N              the length of each list in the text; 0 for all (default: 10)\n"
-		"      --full-names         do not shorten C++ names in the text\n"
+		"      --full-names         do not shorten C++ names in text and html\n"
 		"      --value NAME         what weighs a heap's stacks: live, allocated, short_lived, peak, leaked,\n"
 		"                           indirect, possible, reachable, unscanned or suppressed, followed by _bytes or\n"
 		"                           _blocks (default: live_bytes for a snapshot, else allocated_bytes)\n"

@@ -5,6 +5,7 @@
 #include "report/entries.h"
 #include "report/summary.h"
 #include "report/tree.h"
+#include "symbols/shorten.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -62,6 +63,25 @@ static void print_tree(FILE *stream, struct tree *tree)
 		fprintf(stream, i ? ",%u,%u,%u" : "],\n\"nodes\":[%u,%u,%u", (uint32_t)i - tree->nodes.at[i].parent,
 			tree->nodes.at[i].function, tree->nodes.at[i].module);
 	fputc(']', stream);
+}
+
+static void print_short_names(FILE *stream, const struct tree *tree, const struct report_options *options)
+{
+	const char *comma = "";
+
+	fputs(",\n\"shortNames\":{", stream);
+	for (uint32_t i = 0; i < tree->functions.count && !options->full_names; i++) {
+		char *name = format_string("%s", tree_function_name(tree, i));
+
+		fuw_shorten_name(name);
+		if (strcmp(name, tree_function_name(tree, i)) != 0) {
+			fprintf(stream, "%s\"%u\":", comma, i);
+			print_json_string(stream, name);
+			comma = ",";
+		}
+		free(name);
+	}
+	fputc('}', stream);
 }
 
 static void print_weights(FILE *stream, const struct tree *tree, enum value value, enum side side)
@@ -168,6 +188,7 @@ void report_html(FILE *stream, const struct recording *recording, const struct r
 	fprintf(stream, "%s<script id=\"data\" type=\"application/json\">{", (const char *)page_html);
 	print_texts(stream, &tree.labels, options);
 	print_tree(stream, &tree);
+	print_short_names(stream, &tree, options);
 	print_values(stream, &tree, options);
 	print_tracks(stream, &tree, options);
 	print_moments(stream, &tree);

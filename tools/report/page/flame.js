@@ -80,7 +80,7 @@ function makeButton(bar, row, left, width, pixels) {
 	button.style.cssText = `top:${row * ROW_PIXELS}px;left:${100 * left}%;width:${100 * width}%;--colour:${colour}`;
 	button.title = describe(bar);
 	if (width * pixels >= NARROWEST_TEXT_PIXELS)
-		button.textContent = nameOf(bar);
+		button.textContent = bar.parent ? shortName(functionOf(bar.node)) : nameOf(bar);
 	if (bar.parent && shown.matches[functionOf(bar.node)])
 		button.classList.add("match");
 	barOf.set(button, bar);

@@ -52,7 +52,8 @@ function drawScales(pen, width, highest, y) {
 	const from = data.moments[0].us, to = data.moments[data.moments.length - 1].us, step = roundStep(to - from || 1, width / 90);
 	for (let tick = Math.ceil(from / step); tick * step <= to; tick++) {
 		pen.fillRect(Math.round(chartX(tick * step)), y(0), 1, 5);
-		pen.fillText(`${seconds(tick * step)} s`, chartX(tick * step) + 3, y(0) + 14);
+		if (chartX(tick * step) + 40 < width)
+			pen.fillText(`${seconds(tick * step)} s`, chartX(tick * step) + 3, y(0) + 14);
 	}
 	pen.textAlign = "right";
 	for (let bytes = 0; bytes <= highest; bytes += roundStep(highest, 5)) {
@@ -102,7 +103,7 @@ function startHeap(showPath) {
 	element("heap").hidden = false;
 	findBands();
 	for (const { node, colour } of bands) {
-		const row = append(element("sites"), "div"), path = pathTo(node), names = path.map(fn => data.functions[fn]).reverse();
+		const row = append(element("sites"), "div"), path = pathTo(node), names = path.map(shortName).reverse();
 		appendSwatch(row, colour);
 		append(row, "output");
 		const label = append(row, "button", node ? names.slice(0, FUNCTIONS_IN_A_SITE).join(" \u2190 ") : "all other call sites", "plain");

@@ -19,8 +19,8 @@ function matcherFor(query) {
 }
 
 function drawViews() {
-	const query = input("search").value;
-	shown.matches = query ? data.functions.map(matcherFor(query)) : [];
+	const query = input("search").value, matches = matcherFor(query);
+	shown.matches = query ? data.functions.map((name, fn) => matches(name) || matches(shortName(fn))) : [];
 	const matched = query ? sumOutermost(shown.width, node => Number(shown.matches[functionOf(node)]))[1] : 0;
 	element("matched").textContent = query ? `Matched: ${percent(matched, shown.width.total[0])}` : "";
 	drawGraph();

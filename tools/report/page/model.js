@@ -31,6 +31,7 @@
  * @property {boolean} compared
  * @property {{name: string, kind: "file" | "kernel" | "generated"}[]} modules
  * @property {string[]} functions
+ * @property {Record<number, string>} shortNames of the functions whose names could be shortened
  * @property {number[]} functionModules
  * @property {number[]} nodes for each: how far back its parent is, its function and its module; node 0 is the root
  * @property {Value[]} values
@@ -70,6 +71,9 @@ const parentOf = node => node - data.nodes[3 * node];
 const functionOf = node => data.nodes[3 * node + 1];
 /** @type {(node: number) => number} */
 const moduleOf = node => data.nodes[3 * node + 2];
+
+/** Pointing at it gives the whole name. @type {(fn: number) => string} */
+const shortName = fn => data.shortNames[fn] ?? data.functions[fn];
 
 const firstChild = new Uint32Array(nodeCount), nextSibling = new Uint32Array(nodeCount);
 for (let node = nodeCount - 1; node > 0; node--) {

@@ -39,7 +39,7 @@ function appendFigures(row, weight) {
 function appendFunction(row, fn) {
 	const cell = append(row, "td");
 	appendSwatch(cell, colourOfModule(data.functionModules[fn]));
-	append(cell, "button", data.functions[fn], "plain");
+	append(cell, "button", shortName(fn), "plain");
 	row.title = data.functions[fn];
 	row.dataset.function = String(fn);
 }
@@ -75,7 +75,7 @@ function drawRelatives() {
 function drawRows() {
 	const sums = table.sums ??= { self: netOf(sumSelf), total: netOf(weights => sumOutermost(weights, functionOf)) };
 	const { column } = table, body = document.createDocumentFragment();
-	const keys = column === "name" ? data.functions : column === "module" ? data.functionModules.map(moduleName) : sums[column];
+	const keys = column === "name" ? [...data.functions.keys()].map(shortName) : column === "module" ? data.functionModules.map(moduleName) : sums[column];
 	const listed = [...data.functions.keys()]
 		.filter(fn => (sums.total[fn] || sums.self[fn]) && (shown.matches[fn] ?? true))
 		.sort((a, b) => (keys[a] === keys[b] ? 0 : keys[a] < keys[b] === table.descending ? 1 : -1) || sums.total[b] - sums.total[a]);

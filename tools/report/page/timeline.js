@@ -86,7 +86,7 @@ function drawRange() {
 	input("magnify").disabled = !range;
 	element("selected").textContent = range || chosen.size
 		? `${numbers.format(shown.after.total[0])} samples selected${chosen.size ? `, in ${chosen.size} of ${data.tracks.length} threads` : ""}`
-		: "Drag to select a range; click names to select threads. Grey is waiting.";
+		: "Drag to select a range; click names to select threads. Pale grey is waiting.";
 }
 
 function drawTimeline() {
