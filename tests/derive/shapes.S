@@ -27,6 +27,10 @@ function run_shapes
 	run variable_frame, 16, 48
 	run realigned_frame, 0
 	run realigned_like_gcc, 32
+	run realigned_by_slot, 0, 1
+	run realigned_by_register, 0
+	run calls_unaligned, 0
+	run calls_dispatchers, 0, 1
 	run probed_frame, 0
 	run several_exits, 0, 1, 2
 	run tail_calls, 0, 1
@@ -272,6 +276,81 @@ function through_plt
 	pop %rbx
 	ret
 
+/* The shapes of x264, x265 and dav1d. This subroutine leaves rcx alone. */
+function subroutine
+	push %rbp
+	xor %ebp, %ebp
+	call leaf
+	pop %rbp
+	ret
+
+function realigned_by_slot
+	push %rbx
+	push %rbp
+	mov %rsp, %rax
+	and $-64, %rsp
+	sub $128, %rsp
+	mov %rax, 120(%rsp)
+	xor %eax, %eax
+	xor %ebp, %ebp
+	call subroutine
+	lea .Lrealigned_cases(%rip), %rdx
+	movslq (%rdx, %rdi, 4), %rax
+	add %rdx, %rax
+	jmp *%rax
+.Lpushing_case:
+	push %rbx
+	call leaf
+	pop %rbx
+.Lplain_case:
+	mov 120(%rsp), %rsp
+	pop %rbp
+	pop %rbx
+	ret
+
+function realigned_by_register
+	mov %rsp, %rcx
+	and $-32, %rsp
+	sub $48, %rsp
+	call subroutine
+	sub $32, %rsp
+	call subroutine
+	mov %rcx, %rsp
+	ret
+
+function calls_unaligned
+	push %rcx
+	push %rdx
+	push %rsi
+	call subroutine
+	pop %rsi
+	call subroutine
+	pop %rdx
+	call subroutine
+	pop %rcx
+	ret
+
+function calls_dispatchers
+	push %rdi
+	lea .Ldispatcher(%rip), %rax
+	call *%rax
+	pop %rdi
+	ret
+
+	.p2align 4
+.Ldispatcher:
+	push %rbx
+	lea .Ldispatched(%rip), %rbx
+	movslq (%rbx, %rdi, 4), %rax
+	add %rbx, %rax
+	jmp *%rax
+.Lnarrow:
+	pop %rbx
+	ret
+.Lwide:	xor %ebx, %ebx
+	pop %rbx
+	ret
+
 function with_cfi
 	.cfi_startproc
 	push %rbx
@@ -291,6 +370,10 @@ function with_cfi
 	.p2align 2
 .Lbounded:
 	.long .Lcase0 - .Lbounded, .Lcase1 - .Lbounded, .Lcase2 - .Lbounded
+.Lrealigned_cases:
+	.long .Lpushing_case - .Lrealigned_cases, .Lplain_case - .Lrealigned_cases
+.Ldispatched:
+	.long .Lnarrow - .Ldispatched, .Lwide - .Ldispatched
 .Lonly:	.long .Lonly_case - .Lonly
 .Lunbounded:
 	.long .Lshort - .Lunbounded, .Llong - .Lunbounded

@@ -29,8 +29,8 @@ printf '\4\101\16\20\206\2\12\103\15\6\101\13\17\13\167\10\200\0\77\32\73\52\63\
 printf '\10\167\10\6\43\10' >sections/expression
 printf 'include *.conf\n/lib # comment\n' >files/conf
 
-check "the table reader" fuzz table tables "$lib/core/table/table.c" "$top_srcdir/tools/tables/rows/rows.c" "${rest[@]}"
+check "the table reader" fuzz table tables "$lib/table/table.c" "$top_srcdir/tools/tables/rows/rows.c" "${rest[@]}"
 check "the CFI interpreter and its expressions" fuzz cfi sections -I"$top_srcdir" "$lib"/cfi/*.c
-check "the compiler and the search for libraries" fuzz compile files "$lib/core/image/image.c" \
+check "the compiler and the search for libraries" fuzz compile files "$lib/image/image.c" \
 	"$compile"/{source,functions,collect,encode,dependencies,loader_folders,paths}.c "${rest[@]}"
 finish

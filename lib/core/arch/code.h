@@ -97,7 +97,7 @@ static inline bool code_ends_fiber(const struct machine *machine, code_reader *r
 						 : aarch64_ends_fiber(read, source, address);
 }
 
-/* Where has_bare_stubs holds: how many bytes the stub around pc has pushed, or NO_STUB. */
+/* Where has_bare_stubs holds: how many bytes the stub or leaf around pc has pushed, or NO_STUB. */
 static inline int32_t code_stub_height(const struct machine *machine, code_reader *read, void *source, uint64_t pc)
 {
 	return machine->elf_machine == EM_AARCH64 ? aarch64_stub_height(read, source, pc) : NO_STUB;

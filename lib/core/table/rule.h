@@ -27,7 +27,8 @@ enum rule_flag {
 	RULE_RA_IN_LINK = 2, /* the link register still holds the return address */
 	RULE_RA_SIGNED = 4,  /* the return address carries a pointer authentication code */
 	RULE_DERIVED = 8,    /* from machine code, not from CFI */
-	RULE_LOSES_FP = 16   /* the caller's fp cannot be recovered */
+	RULE_LOSES_FP = 16,   /* the caller's fp cannot be recovered */
+	RULE_BASE_UNTOUCHED = 32 /* at a call whose callees never write the register that the CFA counts from */
 };
 
 /* Fields that a kind does not use are zero, so that equal rules have equal bytes. */

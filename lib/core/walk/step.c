@@ -21,7 +21,8 @@ WALK_TEXT enum fuw_stop fuw_step_by_rule(struct walk *walk, struct rule rule, st
 		base = rule.kind - (uint32_t)RULE_REGISTER;
 	else if (rule.kind != RULE_FP && rule.kind != RULE_REALIGNED)
 		return FUW_STOP_BAD_RULE;
-	if (!walk_knows(walk, base))
+	if (!walk_knows(walk, base) &&
+	    !(rule.flags & RULE_BASE_UNTOUCHED && base < REGISTER_COUNT && walk->left_over >> base & 1))
 		return lacks_register(walk);
 
 	caller->sp = value[base] + (uint64_t)rule.cfa_offset;

@@ -41,6 +41,8 @@ static enum fuw_stop follow_rule(struct walk *walk, struct rule rule)
 
 	const enum fuw_stop stop = fuw_step_by_rule(walk, rule, &caller);
 
+	if (walk_is_interrupted(walk))
+		walk->left_over = walk->registers.known;
 	if (stop == STEP_ON)
 		walk_enter_caller(walk, &caller, 0);
 	return stop;

@@ -82,6 +82,7 @@ struct walk {
 	uint8_t frame_flags; /* enum fuw_frame_flag */
 	bool fetch_failed;   /* it was interrupted because its pc could not be executed */
 	bool sp_is_too_low;  /* a frame record told where its callee's frame is, but not where that ends */
+	uint32_t left_over; /* registers whose values are still those of the last interrupted frame */
 	uint64_t lowest_descent;
 	struct registers registers;
 };
@@ -92,6 +93,7 @@ static inline void walk_forget_frames(struct walk *walk)
 	walk->wants_all_registers = walk->stack_is_cut = false;
 	walk->frame_flags = 0;
 	walk->fetch_failed = walk->sp_is_too_low = false;
+	walk->left_over = 0;
 	walk->lowest_descent = UINT64_MAX;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum key_kind { KEY_FUNCTION, KEY_SLOT };
-enum { MAX_DEPTH = 12, MAX_BLOCKS = 256, MAX_STEPS = 4096 };
+enum { MAX_DEPTH = 12, MAX_STEPS = 4096 };
 
 static bool is_noreturn_name(const char *name)
 {
@@ -98,13 +98,7 @@ void callees_free(struct callees *callees)
 
 static bool target_never_returns(struct callees *callees, const struct instruction *transfer, unsigned depth);
 
-/* The starts of the blocks of one function that have been found. */
-struct blocks {
-	uint64_t start[MAX_BLOCKS];
-	size_t count;
-};
-
-static bool add_block(struct blocks *blocks, uint64_t start)
+bool blocks_add(struct blocks *blocks, uint64_t start)
 {
 	for (size_t i = 0; i < blocks->count; i++)
 		if (blocks->start[i] == start)
@@ -142,7 +136,7 @@ static bool has_no_exit(struct callees *callees, uint64_t function, unsigned dep
 			const bool jumps = instruction.flow == FLOW_JUMP;
 
 			if ((jumps || instruction.flow == FLOW_BRANCH) &&
-			    !(instruction.is_direct ? add_block(&blocks, (uint64_t)instruction.immediate)
+			    !(instruction.is_direct ? blocks_add(&blocks, (uint64_t)instruction.immediate)
 						    : target_never_returns(callees, &instruction, depth)))
 				return false;
 			if (jumps || instruction.flow == FLOW_TRAP ||

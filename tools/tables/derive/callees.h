@@ -17,4 +17,15 @@ void callees_free(struct callees *callees);
 /* False when in doubt. */
 bool call_never_returns(struct callees *callees, const struct instruction *call);
 
+enum { MAX_BLOCKS = 256 };
+
+/* The starts of the blocks that have been found. */
+struct blocks {
+	uint64_t start[MAX_BLOCKS];
+	size_t count;
+};
+
+/* False when there is no room. */
+bool blocks_add(struct blocks *blocks, uint64_t start);
+
 #endif

@@ -96,6 +96,16 @@ static bool guess_state(struct search *search, uint64_t address, struct value sp
 	return !state_is_unwound(&state) && walk_from(&search->walker, address, &state, needed);
 }
 
+static bool guess_realigned(struct search *search, uint64_t address, struct shape shape)
+{
+	struct state state = {.gpr = {[RSP] = shape.sp}, .fp_slot = shape.fp_slot};
+
+	if (!(shape.rule.flags & (RULE_SAVES_FP | RULE_LOSES_FP)))
+		state.gpr[RBP].kind = VALUE_CALLER_FP;
+	state_assume(&state, shape.rule);
+	return walk_from(&search->walker, address, &state, EVIDENCE_BALANCED);
+}
+
 /* Assumes as little as it can of the caller's rbp, so that the evidence covers all that the rules say of it. */
 static bool guess_shape(struct search *search, uint64_t address, uint16_t number, enum evidence needed)
 {
@@ -105,6 +115,8 @@ static bool guess_shape(struct search *search, uint64_t address, uint16_t number
 	if (shape.rule.kind == RULE_FP)
 		return guess_state(search, address, shape.sp, frame_value(-shape.rule.cfa_offset), shape.fp_slot,
 				   needed);
+	if (shape.rule.kind == RULE_SP_SLOT || (shape.rule.kind >= RULE_REGISTER && shape.sp.kind == VALUE_ALIGNED))
+		return needed == EVIDENCE_BALANCED && guess_realigned(search, address, shape);
 	if (shape.rule.kind != RULE_SP)
 		return false;
 	if (!(shape.rule.flags & RULE_SAVES_FP))
@@ -115,11 +127,25 @@ static bool guess_shape(struct search *search, uint64_t address, uint16_t number
 		 guess_state(search, address, shape.sp, in_place, shape.fp_slot, needed)));
 }
 
+/* A codec's function often ends in a jump through a table without bounds. Its first case comes next, and returns. */
+static bool guess_dispatcher(struct search *search, uint64_t address)
+{
+	const struct state entry = state_on_entry();
+
+	search->walker.expects_cases = true;
+
+	const bool holds = walk_from(&search->walker, address, &entry, EVIDENCE_BALANCED);
+
+	search->walker.expects_cases = false;
+	return holds;
+}
+
 /* Unexplained code is a function, or a block of one that no edge we know of leads to. */
 static bool guess(struct search *search, uint64_t address, const struct instruction *first)
 {
 	struct walker *walker = &search->walker;
 	const bool is_pointed_to = map_cell(search->map, address)->flags & (CELL_REFERENCED | CELL_MENTIONED);
+	const bool is_referenced = map_cell(search->map, address)->flags & CELL_REFERENCED;
 	struct state entry = state_on_entry();
 
 	/* glibc ends the FDE of clone just before the system call, since no rule suits both parent and child. */
@@ -128,7 +154,7 @@ static bool guess(struct search *search, uint64_t address, const struct instruct
 	if (walk_from(walker, address, &entry, EVIDENCE_BALANCED))
 		return true;
 
-	if (map_cell(search->map, address)->flags & CELL_REFERENCED && explain_fiber_start(search, address))
+	if (is_referenced && explain_fiber_start(search, address))
 		return true;
 
 	uint16_t shapes[] = {search->last_jump, search->last_call, walker->met};
@@ -142,9 +168,11 @@ static bool guess(struct search *search, uint64_t address, const struct instruct
 		shapes[2] = shapes[2] ? shapes[2] : walker->met;
 	}
 	/* What never returns: the first function of a thread, say, or the label of a computed goto. */
-	return is_pointed_to &&
-	       (walk_from(walker, address, &entry, EVIDENCE_FITTING) ||
-		(search->is_jump_near && guess_shape(search, address, search->last_jump, EVIDENCE_FITTING)));
+	if (is_pointed_to &&
+	    (walk_from(walker, address, &entry, EVIDENCE_FITTING) ||
+	     (search->is_jump_near && guess_shape(search, address, search->last_jump, EVIDENCE_FITTING))))
+		return true;
+	return is_referenced && guess_dispatcher(search, address);
 }
 
 /* How far the sweep moves past an unexplained instruction. An address that is known to matter puts it back in step. */

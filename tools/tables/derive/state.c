@@ -264,6 +264,14 @@ void state_step(struct state *state, const struct instruction *instruction)
 	}
 }
 
+void state_keep(struct state *state, const struct state *before, uint32_t mask)
+{
+	if (state->role != ROLE_CALLED || before->role != ROLE_CALLED)
+		return;
+	for (; mask; mask &= mask - 1)
+		state->gpr[__builtin_ctz(mask)] = before->gpr[__builtin_ctz(mask)];
+}
+
 void state_branch(struct state *state, const struct instruction *comparison, enum condition condition, bool is_taken)
 {
 	if (comparison->operation != OP_COMPARE || state->role == ROLE_OUTERMOST)
@@ -313,21 +321,38 @@ bool state_merge(struct state *state, const struct state *other)
 	return true;
 }
 
-static struct rule rule_on(const struct state *state, uint8_t gpr)
+static struct rule with_fp(const struct state *state, struct rule rule)
 {
-	const uint8_t kind = gpr == RSP ? RULE_SP : gpr == RBP ? RULE_FP : (uint8_t)(RULE_REGISTER + gpr);
 	const struct value slot = state->fp_slot;
-	struct rule rule = {-state->gpr[gpr].number, 0, kind, RULE_DERIVED};
 	const bool is_in_place = state->gpr[RBP].kind == VALUE_CALLER_FP;
 
 	if (slot.kind == VALUE_FRAME && slot.number == (int16_t)slot.number &&
-	    !(is_in_place && (gpr != RSP || lies_below_sp(state, slot, 0)))) {
+	    !(is_in_place && (rule.kind != RULE_SP || lies_below_sp(state, slot, 0)))) {
 		rule.saved_offset = (int16_t)slot.number;
 		rule.flags |= RULE_SAVES_FP;
 	} else if (!is_in_place) {
 		rule.flags |= RULE_LOSES_FP;
 	}
 	return rule;
+}
+
+static struct rule rule_on(const struct state *state, uint8_t gpr)
+{
+	const uint8_t kind = gpr == RSP ? RULE_SP : gpr == RBP ? RULE_FP : (uint8_t)(RULE_REGISTER + gpr);
+
+	return with_fp(state, (struct rule){-state->gpr[gpr].number, 0, kind, RULE_DERIVED});
+}
+
+/* For a realigned frame that keeps its old stack pointer in a slot: the cfa_offset of a RULE_SP_SLOT, or else 0. */
+static int32_t slot_and_addend(const struct state *state)
+{
+	const int64_t slot = (int64_t)state->anchor_slot.number - state->gpr[RSP].number;
+	const int64_t addend = -(int64_t)state->anchor_value.number;
+
+	if (state->gpr[RSP].kind != VALUE_ALIGNED || state->anchor_slot.kind != VALUE_ALIGNED || slot < 0 ||
+	    slot >= RULE_SLOT_LIMIT || addend <= 0 || addend >= RULE_ADDEND_LIMIT)
+		return 0;
+	return (int32_t)(slot * RULE_ADDEND_LIMIT + addend);
 }
 
 /* GCC's realigned frame: rbp points at the caller's, and the CFA is saved nearby. */
@@ -358,10 +383,22 @@ struct rule state_rule(const struct state *state)
 		return realigned_rule(state);
 	if (state->gpr[RBP].kind == VALUE_FRAME)
 		return rule_on(state, RBP);
+	if (slot_and_addend(state))
+		return with_fp(state, (struct rule){slot_and_addend(state), 0, RULE_SP_SLOT, RULE_DERIVED});
 	for (uint8_t gpr = GPR_COUNT; gpr--;)
 		if (state->gpr[gpr].kind == VALUE_FRAME)
 			return rule_on(state, gpr);
 	return (struct rule){0};
+}
+
+void state_assume(struct state *state, struct rule rule)
+{
+	if (rule.kind == RULE_SP_SLOT) {
+		state->anchor_slot = plus(state->gpr[RSP], rule_slot(rule));
+		state->anchor_value = frame_value(-(int32_t)rule_addend(rule));
+	} else if (rule.kind >= RULE_REGISTER && rule.kind < RULE_REGISTER + GPR_COUNT) {
+		state->gpr[rule.kind - RULE_REGISTER] = frame_value(-rule.cfa_offset);
+	}
 }
 
 bool state_obeys(const struct state *state, struct rule rule)
@@ -375,7 +412,8 @@ bool state_obeys(const struct state *state, struct rule rule)
 			    : rule.kind == RULE_FP ? RBP
 						   : (uint8_t)(rule.kind - RULE_REGISTER);
 
-	if (!values_equal(read_gpr(state, gpr), frame_value(-rule.cfa_offset)))
+	if (rule.kind == RULE_SP_SLOT ? slot_and_addend(state) != rule.cfa_offset
+ : !values_equal(read_gpr(state, gpr), frame_value(-rule.cfa_offset)))
 		return false;
 	if (rule.flags & RULE_SAVES_FP)
 		return values_equal(state->fp_slot, frame_value(rule.saved_offset));

@@ -53,6 +53,9 @@ struct value state_load(const struct state *state, const struct memory_operand *
 /* A call is taken to have returned. */
 void state_step(struct state *state, const struct instruction *instruction);
 
+/* After a call: takes back, from the state before it, the registers that have a bit in the mask. */
+void state_keep(struct state *state, const struct state *before, uint32_t mask);
+
 /* Adds what one way out of a branch shows. comparison is the instruction before the branch. */
 void state_branch(struct state *state, const struct instruction *comparison, enum condition condition, bool is_taken);
 
@@ -61,6 +64,9 @@ bool state_merge(struct state *state, const struct state *other);
 
 /* Has RULE_DERIVED, or is all zero. */
 struct rule state_rule(const struct state *state);
+
+/* Adds what a rule on a slot or on another register says of a state whose sp is set. */
+void state_assume(struct state *state, struct rule rule);
 
 /* Whether the rule gives the right caller in this state. */
 bool state_obeys(const struct state *state, struct rule rule);

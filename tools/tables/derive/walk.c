@@ -22,6 +22,7 @@ struct node {
 	uint32_t previous;   /* the instruction before it, if that is the only way here */
 	uint32_t doubted;    /* the last call or switch on the first path here */
 	uint32_t place;	     /* in the hash table */
+	uint16_t untouched; /* by this call, where that matters */
 	uint8_t evidence;    /* enum evidence */
 	bool is_pending, is_faulty, is_open_jump;
 };
@@ -37,7 +38,7 @@ struct edge {
 void walker_create(struct walker *walker, struct code_map *map)
 {
 	/* A walk has at most a node for each byte, so little code needs only a small table. */
-	*walker = (struct walker){.map = map, .place_count = 2};
+	*walker = (struct walker){.map = map, .subroutines = {.map = map}, .place_count = 2};
 	while (walker->place_count < 2 * MAX_NODES && walker->place_count < 2 * map->size)
 		walker->place_count *= 2;
 	walker->places = allocate(walker->place_count, sizeof *walker->places);
@@ -47,6 +48,7 @@ void walker_create(struct walker *walker, struct code_map *map)
 void walker_free(struct walker *walker)
 {
 	callees_free(&walker->callees);
+	subroutines_free(&walker->subroutines);
 	free(walker->nodes);
 	free(walker->places);
 	free(walker->pending);
@@ -224,13 +226,21 @@ static bool may_return(struct walker *walker, const struct node *node)
 	return !call_never_returns(&walker->callees, call);
 }
 
-static void follow_call(struct walker *walker, uint32_t at, const struct state *after)
+static void follow_call(struct walker *walker, uint32_t at, struct state *after)
 {
 	struct node *node = &walker->nodes[at];
 	const struct instruction *call = &node->instruction;
 	const int64_t height = state_height(&node->state);
 	const bool is_misaligned = height % 16 != 0;
 
+	/* Compiled code has no need of this, which would take as long again as the walk. */
+	node->untouched = is_misaligned || !height ? untouched_by_call(&walker->subroutines, call) : 0;
+	if (node->untouched) {
+		state_keep(after, &node->state, node->untouched);
+		if (!is_cut(walker, node))
+			follow(walker, (struct edge){at, address_after(node), after, true});
+		return;
+	}
 	walker->has_misaligned_call |= is_misaligned;
 	if (height && !is_misaligned)
 		node->evidence = EVIDENCE_FITTING;
@@ -315,6 +325,15 @@ static void follow_indirect_jump(struct walker *walker, uint32_t at, const struc
 	if (node->target.kind && !is_cut(walker, node) && follow_table(walker, at, state))
 		return;
 	node->is_open_jump = true;
+	if (!walker->expects_cases)
+		return;
+
+	const uint64_t next = address_after(node) + padding_at(walker->map, address_after(node));
+	const struct cell *cell = map_cell(walker->map, next);
+
+	/* A table of distances mentions no address, so a block whose address is known is no case. */
+	if (cell && !(cell->flags & CELL_REFERENCED) && !is_cut(walker, node))
+		follow(walker, (struct edge){at, next, state, true});
 }
 
 /* The first block of a function would have pushed it. */
@@ -326,6 +345,18 @@ static bool uses_saved_register(const struct walker *walker, const struct node *
 	       height == state_height(&walker->nodes[0].state);
 }
 
+/* Pushes of two registers that a callee must save, straight after each other on entry. */
+static bool starts_prologue(const struct walker *walker, const struct node *node)
+{
+	if (node->previous == NO_NODE || state_height(&node->state) != 16)
+		return false;
+
+	const struct instruction *first = &walker->nodes[node->previous].instruction, *second = &node->instruction;
+
+	return first->operation == OP_PUSH && second->operation == OP_PUSH && first->source != second->source &&
+	       machine_x86_64.callee_saved >> first->source & machine_x86_64.callee_saved >> second->source & 1;
+}
+
 static void visit(struct walker *walker, uint32_t at)
 {
 	struct node *node = &walker->nodes[at];
@@ -333,7 +364,7 @@ static void visit(struct walker *walker, uint32_t at)
 	const struct instruction *instruction = &node->instruction;
 
 	node->is_pending = node->is_faulty = node->is_open_jump = false;
-	node->evidence = uses_saved_register(walker, node) ? EVIDENCE_FITTING : EVIDENCE_NONE;
+	node->evidence = uses_saved_register(walker, node) || starts_prologue(walker, node) ? EVIDENCE_FITTING : EVIDENCE_NONE;
 	state_step(&after, instruction);
 	if (instruction->pops_arguments && map_is_v8(walker->map, node->address))
 		return;
@@ -409,8 +440,10 @@ static void cut_blamed_edge(struct walker *walker)
 static void keep_node(struct code_map *map, const struct node *node)
 {
 	const struct instruction *instruction = &node->instruction;
-	const struct shape shape = {state_rule(&node->state), node->state.gpr[RSP], node->state.fp_slot};
+	struct shape shape = {state_rule(&node->state), node->state.gpr[RSP], node->state.fp_slot};
 
+	if (shape.rule.kind >= RULE_REGISTER && node->untouched >> (shape.rule.kind - RULE_REGISTER) & 1)
+		shape.rule.flags |= RULE_BASE_UNTOUCHED;
 	map_explain(map, node->address, instruction->length, map_shape(map, shape));
 	if (map->observe)
 		map->observe(map->observer, map_cell(map, node->address), node->address, &node->state);

@@ -9,17 +9,19 @@
 #define FUW_TABLES_DERIVE_WALK_H
 
 #include "tables/derive/callees.h"
+#include "tables/derive/subroutines.h"
 
 /* What bears out the first state, weakest first. */
 enum evidence {
 	EVIDENCE_NONE,
-	EVIDENCE_FITTING, /* calls find the stack aligned, or a block in a frame uses a register that it did not save */
+	EVIDENCE_FITTING, /* aligned calls, a prologue, or a block in a frame that uses a register which it did not save */
 	EVIDENCE_BALANCED /* a path returns, makes a tail call or joins explained code, at the right height */
 };
 
 struct walker {
 	struct code_map *map;
 	struct callees callees;
+	struct subroutines subroutines;
 	struct node *nodes;
 	size_t node_count, node_capacity;
 	uint32_t *places; /* a hash table of the nodes, by address */
@@ -29,6 +31,7 @@ struct walker {
 	uint64_t *cuts;
 	size_t cut_count, cut_capacity;
 	bool is_guess, is_refuted, has_misaligned_call;
+	bool expects_cases; /* set by the caller: a jump to we know not where may lead to the code after it */
 	uint32_t blamed;
 	uint16_t met; /* the shape of explained code that the last walk disagreed with, or 0 */
 };

@@ -99,6 +99,8 @@ void print_rule(FILE *stream, const struct machine *machine, struct rule rule)
 		print_frame(stream, machine, rule);
 	if (rule.kind == RULE_PREEMPTED)
 		fputs(" preempted", stream);
+	if (rule.flags & RULE_BASE_UNTOUCHED)
+		fputs(" untouched", stream);
 	if (rule.flags & RULE_RA_SIGNED)
 		fputs(" signed", stream);
 	if (rule.flags & RULE_DERIVED)

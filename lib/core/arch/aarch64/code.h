@@ -71,6 +71,50 @@ static inline bool aarch64_ends_fiber(code_reader *read, void *source, uint64_t 
 	       read(source, address - 8) >> 32 == 0xd65f03c0;
 }
 
+/* Errs towards true. For an instruction that is no branch. */
+static inline bool aarch64_may_change_frame(uint32_t instruction)
+{
+	const uint32_t first = instruction & 31, base = instruction >> 5 & 31, second = instruction >> 10 & 31;
+	const bool is_pair = (instruction & 0x3a000000) == 0x28000000;
+
+	if (instruction >> 12 == 0xd5032 || instruction >> 12 == 0xd5033 || instruction == 0xd4000001)
+		return false; /* hints, which include signing; barriers; svc */
+	if (instruction >> 16 == 0 || instruction >> 24 == 0xd4 || first == 29 || first == 30)
+		return true; /* traps, or x29 or x30 as the result */
+	if ((instruction & 0x0a000000) == 0x08000000) /* loads and stores */
+		return base >= 29 || (is_pair && (second == 29 || second == 30));
+	/* Register 31 is sp unless the instruction sets the flags, or is one of those on two plain registers. */
+	return first == 31 && !(instruction >> 29 & 1 && (instruction & 0x10000000 || (instruction & 0x0e000000) == 0x0a000000));
+}
+
+/*
+ * Whether some path from pc reaches a return with sp, x29 and x30 as they are. Older kernels' vDSOs are such code, and
+ * have no CFI. Any path will do, so the choice at each branch only has to get out of loops.
+ */
+static inline bool aarch64_returns_untouched(code_reader *read, void *source, uint64_t pc)
+{
+	enum { LONGEST_PATH = 256 };
+
+	for (uint32_t step = 1; step <= LONGEST_PATH; step++) {
+		const uint32_t instruction = (uint32_t)read(source, pc);
+		const bool is_taken = step * 0x9e3779b9U >> 30 == 0;
+		int32_t distance = 1;
+
+		if (instruction == 0xd65f03c0)
+			return true;
+		if (instruction >> 26 == 0x05) /* b */
+			distance = (int32_t)(instruction << 6) >> 6;
+		else if (instruction >> 24 == 0x54 || (instruction >> 25 & 0x3f) == 0x1a) /* b.cond, cbz, cbnz */
+			distance = is_taken ? (int32_t)(instruction << 8) >> 13 : 1;
+		else if ((instruction >> 25 & 0x3f) == 0x1b) /* tbz, tbnz */
+			distance = is_taken ? (int32_t)(instruction << 13) >> 18 : 1;
+		else if (aarch64_transfer((uint64_t)instruction << 32) || aarch64_may_change_frame(instruction))
+			return false;
+		pc += (uint64_t)((int64_t)distance * INSTRUCTION_SIZE);
+	}
+	return false;
+}
+
 /* The longest match decides. */
 static inline int32_t aarch64_stub_height(code_reader *read, void *source, uint64_t pc)
 {
@@ -85,7 +129,7 @@ static inline int32_t aarch64_stub_height(code_reader *read, void *source, uint6
 		if (first + stub.length > HERE)
 			return stub.after_push && first + stub.after_push <= HERE ? STUB_PUSHES : 0;
 	}
-	return NO_STUB;
+	return aarch64_returns_untouched(read, source, pc) ? 0 : NO_STUB;
 }
 
 #endif
