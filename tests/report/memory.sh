@@ -1,5 +1,5 @@
 #!/bin/bash
-# Each allocation of a report fails in turn. The report is then whole, or there is none and the message blames memory.
+# The allocations of a report fail, one in each run. The report is then whole, or there is none and the message blames memory.
 # shellcheck source=tests/report/common.sh
 . "${top_srcdir:?}/tests/report/common.sh"
 
@@ -27,8 +27,8 @@ survives() {
 	done
 	ls -A out && test -z "$(ls -A out)" && test $refused -gt 0
 }
-check "text, with a base, filters and suppressions" survives 1 --base early.rec --focus 'rem.*r' --suppressions known "$late"
+check "text, with a base, filters and suppressions" survives 2 --base early.rec --focus 'rem.*r' --suppressions known "$late"
 for format in folded json pprof speedscope html; do
-	check "$format" survives 3 -f $format "$threads"
+	check "$format" survives 7 -f $format "$threads"
 done
 finish

@@ -221,10 +221,8 @@ static bool load(const struct arguments *arguments, struct recording *recording,
 {
 	const char *path = is_base ? arguments->base : arguments->input;
 
-	if (!input_read(recording, path, &arguments->folders)) {
-		*recording = (struct recording){0};
+	if (!input_read(recording, path, &arguments->folders))
 		return false;
-	}
 	suppressions_apply(&arguments->suppressions, recording);
 	return selection_apply(&arguments->selection, recording, input_name(path), is_base);
 }

@@ -13,7 +13,10 @@ bool recording_write(const struct recording *recording, FILE *stream);
 /* Fills an initialised recording from the body of a file of that version. Gives NULL, or what is wrong with it. */
 const char *recording_decode(struct recording *recording, uint32_t version, const uint8_t *body, size_t size);
 
-/* "-" is standard input. Failures are reported with message(), and leave nothing to free. */
+/* Gives stdin for "-", and NULL after a message. */
+FILE *recording_open(const char *path);
+
+/* Failures are reported with message(), and leave nothing to free. */
 bool recording_read(struct recording *recording, const char *path);
 
 /* The same for an open stream, from which the caller has taken the first `taken` bytes: at most 8. */

@@ -93,18 +93,21 @@ bool recording_read_stream(struct recording *recording, FILE *stream, const char
 	return read;
 }
 
+FILE *recording_open(const char *path)
+{
+	FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+
+	if (!stream)
+		is_unreadable(stream, path);
+	return stream;
+}
+
 bool recording_read(struct recording *recording, const char *path)
 {
-	if (strcmp(path, "-") == 0)
-		return recording_read_stream(recording, stdin, "standard input", "", 0);
+	FILE *stream = recording_open(path);
+	const bool read = stream && recording_read_stream(recording, stream, path, "", 0);
 
-	FILE *stream = fopen(path, "re");
-
-	if (is_unreadable(stream, path))
-		return false;
-
-	const bool read = recording_read_stream(recording, stream, path, "", 0);
-
-	fclose(stream);
+	if (stream && stream != stdin)
+		fclose(stream);
 	return read;
 }

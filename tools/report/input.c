@@ -2,9 +2,9 @@
 
 #include "common/message.h"
 #include "recording/file.h"
+#include "sources/perf/file.h"
 #include "target/frames.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,13 +98,28 @@ static void name_later(struct recording *recording, const char *name, const stru
 	free(wanting.at);
 }
 
-bool input_read(struct recording *recording, const char *path, const struct debug_folders *folders)
+/* The stream may be a pipe, so the bytes that tell its format are handed on, not read again. */
+static bool read_stream(struct recording *recording, FILE *stream, const char *name, const struct debug_folders *folders)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
+	uint8_t start[PERF_MAGIC_SIZE];
+	const size_t size = fread(start, 1, sizeof start, stream);
 
-	if (!recording_read(recording, path))
+	if (perf_file_is(start, size))
+		return perf_file_read(recording, stream, start, name, folders->at, folders->count);
+	if (!recording_read_stream(recording, stream, name, start, size))
 		return false;
 	if (folders->count || (servers && *servers))
-		name_later(recording, input_name(path), folders);
+		name_later(recording, name, folders);
 	return true;
+}
+
+bool input_read(struct recording *recording, const char *path, const struct debug_folders *folders)
+{
+	FILE *stream = recording_open(path);
+	const bool read = stream && read_stream(recording, stream, input_name(path), folders);
+
+	if (stream && stream != stdin)
+		fclose(stream);
+	return read;
 }

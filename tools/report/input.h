@@ -1,4 +1,4 @@
-/* What `fastunwind report` reads. */
+/* What `fastunwind report` reads: a recording, which can be given more names, or perf's file. */
 #ifndef FUW_REPORT_INPUT_H
 #define FUW_REPORT_INPUT_H
 
@@ -9,7 +9,7 @@ struct debug_folders {
 	size_t count, capacity;
 };
 
-/* "-" is standard input. Failures are reported with message(), and leave nothing to free. */
+/* Fills a zeroed recording, which is to be freed in any case. "-" is standard input. False after a message. */
 bool input_read(struct recording *recording, const char *path, const struct debug_folders *folders);
 
 /* What messages call it. */
