@@ -73,8 +73,11 @@ FUW_API int fuw_unwinder_add_code(struct fuw_unwinder *unwinder, const struct fu
 /* Copies a table for the module or code at address. Fails with -ENOENT, -EBADMSG (damaged) or -ESTALE (other code). */
 FUW_API int fuw_unwinder_set_table(struct fuw_unwinder *unwinder, uint64_t address, const void *table, size_t size);
 
-/* Hears, during a walk, of an address that nothing holds. It may add a module or code, but must not walk. */
-typedef void fuw_module_loader(void *arg, uint64_t address);
+/*
+ * Hears, during a walk, of an address that nothing holds. It may add a module or code, but must not walk. It gives
+ * whether the address lies in generated code: then a frame there is believed even if that code cannot be read.
+ */
+typedef bool fuw_module_loader(void *arg, uint64_t address);
 FUW_API int fuw_unwinder_set_loader(struct fuw_unwinder *unwinder, fuw_module_loader *load, void *arg);
 
 /* Each is about the module that holds address, and gives 0 or -ENOENT. */

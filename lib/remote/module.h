@@ -29,7 +29,6 @@ struct snapshot_module {
 	struct module module;
 	struct module_data *data;
 	struct given_table *table; /* may be NULL */
-	bool allows_fallback;	   /* code without rules is treated like code outside every module */
 };
 
 /* Those that give an int give 0 or a negative errno value. config names the machine. */

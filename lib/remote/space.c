@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { BLOCK = 4096, WORD = sizeof(uint64_t) };
+enum { BLOCK = 4096, WORD = sizeof(uint64_t), LARGEST_FRAME = 1 << 20 };
 
 /* What the reader gave last. A word may start in the block's last byte. */
 struct block {
@@ -79,6 +79,8 @@ static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum 
 	if (purpose == READ_STACK) {
 		walk->window = *window;
 		self->ran_out |= !is_readable;
+		walk->stack_is_cut |= !is_readable && self->copy.size &&
+				      address + WORD - (self->copy.start + self->copy.size) < LARGEST_FRAME;
 	}
 	if (is_readable)
 		*word = load_word(address + window->shift);
@@ -90,14 +92,15 @@ static bool find_code(struct walk *walk, uint64_t address, struct code *code)
 	struct snapshot_walk *const self = snapshot_of(walk);
 	struct fuw_unwinder *const unwinder = self->unwinder;
 
-	if (unwinder->load && !fuw_unwinder_module_at(unwinder, address))
-		unwinder->load(unwinder->load_arg, address);
+	const struct snapshot_module *module = fuw_unwinder_module_at(unwinder, address);
+	const bool is_generated = !module && unwinder->load && unwinder->load(unwinder->load_arg, address);
 
-	const struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
-
+	if (!module)
+		module = fuw_unwinder_module_at(unwinder, address);
+	code->is_generated = is_generated && !module;
 	self->in_module = module && fuw_snapshot_module_is_intact(module);
 	if (!self->in_module)
-		return module != NULL;
+		return module || is_generated;
 	code->keeps_frame_pointer = module->data->keeps_frame_pointer;
 	return self->in_module = fuw_module_code(&module->module, address, code);
 }
@@ -121,11 +124,8 @@ static NEVER_INLINE struct rule without_popped_slot(struct walk *walk, struct ru
 
 static NEVER_INLINE struct rule find_and_keep_rule(struct snapshot_walk *self, struct known_rules *rules)
 {
-	struct rule rule = fuw_walk_find_rule(&self->walk);
+	const struct rule rule = fuw_walk_find_rule(&self->walk);
 
-	if (rule.kind == RULE_NONE && self->in_module &&
-	    fuw_unwinder_module_at(self->unwinder, walk_lookup_address(&self->walk))->allows_fallback)
-		rule.kind = RULE_UNKNOWN_CODE;
 	if (self->in_module && rule.kind != RULE_NOT_A_FRAME)
 		fuw_known_rules_put(rules, self->walk.registers.pc, rule);
 	/* Without a reader, generated code cannot be told from damage. */
@@ -198,7 +198,7 @@ int fuw_unwinder_walk(struct fuw_unwinder *unwinder, const struct fuw_snapshot *
 	walk_take_request(&self.walk, trace);
 	begin(&self.walk);
 	trace->stop = fuw_walk(&self.walk);
-	if (self.ran_out && is_doubt(trace->stop))
+	if ((self.ran_out && is_doubt(trace->stop)) || (self.walk.stack_is_cut && trace->stop == FUW_STOP_NO_RULE))
 		trace->stop = FUW_STOP_UNREADABLE;
 	trace->count = self.walk.count;
 	errno = saved_errno;

@@ -264,15 +264,3 @@ int fuw_unwinder_set_table(struct fuw_unwinder *unwinder, uint64_t address, cons
 	errno = saved_errno;
 	return error;
 }
-
-bool fuw_unwinder_allow_fallback(struct fuw_unwinder *unwinder, uint64_t address)
-{
-	struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
-
-	/* The checks need the code. */
-	if (!module || !module->data->bytes || module->allows_fallback)
-		return false;
-	module->allows_fallback = true;
-	forget_rules(unwinder);
-	return true;
-}

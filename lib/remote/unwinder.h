@@ -1,4 +1,4 @@
-/* The inside of an unwinder, and what `fastunwind stack` needs of one beyond its public calls. */
+/* The inside of an unwinder. */
 #ifndef FUW_REMOTE_UNWINDER_H
 #define FUW_REMOTE_UNWINDER_H
 
@@ -15,8 +15,5 @@ struct fuw_unwinder {
 };
 
 struct snapshot_module *fuw_unwinder_module_at(const struct fuw_unwinder *unwinder, uint64_t address);
-
-/* Lets the checked fallback step out of that module's code where it has no rule. False if nothing changes. */
-bool fuw_unwinder_allow_fallback(struct fuw_unwinder *unwinder, uint64_t address);
 
 #endif

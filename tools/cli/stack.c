@@ -12,7 +12,6 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { OPTION_CORE = 256, OPTION_EXE, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
@@ -26,19 +25,6 @@ struct request {
 	uint64_t symbolizer_options;
 };
 
-/* For a process in a container: where its own debug files are. NULL if those are ours, or there are none. */
-static char *own_debug_folder(pid_t proc_id)
-{
-	char *folder = format_string("/proc/%d/root/usr/lib/debug", proc_id);
-	struct stat theirs, ours;
-
-	if (proc_id && stat(folder, &theirs) == 0 &&
-	    (stat("/usr/lib/debug", &ours) != 0 || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
-		return folder;
-	free(folder);
-	return NULL;
-}
-
 /* The survey has warned of each module whose file is lost. */
 static void warn_anew(void *catalog, const char *text)
 {
@@ -48,16 +34,12 @@ static void warn_anew(void *catalog, const char *text)
 
 static void show_resolved(const struct request *request, struct catalog *catalog, const struct survey *survey)
 {
-	char *own_folder = own_debug_folder(survey->proc_id);
 	const struct fuw_symbolizer_config config = {.debug_dirs = request->folders,
-						     .debug_dir_count = request->folder_count + (own_folder != NULL),
+						     .debug_dir_count = request->folder_count,
 						     .sysroot = request->sysroot,
 						     .warn = warn_anew,
 						     .warn_arg = catalog,
 						     .options = request->symbolizer_options};
-
-	request->folders[request->folder_count] = own_folder;
-
 	const struct printer printer = {.stream = stdout,
 					.symbolizer = open_symbolizer(&config),
 					.json = request->json,
@@ -65,7 +47,6 @@ static void show_resolved(const struct request *request, struct catalog *catalog
 
 	show_survey(&printer, survey);
 	fuw_symbolizer_destroy(printer.symbolizer);
-	free(own_folder);
 }
 
 static int serve(const struct request *request)
@@ -76,6 +57,7 @@ static int serve(const struct request *request)
 		.folder_count = request->folder_count,
 		.advice = request->core ? "give the right file with --exe, --sysroot or --debug-dir"
 					: "give the right file with --debug-dir",
+		.keeps_mangled_names = request->symbolizer_options & FUW_SYMBOLIZER_NO_DEMANGLE,
 		.is_brief = true};
 	struct catalog *catalog = request->core ? NULL : catalog_open(&config);
 	const struct core_request core = {request->core, request->program, &config, &catalog};

@@ -95,6 +95,7 @@ static struct target *open_target(struct core_file *core, struct catalog *catalo
 {
 	struct target *target = target_open_dump(catalog, core->pid, core_file_memory, core);
 
+	target_set_owner(target, core->user);
 	if (core->mapping_count)
 		qsort(core->mappings, core->mapping_count, sizeof *core->mappings, compare_mappings);
 	for (size_t i = 0; i < core->mapping_count; i++) {

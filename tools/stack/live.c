@@ -195,14 +195,14 @@ static pid_t find_readable_thread(const struct live *live)
 static bool take_threads(struct live *live, struct catalog *catalog)
 {
 	struct survey *survey = live->survey;
+	const pid_t readable = find_readable_thread(live);
 
-	survey->proc_id = find_readable_thread(live);
-	if (!survey->proc_id)
+	if (!readable)
 		return false;
 	survey_start(survey, target_open_process(catalog, survey->pid));
 	if (!target_read_mappings(survey->target))
 		return refuse_ended(survey->pid);
-	survey->program = proc_link(survey->proc_id, "exe");
+	survey->program = proc_link(readable, "exe");
 	return tracer_run(&live->tracer, take_next_thread, live) && !live->has_failed &&
 	       (live->has_read_any || refuse_ended(survey->pid));
 }

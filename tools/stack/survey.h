@@ -26,7 +26,6 @@ struct group {
 struct survey {
 	struct target *target;
 	pid_t pid;
-	pid_t proc_id;	/* a thread whose folder in /proc stands for the process; 0 for a core */
 	pid_t left_out; /* 0, or a thread that is neither paused nor listed */
 	char *program; /* may be NULL */
 	const char *core;

@@ -5,3 +5,5 @@ tools_libtools_la_SOURCES += tools/target/catalog.c tools/target/catalog.h tools
 	tools/target/placement.c tools/target/proc.c tools/target/proc.h tools/target/registers.c \
 	tools/target/registers.h tools/target/state.h tools/target/tables.c tools/target/target.c tools/target/target.h \
 	tools/target/walk.c tools/target/frame_size.c tools/target/frame_size.h
+tools_libtools_la_SOURCES += tools/target/jit_files.c tools/target/code_lists.c tools/target/code_lists.h \
+	tools/target/generated.c tools/target/generated.h tools/target/runtimes.c tools/target/runtimes.h

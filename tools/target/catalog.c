@@ -5,6 +5,8 @@
 #include "core/arch/host.h"
 #include "core/base/hash.h"
 #include "symbolize/stack.h"
+#include "target/generated.h"
+#include "target/runtimes.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -32,6 +34,8 @@ static void free_file(struct module_file *file)
 		munmap((void *)file->debug_copy.data, file->debug_copy.size);
 	index_free(&file->frame_sizes);
 	free((void *)file->table.data);
+	free(file->list_heads.at);
+	free((void *)file->source.root);
 	free(file->found_path);
 	free(file);
 }
@@ -47,6 +51,11 @@ void catalog_close(struct catalog *catalog)
 		free(catalog->paths.at[i].text);
 	for (size_t i = 0; i < catalog->folder_entries.count; i++)
 		free(catalog->folder_entries.at[i].path);
+	for (size_t i = 0; i < catalog->jit_files.count; i++)
+		jit_files_free(catalog->jit_files.at[i]);
+	fuw_name_cache_free(&catalog->readable_names);
+	free(catalog->jit_files.at);
+	free(catalog->generated_frames.at);
 	free(catalog->files.at);
 	free(catalog->paths.at);
 	free(catalog->folder_entries.at);
@@ -86,6 +95,8 @@ struct module_file *catalog_add(struct catalog *catalog, const struct file_clues
 	file->catalog = catalog;
 	file->path = path->text;
 	file->earlier = path->latest;
+	file->source = (struct module_source){.fd = -1, .identity = catalog->files.count + 1};
+	file->runtime = runtime_of_module(file->path);
 	file->inode = clues->inode;
 	file->error = error;
 	file->build_id = (struct identity){.size = (uint8_t)clues->build_id_size, .is_build_id = true};
@@ -186,6 +197,7 @@ void module_file_origin(const struct module_file *file, struct stack_frame *fram
 		image.data = (const uint8_t *)"";
 	free(plain);
 	frame->module = file->path;
+	frame->source = &file->source;
 	frame->image = image.data;
 	frame->image_size = image.size;
 	frame->build_id_size = file->build_id.size;

@@ -22,6 +22,7 @@ struct catalog_config {
 	size_t folder_count;
 	struct recording *recording; /* gets frames and notes. With NULL, notes are printed as warnings. */
 	const char *advice;	     /* NULL, or the way out, for the warning of a lost file */
+	bool keeps_mangled_names;    /* of generated code */
 	bool is_brief;		     /* the command ends soon, or reads a file, so nothing needs to be copied */
 };
 

@@ -108,6 +108,7 @@ static void take_process(struct core_file *core, struct extent note)
 	if (read_extent(core, note, &process, sizeof process) != sizeof process)
 		return;
 	core->pid = process.pid;
+	core->user = process.user;
 	memcpy(core->name, process.name, sizeof process.name);
 }
 

@@ -24,6 +24,7 @@ struct core_file {
 	struct core_thread *threads; /* the one that took the signal comes first */
 	size_t segment_count, segment_capacity, thread_count, thread_capacity;
 	pid_t pid;
+	uid_t user;
 	char name[17]; /* the main thread's */
 	uint16_t elf_machine;
 	uint64_t entry, vdso;

@@ -470,6 +470,8 @@ struct module_file *catalog_take(struct catalog *catalog, const struct file_clue
 	if (catalog->files.count == known || !clues->pid || *file->path != '/')
 		return file;
 	if (has_other_mounts(clues->pid))
+		file->source.root = format_string("/proc/%d/root", clues->pid);
+	if (file->source.root && !catalog->config.is_brief)
 		copy_debug_file(file, clues->pid);
 	/* This name outlasts the process. */
 	if (module_file_is_at(file, file->path)) {

@@ -2,6 +2,7 @@
 
 #include "symbolize/stack.h"
 #include "tables/compile/stored.h"
+#include "target/runtimes.h"
 #include "target/state.h"
 
 #include <errno.h>
@@ -35,12 +36,41 @@ uint32_t module_file_frame(struct module_file *file, uint64_t address)
 	return recording_frame(file->catalog->config.recording, module_file_record(file), address);
 }
 
+/* One address can hold several functions in turn, so such a frame has a serial number for an address. */
+static uint32_t generated_frame(struct target *target, uint64_t address)
+{
+	struct catalog *catalog = target->catalog;
+	struct recording *recording = catalog->config.recording;
+	uint64_t start;
+
+	jit_files_update(target->jit_files, target->time_ns);
+
+	const struct jit_code *code = jit_files_find(target->jit_files, address, target->time_ns);
+	const char *name = code ? NULL : generated_listed_name(target, address, &start);
+	const uint32_t version = code ? (uint32_t)code->number + 1 : (uint32_t)(uintptr_t)name;
+	const size_t serial = catalog->generated_frames.count;
+	const uint32_t at = index_intern(&target->frame_index, address, version, serial);
+
+	if (at == serial) {
+		const uint32_t module = recording_module_of_kind(recording, CODE_GENERATED, "[generated]");
+
+		APPEND(catalog->generated_frames,
+		       (struct generated_frame){target->jit_files, name, address, target->time_ns,
+						recording_frame(recording, module, RECORDING_NO_ADDRESS | serial)});
+		target->jit_files->is_needed = true;
+	}
+	return catalog->generated_frames.at[at].frame;
+}
+
 uint32_t target_frame(struct target *target, uint64_t address)
 {
 	const struct placement *placement = placement_at(target, address);
 
 	if (placement)
 		return module_file_frame(placement->file, address - placement->bias);
+	/* Without mappings, the process itself has found no module there. */
+	if (!target->mappings.count || is_generated(target, address))
+		return generated_frame(target, address);
 	return recording_frame(target->catalog->config.recording, 0, address);
 }
 
@@ -52,15 +82,41 @@ uint32_t target_stack(struct target *target, const struct fuw_trace *trace, uint
 	return caller;
 }
 
+/* The name of a script or a lambda may hold an @, which in a symbol would start its version. */
+static const char *readable(struct catalog *catalog, const char *name)
+{
+	return fuw_is_mangled(name) && !catalog->config.keeps_mangled_names
+		       ? fuw_readable_name(&catalog->readable_names, name, true)
+		       : name;
+}
+
+static void describe_generated(struct target *target, uint64_t address, struct stack_frame *frame)
+{
+	struct catalog *catalog = target->catalog;
+	uint64_t start = 0;
+
+	jit_files_update(target->jit_files, target->time_ns);
+
+	const struct jit_code *code = jit_files_find(target->jit_files, address, target->time_ns);
+	const char *name = code ? catalog_path(catalog, code->name) : generated_listed_name(target, address, &start);
+
+	if (!name)
+		return;
+	frame->code = readable(catalog, name);
+	frame->offset = frame->pc - (code ? code->start : start);
+	if (code && fuw_jit_line(code, address, &frame->code_file, &frame->code_line))
+		frame->code_file = catalog_path(catalog, frame->code_file);
+}
+
 void target_describe(struct target *target, const struct fuw_trace *trace, struct stack_frame *frames)
 {
 	const struct module_file *described = NULL;
 	struct stack_frame in_module = {0};
 
 	for (size_t i = 0; i < trace->count; i++) {
+		const uint64_t address = address_inside(trace->pcs[i], trace->flags[i]);
 		uint64_t bias;
-		struct module_file *file =
-			target_module_at(target, address_inside(trace->pcs[i], trace->flags[i]), &bias);
+		struct module_file *file = target_module_at(target, address, &bias);
 
 		if (file && file != described)
 			module_file_describe(file, &in_module);
@@ -70,6 +126,8 @@ void target_describe(struct target *target, const struct fuw_trace *trace, struc
 		frames[i].pc = (uintptr_t)trace->pcs[i];
 		frames[i].offset = file ? frames[i].pc - bias : 0;
 		frames[i].flags = trace->flags[i];
+		if (!file && is_generated(target, address))
+			describe_generated(target, address, &frames[i]);
 	}
 }
 
@@ -81,11 +139,13 @@ struct origin {
 	struct cfi cfi;
 };
 
-/* The symbolizer's warnings would be about places that were only tried. Modules without names get a note instead. */
-static void ignore_warning(void *arg, const char *text)
+/* The other warnings are about places that were only tried. Modules without names get a note of their own. */
+static void note_warning(void *recording, const char *text)
 {
-	(void)arg;
-	(void)text;
+	static const char fetching[] = "no debug files are fetched";
+
+	if (strncmp(text, fetching, strlen(fetching)) == 0)
+		recording_note(recording, "%s", text);
 }
 
 static struct module_file *take_recorded(struct catalog *catalog, const char *path, const char *digits)
@@ -141,7 +201,7 @@ static void name_frame(struct recording *recording, struct fuw_symbolizer *symbo
 					      .image_size = origin->place.image_size};
 	struct cfi_function function;
 	struct fuw_symbol *symbol;
-	const int error = fuw_symbolize_location(symbolizer, &location, FUW_FRAME_INTERRUPTED, &symbol);
+	const int error = fuw_symbolize_source(symbolizer, &location, origin->place.source, FUW_FRAME_INTERRUPTED, &symbol);
 
 	if (error) {
 		origin->is_nameless = true;
@@ -157,6 +217,48 @@ static void name_frame(struct recording *recording, struct fuw_symbolizer *symbo
 		frame->offset = (uint32_t)(frame->address - function.start);
 }
 
+static void note_nameless_code(struct catalog *catalog)
+{
+	const struct runtime *runtime = NULL;
+
+	for (size_t i = 0; i < catalog->files.count; i++) {
+		const struct runtime *other = catalog->files.at[i]->runtime;
+
+		/* Python often only starts the program that matters. */
+		if (other && (!runtime || other < runtime))
+			runtime = other;
+	}
+	catalog_note(catalog, "generated code has no names; %s",
+		     runtime ? runtime->advice : "have its runtime write a perf map or a jitdump");
+}
+
+static void name_generated_frames(struct catalog *catalog)
+{
+	struct recording *recording = catalog->config.recording;
+	bool lacks_files = false;
+
+	for (size_t i = 0; i < catalog->generated_frames.count; i++) {
+		const struct generated_frame *frame = &catalog->generated_frames.at[i];
+		const char *source = "";
+		uint32_t line = 0;
+
+		jit_files_update(frame->files, 0);
+
+		const struct jit_code *code = jit_files_find(frame->files, frame->address, frame->time_ns);
+		const char *name = code ? catalog_path(catalog, code->name) : frame->listed_name;
+
+		lacks_files |= !name && !frame->files->map && !frame->files->dump && !frame->files->parent;
+		if (!name || recording->frames.at[frame->frame].line_count)
+			continue;
+		if (code && !fuw_jit_line(code, frame->address, &source, &line))
+			source = "";
+		recording_add_line(recording, frame->frame, readable(catalog, name), source,
+				   line);
+	}
+	if (lacks_files)
+		note_nameless_code(catalog);
+}
+
 void catalog_name_frames(struct catalog *catalog)
 {
 	struct recording *recording = catalog->config.recording;
@@ -164,7 +266,8 @@ void catalog_name_frames(struct catalog *catalog)
 						     .debug_dirs = catalog->config.folders,
 						     .debug_dir_count = catalog->config.folder_count,
 						     .sysroot = catalog->config.sysroot,
-						     .warn = ignore_warning};
+						     .warn = note_warning,
+						     .warn_arg = recording};
 	struct fuw_symbolizer *symbolizer;
 	const int error = -fuw_symbolizer_create(&config, &symbolizer);
 
@@ -192,6 +295,9 @@ void catalog_name_frames(struct catalog *catalog)
 		if (!recording->frames.at[i].line_count && *path && *path != '/')
 			recording_add_line(recording, i, path, "", 0);
 	}
+	name_generated_frames(catalog);
+	if (fuw_symbolizer_ran_short(symbolizer))
+		recording_note(recording, "memory or descriptors ran out, so some frames lack names or lines; raise the limits (ulimit -a)");
 	free(origins);
 	fuw_symbolizer_destroy(symbolizer);
 }

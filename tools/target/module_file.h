@@ -4,12 +4,28 @@
 
 #include "core/image/image.h"
 #include "recording/recording.h"
+#include "symbols/demangle.h"
+#include "symbols/symbolizer.h"
 #include "target/catalog.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
 
 enum table_progress { TABLE_NOT_ASKED, TABLE_QUEUED, TABLE_COMPILING, TABLE_SERVED };
+
+/* Variables of a module that lead to a list of generated code. */
+struct list_head {
+	uint64_t address, size;
+	bool is_for_gdb; /* else libgcc's */
+};
+
+/* A frame of generated code in the recording. Its name may not have been written yet. */
+struct generated_frame {
+	struct jit_files *files;
+	const char *listed_name; /* may be NULL */
+	uint64_t address, time_ns;
+	uint32_t frame;
+};
 
 struct module_file {
 	struct catalog *catalog;
@@ -23,6 +39,7 @@ struct module_file {
 	uint64_t version;	     /* see file_version() */
 	struct section debug_copy;   /* of a debug file in another mount namespace */
 	bool is_copy, has_warned;
+	struct module_source source;
 	uint32_t recorded; /* its module in the recording, or 0 */
 
 	struct fuw_unwinder *unwinder; /* holds it at bias 0, for targets to share */
@@ -33,6 +50,10 @@ struct module_file {
 	bool has_failed;      /* likewise */
 	struct module_file *next_queued;
 	struct index frame_sizes;
+
+	const struct runtime *runtime; /* may be NULL */
+	bool has_list_heads;
+	RECORDED(struct list_head) list_heads;
 };
 
 struct known_path {
@@ -67,6 +88,9 @@ struct catalog {
 	char *table_folder; /* NULL without a cache */
 	struct compiler compiler;
 	_Atomic uint32_t tables_served;
+	RECORDED(struct jit_files *) jit_files; /* of the targets that were closed */
+	RECORDED(struct generated_frame) generated_frames;
+	struct name_cache readable_names;
 };
 
 /* A copy that lasts as long as the catalog. Equal texts give one pointer. */

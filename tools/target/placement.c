@@ -101,7 +101,7 @@ static struct module_file *take_file(struct target *target, struct mapping *mapp
 		return rebuilt;
 	if (layout.has_header || clues.build_id_size)
 		return file;
-	return file->error == -ENOEXEC || is_shared_memory(mapping->path) ? NULL : file;
+	return file->error == -ENOEXEC || is_shared_memory(mapping->path) || is_jitdump(mapping->path) ? NULL : file;
 }
 
 struct module_file *file_of_mapping(struct target *target, struct mapping *mapping)
@@ -289,6 +289,18 @@ struct placement *placement_at(struct target *target, uint64_t address)
 		return known;
 	place(target, mapping);
 	return known_placement(target, address);
+}
+
+struct placement *placement_in(struct target *target, struct mapping *mapping)
+{
+	if (!mapping->is_placed)
+		place(target, mapping);
+
+	const size_t at = placement_after(target, mapping->start);
+
+	return at < target->placements.count && target->placements.at[at].start < mapping->end
+		       ? &target->placements.at[at]
+		       : NULL;
 }
 
 struct module_file *target_module_at(struct target *target, uint64_t address, uint64_t *bias)

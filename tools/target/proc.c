@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { FLAG_KERNEL_THREAD = 0x200000 };
@@ -77,6 +78,42 @@ int64_t proc_status_number(pid_t tid, const char *key)
 		if (strncmp(++line, key, strlen(key)) == 0)
 			return strtoll(line + strlen(key), NULL, 10);
 	return length < 0 ? length : -ENOENT;
+}
+
+/* The last of the numbers after a key, or -1. */
+static int64_t last_number(const char *status, const char *key)
+{
+	const char *at = strstr(status, key);
+	int64_t number = -1;
+	char *end;
+
+	for (at = at ? at + strlen(key) : ""; *at == '\t'; at = end)
+		number = strtoll(at + 1, &end, 10);
+	return number;
+}
+
+bool proc_identify(pid_t pid, struct process_identity *identity)
+{
+	enum { START_FIELD = 20 }; /* after the name */
+	char text[4096];
+	struct timespec since_boot;
+
+	if (read_start(format_string("/proc/%d/status", pid), text, sizeof text) <= 0)
+		return false;
+
+	const int64_t own_pid = last_number(text, "\nNStgid:");
+
+	*identity = (struct process_identity){own_pid > 0 ? (pid_t)own_pid : pid, (uid_t)last_number(text, "\nUid:"), 0};
+	read_start(format_string("/proc/%d/stat", pid), text, sizeof text);
+
+	const char *field = strrchr(text, ')');
+
+	for (int i = 0; field && i < START_FIELD; i++)
+		field = strchr(field + 1, ' ');
+	if (!field || clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0)
+		return false;
+	identity->start = time(NULL) - since_boot.tv_sec + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
+	return true;
 }
 
 pid_t *proc_list_threads(pid_t pid, size_t *count)

@@ -28,6 +28,15 @@ struct task_state proc_describe(pid_t pid, struct thread *thread);
 /* The number after a key such as "Tgid:" in a thread's status, or a negative errno value. */
 int64_t proc_status_number(pid_t tid, const char *key);
 
+struct process_identity {
+	pid_t own_pid; /* in its own namespace */
+	uid_t user;    /* who owns the files that it makes */
+	time_t start;
+};
+
+/* False if it has gone. */
+bool proc_identify(pid_t pid, struct process_identity *identity);
+
 /* The thread ids, main thread first, for free(). */
 pid_t *proc_list_threads(pid_t pid, size_t *count);
 

@@ -2,6 +2,7 @@
 #ifndef FUW_TARGET_STATE_H
 #define FUW_TARGET_STATE_H
 
+#include "target/generated.h"
 #include "target/mappings.h"
 #include "target/module_file.h"
 
@@ -30,6 +31,10 @@ struct target {
 	int64_t next_reread_ns; /* 0 unless the mappings come from /proc */
 	RECORDED(struct placement) placements; /* sorted and disjoint */
 
+	struct jit_files *jit_files;
+	struct generated generated;
+	struct index frame_index; /* of generated code, among the catalog's */
+
 	struct fuw_unwinder *unwinder; /* NULL until the first walk */
 	uint32_t tables_served;	       /* the catalog's count, when the unwinder was last brought up to date */
 };
@@ -42,6 +47,9 @@ struct module_file *file_of_mapping(struct target *target, struct mapping *mappi
 
 /* Finds out what lies there, if need be. NULL outside every module. It is valid until the next such call. */
 struct placement *placement_at(struct target *target, uint64_t address);
+
+/* The first one in a mapping, or NULL. */
+struct placement *placement_in(struct target *target, struct mapping *mapping);
 
 /* Forgets the modules in a range. */
 void remove_placements(struct target *target, uint64_t start, uint64_t end);

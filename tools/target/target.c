@@ -13,29 +13,55 @@
 /* Reading the mappings again may take at most this part of our time. */
 enum { REREAD_SHARE = 20 };
 
-struct target *target_open_dump(struct catalog *catalog, pid_t pid, fuw_memory_reader *read, void *read_arg)
+static struct target *open_target(struct catalog *catalog, pid_t pid, bool is_process)
 {
 	struct target *target = allocate(1, sizeof *target);
 
-	*target = (struct target){
-		.catalog = catalog, .pid = pid, .proc_id = pid, .memory = -1, .read = read, .read_arg = read_arg};
+	*target = (struct target){.catalog = catalog,
+				  .pid = pid,
+				  .is_process = is_process,
+				  .proc_id = pid,
+				  .memory = -1,
+				  .jit_files = jit_files_open(catalog, pid, is_process)};
 	return target;
 }
 
 struct target *target_open_process(struct catalog *catalog, pid_t pid)
 {
-	struct target *target = target_open_dump(catalog, pid, NULL, NULL);
+	return open_target(catalog, pid, true);
+}
 
-	target->is_process = true;
+struct target *target_open_dump(struct catalog *catalog, pid_t pid, fuw_memory_reader *read, void *read_arg)
+{
+	struct target *target = open_target(catalog, pid, false);
+
+	target->read = read;
+	target->read_arg = read_arg;
 	return target;
+}
+
+void target_set_owner(struct target *target, uid_t user)
+{
+	target->jit_files->owner = user;
+}
+
+/* Most processes generate no code, and so leave nothing behind for their children. */
+static void inherit_jit_files(struct target *child, struct target *parent)
+{
+	struct jit_files *files = parent->jit_files;
+
+	jit_files_update(files, parent->time_ns);
+	child->jit_files->parent = files->map || files->dump ? files : files->parent;
+	child->jit_files->fork_time = parent->time_ns;
+	files->is_needed |= files->map || files->dump;
 }
 
 struct target *target_fork(struct target *parent, pid_t pid)
 {
-	struct target *child = target_open_dump(parent->catalog, pid, NULL, NULL);
+	struct target *child = open_target(parent->catalog, pid, parent->is_process);
 	const size_t count = parent->mappings.count;
 
-	child->is_process = parent->is_process;
+	inherit_jit_files(child, parent);
 	child->time_ns = parent->time_ns;
 	child->program = parent->program;
 	child->mappings = (struct mapping_list){allocate(count, sizeof(struct mapping)), count, count};
@@ -59,6 +85,9 @@ void target_close(struct target *target)
 	if (!target)
 		return;
 	close_memory(target);
+	jit_files_finish(target->jit_files);
+	generated_free(&target->generated);
+	index_free(&target->frame_index);
 	fuw_unwinder_destroy(target->unwinder);
 	free(target->placements.at);
 	free(target->mappings.at);
@@ -111,6 +140,7 @@ static struct mapping own_copy(struct target *target, const struct mapping *give
 	char *path = format_string("%.*s", (int)(is_deleted ? length - mark : length), name);
 
 	mapping.path = catalog_path(target->catalog, path);
+	jit_files_note_mapping(target->jit_files, path);
 	free(path);
 	return mapping;
 }
@@ -129,6 +159,12 @@ static bool copies_program(const struct target *target, const struct mapping *ma
 	       !map_same_file(covered, mapping) && mapping->end <= covered->end;
 }
 
+static void forget_range(struct target *target, uint64_t start, uint64_t end)
+{
+	remove_placements(target, start, end);
+	generated_unmap(target, start, end);
+}
+
 void target_map(struct target *target, const struct mapping *given)
 {
 	const struct mapping mapping = own_copy(target, given);
@@ -137,7 +173,7 @@ void target_map(struct target *target, const struct mapping *given)
 		return;
 	if (!target->program && mapping.is_code && !target->read)
 		target->program = mapping.path;
-	remove_placements(target, mapping.start, mapping.end);
+	forget_range(target, mapping.start, mapping.end);
 	mappings_replace(&target->mappings, mapping.start, mapping.end, &mapping);
 	if (mapping.is_code && holds_files_early(target))
 		file_of_mapping(target, mappings_find(&target->mappings, mapping.start));
@@ -147,7 +183,7 @@ void target_unmap(struct target *target, uint64_t start, uint64_t end)
 {
 	if (start >= end)
 		return;
-	remove_placements(target, start, end);
+	forget_range(target, start, end);
 	mappings_replace(&target->mappings, start, end, NULL);
 }
 
@@ -211,7 +247,7 @@ bool target_read_mappings(struct target *target)
 		if (is_unchanged(old, now))
 			*now = *old;
 		else
-			remove_placements(target, old->start, old->end);
+			forget_range(target, old->start, old->end);
 	}
 	free(target->mappings.at);
 	target->mappings = current;

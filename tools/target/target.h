@@ -29,6 +29,9 @@ struct target *target_open_process(struct catalog *catalog, pid_t pid);
 /* For a core, or with a NULL reader for a process of which nothing is left. */
 struct target *target_open_dump(struct catalog *catalog, pid_t pid, fuw_memory_reader *read, void *read_arg);
 
+/* Of a dump: whose perf map and jitdump are trusted, besides root's. By default ours. */
+void target_set_owner(struct target *target, uid_t user);
+
 /* The child starts with the parent's mappings. For exec, close the target and open another. */
 struct target *target_fork(struct target *parent, pid_t pid);
 
@@ -63,8 +66,8 @@ void target_walk(struct target *target, const struct fuw_snapshot *snapshot, str
 enum patience { DO_NOT_WAIT, WAIT_FOR_TABLE };
 
 /*
- * After a walk, with flags, that did not complete: looks for the rules that it lacked, and compiles a table if need
- * be. True if the same walk may now get further.
+ * After any walk with flags: looks for the rules that it lacked or guessed, and compiles a table if need be. True if
+ * the same walk may now do better.
  */
 bool target_find_rules(struct target *target, const struct fuw_trace *trace, enum patience patience);
 

@@ -2,12 +2,11 @@
 #include "target/state.h"
 
 #include "core/base/sleep.h"
-#include "remote/unwinder.h"
 #include "target/frame_size.h"
 #include "target/registers.h"
 
 /* The first few times, the mappings are read again whatever that costs. */
-enum { FREE_REREADS = 8 };
+enum { FREE_REREADS = 8, MOST_RENEWALS = 4 };
 
 static void share(struct target *target, struct placement *placement)
 {
@@ -21,13 +20,17 @@ static void share(struct target *target, struct placement *placement)
 	placement->has_table = placement->file->has_taken_table;
 }
 
-static void load_module(void *arg, uint64_t address)
+static bool load_module(void *arg, uint64_t address)
 {
 	struct target *target = arg;
 	struct placement *placement = placement_at(target, address);
 
 	if (placement)
 		share(target, placement);
+	if (placement || !is_generated(target, address))
+		return false;
+	generated_give_rules(target, address);
+	return true;
 }
 
 /* True if a module has a new table. */
@@ -64,14 +67,12 @@ static size_t read_code(void *arg, uint64_t address, void *buffer, size_t size)
 
 	if (!mapping || !mapping->is_code || (reader->sp >= mapping->start && reader->sp < mapping->end))
 		return 0;
-	return target_read(reader->target, address, buffer, size);
+	return generated_read(reader->target, address, buffer, size);
 }
 
-static uint64_t last_address(const struct fuw_trace *trace)
+static uint64_t frame_address(const struct fuw_trace *trace, size_t frame)
 {
-	const size_t last = trace->count - 1;
-
-	return address_inside(trace->pcs[last], trace->flags ? trace->flags[last] : 0);
+	return address_inside(trace->pcs[frame], trace->flags ? trace->flags[frame] : 0);
 }
 
 /* FRAME_SIZE_UNKNOWN unless the frame is found by rbp. The addresses are link-time ones. */
@@ -135,6 +136,22 @@ static bool is_cut_off(const struct fuw_trace *trace)
 	return trace->count && trace->stop != FUW_STOP_COMPLETE && trace->stop != FUW_STOP_FULL;
 }
 
+/* The unwinder does not ask about code that it has rules for, though other code may have taken its place. */
+static bool renew_generated(struct target *target, const struct fuw_trace *trace)
+{
+	bool has_changed = false;
+
+	for (size_t i = 0; target->generated.ranges.count && i < trace->count; i++)
+		if (is_generated(target, frame_address(trace, i)))
+			has_changed |= generated_give_rules(target, frame_address(trace, i));
+	return has_changed;
+}
+
+static bool went_astray(const struct fuw_trace *trace)
+{
+	return trace->stop == FUW_STOP_BAD_STACK || trace->stop == FUW_STOP_BAD_RULE;
+}
+
 void target_walk(struct target *target, const struct fuw_snapshot *given, struct fuw_trace *trace)
 {
 	const uint16_t machine = target->catalog->config.elf_machine;
@@ -153,12 +170,13 @@ void target_walk(struct target *target, const struct fuw_snapshot *given, struct
 	trace->count = 0;
 	trace->stop = FUW_STOP_UNREADABLE;
 	fuw_unwinder_walk(target->unwinder, &snapshot, trace);
+	for (int i = 0; i < MOST_RENEWALS && (renew_generated(target, trace) ||
+					      (went_astray(trace) && generated_refuse_derived(target, trace)));
+	     i++)
+		fuw_unwinder_walk(target->unwinder, &snapshot, trace);
 	if (is_cut_off(trace) && machine == EM_X86_64 && !trace->context && !(snapshot.known >> FUW_X86_64_RBP & 1) &&
 	    work_out_frame_pointer(target, &snapshot, trace))
 		fuw_unwinder_walk(target->unwinder, &snapshot, trace);
-	/* The fallback has failed within a module. */
-	if (trace->count && trace->stop == FUW_STOP_UNKNOWN_CODE && placement_at(target, last_address(trace)))
-		trace->stop = FUW_STOP_NO_RULE;
 }
 
 /* A library may have been loaded since the mappings were read. */
@@ -180,21 +198,30 @@ static bool reread_mappings(struct target *target, const struct fuw_trace *trace
 	return false;
 }
 
+/* Asks for the table of the module at an address, if that has no rule there. */
+static void seek_table(struct target *target, uint64_t address, enum patience patience)
+{
+	const struct placement *placement = placement_at(target, address);
+	struct module_file *file = placement ? placement->file : NULL;
+	struct cfi_function function;
+	struct cfi cfi;
+
+	if (!file || file->has_own_table || file->progress == TABLE_SERVED || !module_file_is_intact(file) ||
+	    (fuw_image_cfi(&file->image, &cfi) &&
+	     fuw_cfi_function_at(&cfi, address - placement->bias, &function) == CFI_OK))
+		return;
+	if (patience == WAIT_FOR_TABLE)
+		module_file_await_table(file);
+	else
+		module_file_request_table(file);
+}
+
 bool target_find_rules(struct target *target, const struct fuw_trace *trace, enum patience patience)
 {
-	if (!is_cut_off(trace))
-		return false;
-	if (reread_mappings(target, trace))
+	if (is_cut_off(trace) && reread_mappings(target, trace))
 		return true;
-
-	const struct placement *placement = placement_at(target, last_address(trace));
-
-	if (!placement || trace->stop != FUW_STOP_NO_RULE)
-		return false;
-	if (!placement->file->has_own_table && patience == WAIT_FOR_TABLE)
-		module_file_await_table(placement->file);
-	else if (!placement->file->has_own_table)
-		module_file_request_table(placement->file);
-	return take_tables(target) || (!module_file_awaits_table(placement->file) &&
-				       fuw_unwinder_allow_fallback(target->unwinder, last_address(trace)));
+	for (size_t i = 0; i < trace->count; i++)
+		if (i + 1 < trace->count ? trace->flags[i + 1] & FUW_FRAME_FALLBACK : is_cut_off(trace))
+			seek_table(target, frame_address(trace, i), patience);
+	return take_tables(target);
 }

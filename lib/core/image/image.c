@@ -15,7 +15,7 @@ const Elf64_Ehdr *fuw_image_header(const void *bytes, size_t size)
 
 	if (size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
 	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-	    header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phoff % 8)
+	    (header->e_phnum && header->e_phentsize != sizeof(Elf64_Phdr)) || header->e_phoff % 8)
 		return NULL;
 	return header;
 }
@@ -263,29 +263,67 @@ uint64_t fuw_image_fingerprint(const struct image *image)
 	return hash | 1;
 }
 
-bool fuw_image_find_section(const struct image *image, const char *name, uint64_t *address, uint64_t *size)
+const Elf64_Shdr *fuw_image_sections(const struct image *image, size_t *count)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)(const void *)image->file;
 
-	if (header->e_shentsize != sizeof(Elf64_Shdr) || header->e_shoff % 8 || header->e_shstrndx >= header->e_shnum ||
+	*count = 0;
+	if (header->e_shentsize != sizeof(Elf64_Shdr) || header->e_shoff % 8 ||
 	    !file_holds(image, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
-		return false;
+		return NULL;
+	*count = header->e_shnum;
+	return (const Elf64_Shdr *)(const void *)(image->file + header->e_shoff);
+}
 
-	const Elf64_Shdr *sections = (const Elf64_Shdr *)(const void *)(image->file + header->e_shoff);
-	const Elf64_Shdr *names = &sections[header->e_shstrndx];
+const Elf64_Shdr *fuw_image_section_named(const struct image *image, const char *name)
+{
+	size_t count;
+	const Elf64_Shdr *sections = fuw_image_sections(image, &count);
+	const size_t names_at = ((const Elf64_Ehdr *)(const void *)image->file)->e_shstrndx;
 	const size_t name_size = strlen(name) + 1;
 
-	if (!file_holds(image, names->sh_offset, names->sh_size))
-		return false;
-	for (size_t i = 0; i < header->e_shnum; i++) {
-		const Elf64_Shdr *section = &sections[i];
+	if (names_at >= count || !file_holds(image, sections[names_at].sh_offset, sections[names_at].sh_size))
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		if (sections[i].sh_name + name_size <= sections[names_at].sh_size &&
+		    memcmp(image->file + sections[names_at].sh_offset + sections[i].sh_name, name, name_size) == 0)
+			return &sections[i];
+	return NULL;
+}
 
-		if (section->sh_flags & SHF_ALLOC && section->sh_name + name_size <= names->sh_size &&
-		    memcmp(image->file + names->sh_offset + section->sh_name, name, name_size) == 0) {
-			*address = section->sh_addr;
-			*size = section->sh_size;
-			return true;
-		}
+bool fuw_image_find_section(const struct image *image, const char *name, uint64_t *address, uint64_t *size)
+{
+	const Elf64_Shdr *section = fuw_image_section_named(image, name);
+
+	if (!section || !(section->sh_flags & SHF_ALLOC))
+		return false;
+	*address = section->sh_addr;
+	*size = section->sh_size;
+	return true;
+}
+
+bool fuw_image_symbols(const struct image *image, uint32_t type, struct symbol_list *list)
+{
+	size_t count;
+	const Elf64_Shdr *sections = fuw_image_sections(image, &count);
+
+	*list = (struct symbol_list){0};
+	for (size_t i = 0; i < count; i++) {
+		const Elf64_Shdr *table = &sections[i];
+
+		if (table->sh_type != type || table->sh_link >= count)
+			continue;
+
+		const Elf64_Shdr *names = &sections[table->sh_link];
+
+		if (table->sh_offset % 8 || !file_holds(image, table->sh_offset, table->sh_size) || !names->sh_size ||
+		    !file_holds(image, names->sh_offset, names->sh_size) ||
+		    image->file[names->sh_offset + names->sh_size - 1])
+			return false;
+		*list = (struct symbol_list){(const Elf64_Sym *)(const void *)(image->file + table->sh_offset),
+					     table->sh_size / sizeof(Elf64_Sym),
+					     (const char *)image->file + names->sh_offset, names->sh_size};
+		return true;
 	}
 	return false;
 }

@@ -60,7 +60,21 @@ uint64_t fuw_image_fingerprint(const struct image *image);
 /* Finds .eh_frame by PT_GNU_EH_FRAME. Its addresses have the bias. */
 bool fuw_image_cfi(const struct image *image, struct cfi *cfi);
 
-/* For a file only: the link-time address and size of an allocated section, by the section headers. */
+/* The rest is for a file only, and goes by its section headers. */
+const Elf64_Shdr *fuw_image_sections(const struct image *image, size_t *count);
+const Elf64_Shdr *fuw_image_section_named(const struct image *image, const char *name);
+
+/* The link-time address and size of an allocated section. */
 bool fuw_image_find_section(const struct image *image, const char *name, uint64_t *address, uint64_t *size);
+
+struct symbol_list {
+	const Elf64_Sym *at;
+	size_t count;
+	const char *names; /* the last one is terminated */
+	size_t names_size;
+};
+
+/* For SHT_SYMTAB or SHT_DYNSYM. The list is empty after false. */
+bool fuw_image_symbols(const struct image *image, uint32_t type, struct symbol_list *list);
 
 #endif

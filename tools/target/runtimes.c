@@ -1,0 +1,43 @@
+#include "target/runtimes.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+const struct runtime *runtime_of_module(const char *path)
+{
+	static const struct runtime runtimes[] = {
+		{"@(node|nodejs|libnode.so*)", "run node with --perf-basic-prof", true},
+		{"deno", "run deno with --v8-flags=--perf-basic-prof", true},
+		{"@(chrome|chromium|electron)", "run it with --no-sandbox --js-flags=--perf-basic-prof", true},
+		{"libjvm.so",
+		 "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run `jcmd PID "
+		 "Compiler.perfmap`; whole stacks need -XX:+PreserveFramePointer",
+		 true},
+		{"libcoreclr.so", "set DOTNET_PerfMapEnabled=1", true},
+		{"?(lib)luajit*", "build LuaJIT with -DLUAJIT_USE_PERFTOOLS", true},
+		{"beam.*", "run erl with +JPperf true", true},
+		{"?(lib)ruby*", "run ruby with --yjit-perf", true},
+		{"?(lib)php*", "set opcache.jit_debug=0x10", true},
+		{"llvmjit.so", "set jit_profiling_support=on in PostgreSQL", false},
+		{"?(lib)julia*", "set ENABLE_JITPROFILING=1", false},
+		{"?(lib)wasmtime*", "run wasmtime with --profile=perfmap", false},
+		{"?(lib)python3*", "run python with -X perf", false},
+	};
+
+	for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++)
+		if (fnmatch(runtimes[i].file, basename(path), FNM_EXTMATCH) == 0)
+			return &runtimes[i];
+	return NULL;
+}
+
+bool name_defies_analysis(const char *name)
+{
+	/* V8's, and LuaJIT's. */
+	static const char *const starts[] = {"JS:",	 "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:",
+					     "Builtin:", "BytecodeHandler:", "Handler:", "Stub:", "RegExp",    "TRACE_"};
+
+	for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+		if (*name == *starts[i] && strncmp(name, starts[i], strlen(starts[i])) == 0)
+			return true;
+	return false;
+}
