@@ -47,6 +47,7 @@ reads_pc:
 	call pc_pushed
 pc_pushed:
 	pop %rax
+	lea starts_fiber(%rip), %rax
 	ret
 
 	.type starts_fiber, @function

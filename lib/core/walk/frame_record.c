@@ -6,7 +6,10 @@
 
 enum {
 	LARGEST_FRAME = 1 << 20,
-	PROLOGUE_REACH = 2048 /* how far before the pc we look for the instruction that made a frame record */
+	PROLOGUE_REACH = 2048, /* how far before the pc we look for the instruction that made a frame record */
+	NEIGHBOUR_REACH = 1 << 15, /* and for any such instruction, as a sign that the code around keeps them */
+	SEARCHED_WORDS = 32,
+	NEAR_CALLER = 1 << 24
 };
 
 static NEVER_INLINE bool is_in_module(struct walk *walk, uint64_t address)
@@ -94,28 +97,54 @@ static NEVER_INLINE bool has_made_record(struct walk *walk, uint64_t reach)
 
 	if (walk_find_code(walk, pc, &code) && code_is_hidden(&code, fuw_read_code(walk, &code, pc)))
 		return true;
+	if (code.text.size && pc - code.text.address < reach)
+		reach = pc - code.text.address;
 	for (uint64_t distance = 4; distance < reach + 4; distance += 4)
 		if (code_sets_frame_pointer(walk->machine, fuw_read_code(walk, &code, pc - distance)))
 			return true;
 	return false;
 }
 
-/* Whether the interrupted code has no frame of its own, if its caller returns to that address. */
-static bool is_leaf(struct walk *walk, struct rule rule, uint64_t address, bool has_record)
+/* Whether the address follows a call of the current code, which has made no record since. */
+static bool called_frameless_code(struct walk *walk, uint64_t address)
 {
 	const uint64_t pc = walk->registers.pc;
 	uint64_t target;
-	const bool is_direct = transfer_before(walk, address, &target) == TRANSFER_DIRECT_CALL;
+
+	return transfer_before(walk, address, &target) == TRANSFER_DIRECT_CALL && pc - target < PROLOGUE_REACH &&
+	       !has_made_record(walk, pc - target) && !starts_described_function(walk, target);
+}
+
+/*
+ * Code that leaves the frame pointer alone has its caller's record, and a step by that would omit the caller. In a
+ * module that is not accepted where the code or the stack shows it.
+ */
+static NEVER_INLINE bool may_own_record(struct walk *walk, uint64_t record)
+{
+	const uint64_t pc = walk->registers.pc, sp = walk_sp(walk);
+	uint64_t word;
+
+	for (uint64_t slot = sp; slot < record && slot - sp < SEARCHED_WORDS * sizeof word; slot += sizeof word)
+		if (walk_read(walk, slot, &word) && word - pc + NEAR_CALLER < 2 * NEAR_CALLER &&
+		    called_frameless_code(walk, word))
+			return false;
+	return has_made_record(walk, NEIGHBOUR_REACH);
+}
+
+/* Whether the interrupted code has no frame of its own, if its caller returns to that address. */
+static bool is_leaf(struct walk *walk, struct rule rule, uint64_t address, bool has_record)
+{
+	uint64_t target;
 
 	/* Assembly may have made room on the stack, over an old return address. So the call must lead here. */
 	if (rule.kind == RULE_NONE)
-		return is_direct && pc - target < PROLOGUE_REACH && !has_made_record(walk, pc - target) &&
-		       !starts_described_function(walk, target);
+		return called_frameless_code(walk, address);
 	/* The link register of a function that has made a call points into that function. */
 	if (walk->machine->has_link_register && !is_in_module(walk, address - 1))
 		return false;
 	/* A direct call into a module came here only through a stub; more likely, it returned long ago. */
-	if (is_direct && (pc - target >= LARGEST_FRAME || is_in_module(walk, target)))
+	if (transfer_before(walk, address, &target) == TRANSFER_DIRECT_CALL &&
+ (walk->registers.pc - target >= LARGEST_FRAME || is_in_module(walk, target)))
 		return false;
 	return !has_record || (rule.kind != RULE_KEEPS_FP && !has_made_record(walk, PROLOGUE_REACH));
 }
@@ -148,7 +177,7 @@ enum fuw_stop fuw_step_by_frame_record(struct walk *walk, struct rule rule, bool
 		walk_enter_caller(walk, &by_entry, flags);
 		return STEP_ON;
 	}
-	if (!has_record)
+	if (!has_record || (rule.kind == RULE_NONE && phase != PHASE_PUSHED && !may_own_record(walk, record)))
 		return is_registered ? FUW_STOP_BAD_STACK : stop_without_rule(rule);
 	walk_enter_caller(walk, &by_record, flags);
 	walk->sp_is_too_low = machine->has_link_register;

@@ -175,12 +175,22 @@ static bool ends_function(struct code_map *map, uint64_t address)
 	       map->shapes[next->shape].rule.kind == RULE_SIGNAL;
 }
 
+static bool calls_subroutine(struct walker *walker, uint32_t at)
+{
+	const struct instruction *instruction = &walker->nodes[at].instruction;
+
+	return instruction->flow == FLOW_CALL && untouched_by_call(&walker->subroutines, instruction);
+}
+
 static void follow(struct walker *walker, struct edge edge)
 {
 	struct code_map *map = walker->map;
 	const uint32_t earlier = walker->nodes[edge.from].doubted;
 	/* An outermost frame has no height to show which call was its last, so suspect the first. */
-	const bool keeps_earlier = edge.state->role == ROLE_OUTERMOST && earlier != NO_NODE;
+	const bool is_outermost = edge.state->role == ROLE_OUTERMOST;
+	/* A subroutine that is known to hold a return is the less likely culprit. */
+	const bool keeps_earlier = (is_outermost || walker->nodes[edge.from].untouched) && earlier != NO_NODE &&
+				   (is_outermost || !calls_subroutine(walker, earlier));
 	const uint32_t doubted = edge.is_doubtful && !keeps_earlier ? edge.from : earlier;
 	struct cell *cell = map_cell(map, edge.to);
 
@@ -235,21 +245,17 @@ static void follow_call(struct walker *walker, uint32_t at, struct state *after)
 
 	/* Compiled code has no need of this, which would take as long again as the walk. */
 	node->untouched = is_misaligned || !height ? untouched_by_call(&walker->subroutines, call) : 0;
-	if (node->untouched) {
-		state_keep(after, &node->state, node->untouched);
-		if (!is_cut(walker, node))
-			follow(walker, (struct edge){at, address_after(node), after, true});
-		return;
-	}
-	walker->has_misaligned_call |= is_misaligned;
+	state_keep(after, &node->state, node->untouched);
+	walker->has_misaligned_call |= is_misaligned && !node->untouched;
 	if (height && !is_misaligned)
 		node->evidence = EVIDENCE_FITTING;
-	/* Compilers and people skip the alignment for subroutines that they know, but not by turns. */
+	/* Compilers and people skip the alignment for subroutines that they know, but not after any other call. */
 	if ((is_misaligned && node->doubted != NO_NODE &&
-	     state_height(&walker->nodes[node->doubted].state) % 16 == 0) ||
+	     state_height(&walker->nodes[node->doubted].state) % 16 == 0 &&
+	     !(node->untouched && calls_subroutine(walker, node->doubted))) ||
 	    (walker->is_guess && call->is_direct && !fuw_image_is_code(walker->map->file, (uint64_t)call->immediate)))
 		contradict(walker, at, node->doubted);
-	else if (may_return(walker, node))
+	else if (node->untouched ? !is_cut(walker, node) : may_return(walker, node))
 		follow(walker, (struct edge){at, address_after(node), after, true});
 }
 
