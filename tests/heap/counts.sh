@@ -91,9 +91,9 @@ check "--depth cuts stacks, and the summary says so" depth
 bounded() {
 	local size
 	ROUNDS=100 trace -- ./blocks repeat && size=$(wc -c <heap.rec) && ROUNDS=300000 trace -- ./blocks repeat &&
-		has recurse allocated 300000 300000 && (($(wc -c <heap.rec) < size + 64))
+		has recurse allocated 300000 300000 && (($(wc -c <heap.rec) < size + 64 + 32 * $(jq '.timeline | length' heap.json)))
 }
-check "the recording does not grow with run time" bounded
+check "only the timeline grows with run time" bounded
 
 limited() {
 	ulimit -v 2000000 && trace -- ./blocks lose && has lose leaked 10 1000

@@ -1,128 +1,149 @@
-#include "heap/collect.h"
-
-#include "preload/heap/figures.h"
+/* Turns the figures of the traced processes into entries of a recording. */
+#include "heap/heap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A process may be stopped between any two of its stores, so a count can be a step behind another. */
-static void add_amount(struct recorded_entry *entry, enum value blocks, const struct amount *amount)
-{
-	const int64_t count = amount->blocks, bytes = amount->bytes;
+struct collection {
+	const struct figures *figures;
+	const struct verdicts *verdicts; /* NULL without a search */
+	uint32_t record_count, judged_count;
+	enum search_state state;
+	uint64_t phase;
+};
 
-	if (count <= 0)
+/* A process may be stopped between any two of its stores, so a count can be a step behind another. */
+static void add_amount(struct recorded_entry *entry, enum value blocks, struct amount amount)
+{
+	if (amount.blocks <= 0)
 		return;
-	entry->values[blocks] += (uint64_t)count;
-	entry->values[blocks + 1] += bytes > 0 ? (uint64_t)bytes : 0;
+	entry->values[blocks] += (uint64_t)amount.blocks;
+	entry->values[blocks + 1] += amount.bytes > 0 ? (uint64_t)amount.bytes : 0;
+}
+
+static void add_tally(struct recorded_entry *entry, enum value blocks, const struct running_sum *tally)
+{
+	add_amount(entry, blocks, (struct amount){tally->blocks, tally->bytes});
 }
 
 static void add_verdicts(struct recorded_entry *entry, const struct verdicts *verdicts)
 {
-	add_amount(entry, VALUE_LEAKED_BLOCKS, &verdicts->of[VERDICT_LEAKED]);
-	add_amount(entry, VALUE_LEAKED_BLOCKS, &verdicts->of[VERDICT_INDIRECT]);
-	add_amount(entry, VALUE_INDIRECT_BLOCKS, &verdicts->of[VERDICT_INDIRECT]);
-	add_amount(entry, VALUE_POSSIBLE_BLOCKS, &verdicts->of[VERDICT_POSSIBLE]);
-	add_amount(entry, VALUE_REACHABLE_BLOCKS, &verdicts->of[VERDICT_REACHABLE]);
+	add_amount(entry, VALUE_LEAKED_BLOCKS, verdicts->of[VERDICT_LEAKED]);
+	add_amount(entry, VALUE_LEAKED_BLOCKS, verdicts->of[VERDICT_INDIRECT]);
+	add_amount(entry, VALUE_INDIRECT_BLOCKS, verdicts->of[VERDICT_INDIRECT]);
+	add_amount(entry, VALUE_POSSIBLE_BLOCKS, verdicts->of[VERDICT_POSSIBLE]);
+	add_amount(entry, VALUE_REACHABLE_BLOCKS, verdicts->of[VERDICT_REACHABLE]);
 }
 
-static const char *why_not_searched(enum search_state state)
+static void add_site(struct recording *recording, struct traced *traced, const struct collection *from,
+		     uint32_t position)
 {
-	switch (state) {
-	case SEARCH_UNDER_WAY:
-		return "it ended during the search";
-	case SEARCH_NO_MEMORY:
-		return "the search found no memory; raise `ulimit -v`";
-	case SEARCH_NO_PROC:
-		return "it could not read its own /proc; mount that, or leave it a free descriptor";
-	case SEARCH_THREADS_RUN:
-		return "its other threads could not be held still; join them, or allow ptrace and use no debugger";
-	default:
-		return NULL;
-	}
-}
+	const struct site *const site = &from->figures->records[position].site;
+	const struct site_key key = site_key_at(from->figures, position);
+	const struct amount live = site_live(site);
+	struct recorded_entry entry = {.process = traced->process, .flags = key.is_mapping ? ENTRY_MAPPED : 0};
 
-static void add_notes(struct heap_outcome *outcome, struct recording *recording, const struct traced *traced)
-{
-	const struct figures *const figures = traced->area;
-	const char *const reason = traced->running ? NULL : why_not_searched(figures->search);
-
-	if (reason)
-		recording_note(recording, "process %d was not searched for leaks: %s", traced->pid, reason);
-	if (figures->has_own_malloc)
-		recording_note(recording,
-			       "process %d has malloc in its executable, where it cannot be traced; "
-			       "link the allocator as a shared library",
-			       traced->pid);
-	if (figures->untracked_blocks)
-		recording_note(recording,
-			       "%" PRIu64 " blocks of process %d are missing from leaks and peak: there was no memory "
-			       "to follow them, or they are not aligned to 8 bytes",
-			       (uint64_t)figures->untracked_blocks, traced->pid);
-	if (!traced->running && figures->search == SEARCH_NOT_STARTED)
-		APPEND(outcome->cut_short, traced->process);
-	outcome->leaks_are_unknown |= reason || figures->has_own_malloc || figures->untracked_blocks;
-}
-
-void heap_collect(void *outcome, struct recording *recording, struct traced *traced)
-{
-	const struct figures *const figures = traced->area;
-
-	if (traced->area_size < figures_size(0))
+	add_tally(&entry, VALUE_COUNT, &site->allocated);
+	if (!entry.values[VALUE_COUNT])
 		return;
-
-	const size_t capacity = figures_capacity(traced->area_size), claimed = figures->site_end;
-	const uint64_t phase = figures->phase;
-	const bool was_searched = figures->search == SEARCH_DONE;
-
-	for (size_t i = figures->first_site; i < claimed && i < capacity; i++) {
-		const struct site *const site = &figures->sites[i];
-		const struct site_key key = site->key;
-		struct recorded_entry entry = {.process = traced->process};
-
-		add_amount(&entry, VALUE_COUNT, &site->allocated);
-		if (!entry.values[VALUE_COUNT])
-			continue;
-		entry.stack = traced_stack(traced, recording, key.stack);
-		entry.stop = key.stack && key.stop < STOP_KINDS ? key.stop : FUW_STOP_FULL;
-		add_amount(&entry, VALUE_PEAK_BLOCKS, site_at_peak(site, phase));
-		if (was_searched)
-			add_verdicts(&entry, &figures_verdicts(figures, capacity)[i]);
-		else
-			add_amount(&entry, VALUE_UNSCANNED_BLOCKS, &site->live);
-		recording_add_entry(recording, &entry);
-		if (!key.stack)
-			recording_note(recording,
-				       "%" PRIu64
-				       " allocations of process %d have no stack: there was no room for more "
-				       "distinct stacks; use a lower --depth",
-				       entry.values[VALUE_COUNT], traced->pid);
-	}
-	add_notes(outcome, recording, traced);
+	entry.stack = traced_stack(traced, recording, key.stack);
+	entry.stop = key.stack && key.stop < STOP_KINDS ? key.stop : FUW_STOP_FULL;
+	add_tally(&entry, VALUE_SHORT_LIVED_BLOCKS, &site->short_lived);
+	add_amount(&entry, VALUE_PEAK_BLOCKS, site_at_peak(site, from->phase));
+	add_amount(&entry, VALUE_LIVE_BLOCKS, live);
+	/* The search starts from mappings, and does not judge them. */
+	if (from->state == SEARCH_DONE && key.is_mapping)
+		add_amount(&entry, VALUE_REACHABLE_BLOCKS, live);
+	else if (from->state != SEARCH_DONE)
+		add_amount(&entry, VALUE_UNSCANNED_BLOCKS, live);
+	else if (position < from->judged_count && live.blocks)
+		add_verdicts(&entry, &from->verdicts[position]);
+	recording_add_entry(recording, &entry);
+	if (!key.stack)
+		recording_note(recording,
+			       "%" PRIu64
+			       " allocations of process %d have no stack: there was no memory or no room for "
+			       "more distinct stacks; raise `ulimit -v`, or use a lower --depth",
+			       entry.values[VALUE_COUNT], traced->pid);
 }
 
-/* A program that is cut short by exec needs no note if the next one was traced. */
+static void find_verdicts(struct collection *collection, const struct heap_run *run, const struct traced *traced)
+{
+	const struct figures *const figures = collection->figures;
+	const struct snapshot_verdicts *const found = traced->own;
+	const uint32_t first = figures->first_verdict, count = figures->judged_count;
+
+	collection->state = figures->search;
+	if (collection->state == SEARCH_NOT_STARTED && run->session->is_snapshot && traced->running && found) {
+		collection->state = found->state;
+		collection->verdicts = found->by_site;
+		collection->judged_count = found->count;
+	} else if (first <= collection->record_count && count <= collection->record_count - first) {
+		collection->verdicts = &figures->records[first].verdicts;
+		collection->judged_count = count;
+	}
+}
+
+/* A snapshot's writer leaves the ledger as it is: the session itself will see the process end. */
+static uint64_t last_phase_of(const struct heap_run *run, const struct traced *traced, const struct collection *from)
+{
+	struct ledger *const ledger = run->session->common;
+
+	if (from->figures->has_left_ledger)
+		return from->figures->last_phase;
+	if (from->figures->uses_own_ledger || !ledger)
+		return from->figures->own_ledger.phase;
+	return traced->running || run->session->is_snapshot ? ledger->phase
+							    : ledger_leave(ledger, from->figures, from->record_count);
+}
+
+void heap_collect(void *arg, struct recording *recording, struct traced *traced)
+{
+	struct heap_run *const run = arg;
+	struct collection collection = {0};
+	const size_t first_entry = recording->entries.count;
+
+	collection.figures = figures_of(traced, &collection.record_count);
+	if (collection.figures) {
+		find_verdicts(&collection, run, traced);
+		collection.phase = last_phase_of(run, traced, &collection);
+		for (uint32_t at = 0; (at = site_from(collection.figures, at)) < collection.record_count; at++)
+			add_site(recording, traced, &collection, at);
+		heap_add_notes(run, traced, collection.figures, collection.state);
+		if (!traced->running)
+			APPEND(run->ended,
+			       (struct ended_process){first_entry, recording->entries.count, collection.phase,
+						      collection.figures->uses_own_ledger});
+		if (traced->wait_status != -1)
+			timeline_add_end(run, traced);
+	}
+	free(traced->own);
+	traced->own = NULL;
+}
+
+static void clear_values(struct recording *recording, const struct ended_process *process, enum value blocks)
+{
+	for (size_t i = process->first_entry; i < process->entry_end; i++)
+		recording->entries.at[i].values[blocks] = recording->entries.at[i].values[blocks + 1] = 0;
+}
+
 void heap_complete(void *arg, struct recording *recording)
 {
-	struct heap_outcome *const outcome = arg;
-	const struct recorded_process *const processes = recording->processes.at;
-	struct index latest = {0};
+	struct heap_run *const run = arg;
+	const struct ledger *const ledger = run->session->common;
+	const uint64_t phase = ledger ? ledger->phase : 0;
 
-	for (size_t i = recording->processes.count; i--;)
-		index_intern(&latest, processes[i].pid, 0, i);
-	for (size_t i = 0; i < outcome->cut_short.count; i++) {
-		const uint32_t process = outcome->cut_short.at[i], pid = processes[process].pid;
-
-		if (index_intern(&latest, pid, 0, process) != process)
-			continue;
-		recording_note(recording,
-			       "process %" PRIu32
-			       " was not searched for leaks: a signal ended it, or it went on to a program "
-			       "that is static, set-uid or without our LD_PRELOAD",
-			       pid);
-		outcome->leaks_are_unknown |= pid == processes[0].pid;
+	for (const struct ended_process *process = run->ended.at; process < run->ended.at + run->ended.count;
+	     process++) {
+		if (!process->has_own_peak && (process->last_phase + 1) / 2 != (phase + 1) / 2)
+			clear_values(recording, process, VALUE_PEAK_BLOCKS);
+		if (run->session->is_snapshot)
+			clear_values(recording, process, VALUE_LIVE_BLOCKS);
 	}
-	outcome->leaks_are_unknown |= !recording->processes.count;
-	index_free(&latest);
-	free(outcome->cut_short.at);
-	outcome->cut_short.at = NULL;
+	recording->sample_bytes = run->sample_bytes;
+	timeline_note_resident(run);
+	run->leaks_are_unknown |= run->session->untraced || !recording->processes.count;
+	free(run->ended.at);
+	run->ended.at = NULL;
+	run->ended.count = run->ended.capacity = 0;
 }

@@ -2,28 +2,16 @@
 #ifndef FUW_PRELOAD_HEAP_SEARCH_FREEZE_H
 #define FUW_PRELOAD_HEAP_SEARCH_FREEZE_H
 
-#include "preload/heap/figures.h"
+#include "preload/heap/search/memory.h"
+#include "preload/heap/search/stopped.h"
 
-#include <sys/types.h>
-#include <sys/user.h>
+struct freezer;
 
-struct frozen_thread {
-	pid_t tid;
-	int signal;	      /* that it was about to take */
-	uint64_t lowest_live; /* of its stack */
-	uint64_t thread_pointer;
-	struct user_regs_struct registers;
-	uint64_t vectors[66];
-};
+/* In scratch room. NULL after a failure. */
+struct freezer *freezer_create(struct memory_view *memory, const struct stopped_thread *own);
 
-struct freeze {
-	struct frozen_thread *threads;
-	size_t count;
-	struct freezer *freezer;
-};
-
-/* Gives SEARCH_UNDER_WAY, or why it failed. Call freeze_end() either way. Signals must be blocked. */
-enum search_state freeze_begin(struct freeze *freeze);
-void freeze_end(struct freeze *freeze);
+/* Gives the threads, this one first. Failures go to the memory; call freeze_end() either way. Block all signals. */
+const struct stopped_thread *freeze_begin(struct freezer *freezer, size_t *count);
+void freeze_end(struct freezer *freezer);
 
 #endif

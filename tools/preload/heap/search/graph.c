@@ -1,246 +1,299 @@
 #include "preload/heap/search/graph.h"
 
-#include "fastunwind.h"
-#include "preload/heap/own_memory.h"
-#include "preload/heap/trace/blocks.h"
+#include "preload/heap/search/block_index.h"
 
-#include <gnu/libc-version.h>
+/* A child with more leaves than this from its parent does not trace a way through them: see takes_inherited. */
+enum { FEW_LEAVES = 1024 };
 
-enum { UNSEEN = VERDICT_KINDS, MOST_BLOCKS_IN_PAGE = PAGE_BYTES / 8 + 1, MOST_HINTS = 1 << 24 };
+/* Of a smaller block all pages are read, which is quicker than to ask which were used. */
+enum { LARGE_BLOCK = 64 << 10 };
 
-/* A hint that several pages share. */
-#define SEARCH_ALL UINT32_MAX
+/* The marks are an enum block_verdict plus 1. */
+enum mark { MARK_UNSEEN, MARK_LEAKED, MARK_INDIRECT, MARK_POSSIBLE, MARK_REACHABLE };
+_Static_assert(MARK_REACHABLE == VERDICT_REACHABLE + 1, "the two are in one order");
 
-struct node {
-	uint64_t start : ADDRESS_BITS;
-	uint64_t verdict : 8;	  /* enum verdict, or UNSEEN */
-	uint64_t is_readable : 1; /* it is small, and all of it has been probed */
-	struct block block;
+/* What waits is kept by leaf, so it needs no room of its own, and the pages are read one by one. */
+struct marks {
+	uint64_t waiting[LEAF_SLOTS / 64]; /* blocks whose pointers are to be followed */
+	struct indexed_leaf *next_waiting;
+	bool is_listed;
+	uint8_t pairs[LEAF_SLOTS / 2];
 };
 
 struct graph {
-	size_t size;
-	struct pages *pages;
-	struct range libc, extent;
-	size_t count, page_count, waiting_count, hint_count;
-	struct node *nodes; /* in the order of their addresses */
-	uint32_t *waiting;  /* nodes whose pointers are to be followed; each comes at most twice */
-	uint32_t *hints;    /* by page number, wrapped: 0, or 1 + the first node in that page */
+	struct memory_view *memory;
+	const struct inventory *inventory;
+	struct block_index index;
+	struct indexed_leaf *waiting;
+	/* Inherited blocks count as reachable. Then only pages written since the fork can point to one of our own. */
+	bool takes_inherited;
+	uint32_t fork_filter;
 };
 
 /* Where a pointer was found. */
-struct source {
-	enum verdict verdict;
-	const struct node *leader; /* for VERDICT_INDIRECT: the leaked block that the search started from */
+struct referrer {
+	enum mark mark;
+	struct found_block leader; /* for MARK_INDIRECT: the leaked block that the search started from */
 	bool is_libc;
 };
 
-static uint64_t end_of(const struct node *node)
+static enum mark mark_of(struct found_block found)
 {
-	return (uint64_t)node->start + (block_size(node->block) ? block_size(node->block) : 1);
+	return found.leaf->marks->pairs[found.slot / 2] >> found.slot % 2 * 4 & 15;
 }
 
-static void count_block(void *arg, uint64_t address, struct block block)
+static void set_mark(struct found_block found, enum mark mark)
+{
+	uint8_t *const pair = &found.leaf->marks->pairs[found.slot / 2];
+
+	*pair = (uint8_t)(found.slot % 2 ? (*pair & 15U) | mark << 4 : (*pair & 0xf0U) | mark);
+}
+
+static bool is_inherited(const struct graph *graph, struct found_block found)
+{
+	return found.leaf->slots[found.slot] >> CODE_BITS < graph->inventory->first_site;
+}
+
+static bool is_judged(const struct graph *graph, struct found_block found)
+{
+	return !graph->takes_inherited || (found.leaf->marks && !is_inherited(graph, found));
+}
+
+/* Moves on to the block that starts at or after its slot in the leaf. False when there is none. */
+static bool reach_block(struct found_block *found)
+{
+	while (found->slot <= found->leaf->last_slot && !slot_starts_block(&found->leaf->slots[found->slot]))
+		found->slot++;
+	return found->slot <= found->leaf->last_slot;
+}
+
+static bool has_own_block(const struct graph *graph, struct indexed_leaf *leaf, uint64_t address)
+{
+	if (!memory_page_passes(graph->memory, address, graph->fork_filter) &&
+	    !memory_page_passes(graph->memory, address + sizeof(struct leaf) - 1, graph->fork_filter))
+		return false;
+	for (struct found_block found = {leaf, 0}; reach_block(&found); found.slot++)
+		if (!is_inherited(graph, found))
+			return true;
+	return false;
+}
+
+static void prepare_leaf(void *arg, struct indexed_leaf *leaf, uint64_t address)
 {
 	struct graph *const graph = arg;
 
-	graph->count++;
-	graph->page_count += block_size(block) / PAGE_BYTES + (address / PAGE_BYTES != graph->extent.end / PAGE_BYTES);
-	graph->extent.end = address;
+	if (!graph->takes_inherited || has_own_block(graph, leaf, address))
+		leaf->marks = memory_scratch(graph->memory, sizeof *leaf->marks);
 }
 
-static void add_node(void *arg, uint64_t address, struct block block)
+struct graph *graph_create(struct memory_view *memory, const struct inventory *inventory)
 {
-	struct graph *const graph = arg;
-	struct node *const node = &graph->nodes[graph->count++];
-
-	*node = (struct node){address % (UINT64_C(1) << ADDRESS_BITS), UNSEEN, 0, block};
-
-	const uint64_t first = address / PAGE_BYTES, last = (end_of(node) - 1) / PAGE_BYTES;
-	const bool follows = graph->count > 1 && (graph->extent.end - 1) / PAGE_BYTES >= first;
-
-	node->is_readable = last - first <= 1 && pages_can_read(graph->pages, address) &&
-			    pages_can_read(graph->pages, end_of(node) - 1);
-	for (uint64_t page = first + follows; page <= last && page - first <= graph->hint_count; page++) {
-		uint32_t *const hint = &graph->hints[page & (graph->hint_count - 1)];
-
-		*hint = *hint || last - first >= graph->hint_count ? SEARCH_ALL : (uint32_t)graph->count;
-	}
-	graph->extent = (struct range){graph->nodes[0].start, end_of(node)};
-}
-
-struct graph *graph_create(struct pages *pages)
-{
-	struct graph plan = {.hint_count = 1 << 16};
-	struct fuw_module libc = {.size = sizeof libc};
-
-	blocks_visit(count_block, &plan);
-	while (plan.hint_count < 4 * plan.page_count && plan.hint_count < MOST_HINTS)
-		plan.hint_count *= 2;
-
-	const size_t size = sizeof plan + plan.count * (sizeof *plan.nodes + 2 * sizeof *plan.waiting) +
-			    plan.hint_count * sizeof *plan.hints;
-	struct graph *const graph = plan.count < INT32_MAX ? own_map(size) : NULL;
+	struct graph *const graph = memory_scratch(memory, sizeof *graph);
+	const uint64_t inherited = inventory->inherited_leaf_count;
 
 	if (!graph)
 		return NULL;
-	fuw_module_find(gnu_get_libc_version(), &libc);
-	*graph = (struct graph){.size = size, .pages = pages, .libc = {libc.start, libc.end}};
-	graph->hint_count = plan.hint_count;
-	graph->nodes = (struct node *)(graph + 1);
-	graph->waiting = (uint32_t *)(graph->nodes + plan.count);
-	graph->hints = graph->waiting + 2 * plan.count;
-	blocks_visit(add_node, graph);
-	return graph;
+	graph->memory = memory;
+	graph->inventory = inventory;
+	graph->takes_inherited = inherited > FEW_LEAVES && inherited > inventory->leaf_count - inherited;
+	if (graph->takes_inherited && inventory->fork_witness &&
+	    memory_page_passes(memory, inventory->fork_witness, PAGES_NOT_INHERITED))
+		graph->fork_filter = PAGES_NOT_INHERITED;
+	block_index_build(&graph->index, memory, inventory, prepare_leaf, graph);
+	return memory_has_failed(memory) ? NULL : graph;
 }
 
-void graph_free(struct graph *graph)
+static void add_waiting(struct graph *graph, struct found_block found)
 {
-	raw_unmap(graph, graph->size);
-}
+	struct marks *const marks = found.leaf->marks;
 
-/* The first of the nodes from low to high that starts above the address, or high. */
-static size_t first_above(const struct graph *graph, uint64_t address, size_t low, size_t high)
-{
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (graph->nodes[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static struct node *node_at(const struct graph *graph, uint64_t address)
-{
-	const uint32_t hint = graph->hints[address / PAGE_BYTES & (graph->hint_count - 1)];
-
-	if (!hint)
-		return NULL;
-
-	const size_t low = hint == SEARCH_ALL ? 0 : hint - 1;
-	const size_t high = hint == SEARCH_ALL || graph->count - low < MOST_BLOCKS_IN_PAGE ? graph->count
-											   : low + MOST_BLOCKS_IN_PAGE;
-	const size_t above = first_above(graph, address, low, high);
-
-	return above > low && address < end_of(&graph->nodes[above - 1]) ? &graph->nodes[above - 1] : NULL;
+	marks->waiting[found.slot / 64] |= UINT64_C(1) << found.slot % 64;
+	if (marks->is_listed)
+		return;
+	marks->is_listed = true;
+	marks->next_waiting = graph->waiting;
+	graph->waiting = found.leaf;
 }
 
 /* Some blocks are known by an address just after a header that describes them. */
-static bool points_past_header(const struct node *node, uint64_t offset)
+static bool points_past_header(const struct graph *graph, struct address_range block, uint64_t offset)
 {
-	const uint64_t *const header = (const uint64_t *)(uint64_t)node->start, size = block_size(node->block);
+	const uint64_t size = block.end - block.start;
+	uint64_t header = 0;
 
-	if ((offset != 8 && offset != 16) || !(node->is_readable || fuw_readable(header, sizeof *header)) || !*header)
+	if ((offset != 8 && offset != 16) || !memory_read(graph->memory, block.start, &header, sizeof header) ||
+	    !header)
 		return false;
 	/* A length, or the count of a C++ array; or else the count of a thread's vector of TLS blocks. */
-	return offset == 8 ? (size - 8) % *header == 0 : size % 16 == 0 && size / 16 - 2 == *header;
+	return offset == 8 ? (size - 8) % header == 0 : size % 16 == 0 && size / 16 - 2 == header;
 }
 
-static enum verdict verdict_through(const struct source *source, const struct node *node, uint64_t offset)
+static void follow(struct graph *graph, const struct referrer *source, struct found_block found, uint64_t address)
 {
-	if (source->verdict != VERDICT_REACHABLE || !offset)
-		return source->verdict;
-	return points_past_header(node, offset) ? VERDICT_REACHABLE : VERDICT_POSSIBLE;
-}
-
-static void follow(struct graph *graph, const struct source *source, struct node *node, uint64_t offset)
-{
-	if (node->verdict == VERDICT_REACHABLE || node == source->leader)
+	if (!is_judged(graph, found) || (found.leaf == source->leader.leaf && found.slot == source->leader.slot))
 		return;
+
+	const enum mark old = mark_of(found);
+
+	if (old == MARK_REACHABLE)
+		return;
+
+	const struct address_range block = found_block_range(found);
+	const uint64_t offset = address - block.start;
+
 	/* glibc's malloc points at the header of a free chunk, which begins in the last word of the block before. */
-	if (source->is_libc && offset && offset % 16 == 0 && block_size(node->block) - offset <= 8)
+	if (source->is_libc && offset && offset % 16 == 0 && block.end - address <= 8)
 		return;
 
-	const enum verdict verdict = verdict_through(source, node, offset);
+	const bool is_doubtful = source->mark == MARK_REACHABLE && offset && !points_past_header(graph, block, offset);
+	const enum mark mark = is_doubtful ? MARK_POSSIBLE : source->mark;
 
-	if (node->verdict == UNSEEN || (node->verdict == VERDICT_POSSIBLE && verdict == VERDICT_REACHABLE))
-		graph->waiting[graph->waiting_count++] = (uint32_t)(node - graph->nodes);
-	else if (node->verdict != VERDICT_LEAKED)
+	if (old == MARK_UNSEEN || (old == MARK_POSSIBLE && mark == MARK_REACHABLE))
+		add_waiting(graph, found);
+	else if (old != MARK_LEAKED)
 		return;
-	node->verdict = verdict % VERDICT_KINDS;
+	set_mark(found, mark);
 }
 
-__attribute__((no_sanitize("address"))) static void scan(struct graph *graph, const struct source *source,
-							 struct range range)
+__attribute__((no_sanitize("address"))) static uint64_t pointer_at(const char *bytes)
 {
-	for (uint64_t at = (range.start + 7) & ~UINT64_C(7); at + 8 <= range.end; at += 8) {
-		const uint64_t address = without_tag(*(const uint64_t *)at);
-		struct node *const node = range_holds(graph->extent, address) ? node_at(graph, address) : NULL;
+	return without_tag(*(const uint64_t *)bytes);
+}
 
-		if (node)
-			follow(graph, source, node, address - node->start);
+static void scan(struct graph *graph, const struct referrer *source, const char *bytes, uint64_t size)
+{
+	for (uint64_t at = 0; at + 8 <= size; at += 8) {
+		const uint64_t address = pointer_at(bytes + at);
+		const struct found_block found = block_index_find(&graph->index, address);
+
+		if (found.leaf)
+			follow(graph, source, found, address);
 	}
 }
 
-static void scan_used(struct graph *graph, const struct source *source, struct range range)
+static void scan_block(struct graph *graph, const struct referrer *source, struct address_range rest, uint32_t filter)
 {
-	for (struct range part; pages_next_used(graph->pages, &range, &part);)
-		scan(graph, source, part);
+	struct address_range part;
+
+	if (!filter && rest.end - rest.start < LARGE_BLOCK)
+		filter = PAGES_ALL;
+	for (const char *bytes; (bytes = memory_next_part(graph->memory, &rest, filter, &part));)
+		scan(graph, source, bytes, part.end - part.start);
 }
 
-static void follow_waiting(struct graph *graph, const struct node *leader)
+static bool take_waiting(struct marks *marks, uint32_t *slot)
 {
-	while (graph->waiting_count) {
-		const struct node *const node = &graph->nodes[graph->waiting[--graph->waiting_count]];
-		const struct source source = {leader ? VERDICT_INDIRECT : (enum verdict)node->verdict, leader, false};
-		const struct range range = {node->start, end_of(node)};
+	for (uint32_t word = 0; word < LEAF_SLOTS / 64; word++) {
+		if (marks->waiting[word]) {
+			*slot = word * 64 + (uint32_t)__builtin_ctzll(marks->waiting[word]);
+			marks->waiting[word] &= marks->waiting[word] - 1;
+			return true;
+		}
+	}
+	return false;
+}
 
-		if (node->is_readable)
-			scan(graph, &source, range);
-		else
-			scan_used(graph, &source, range);
+static void follow_waiting(struct graph *graph, struct found_block leader)
+{
+	while (graph->waiting) {
+		struct found_block found = {graph->waiting, 0};
+		struct marks *const marks = found.leaf->marks;
+
+		graph->waiting = marks->next_waiting;
+		while (take_waiting(marks, &found.slot)) {
+			const struct referrer source = {leader.leaf ? MARK_INDIRECT : mark_of(found), leader, false};
+
+			scan_block(graph, &source, found_block_range(found), PAGES_USED);
+		}
+		marks->is_listed = false;
 	}
 }
+
+static const struct referrer root = {MARK_REACHABLE, {NULL, 0}, false};
 
 void graph_add_roots(struct graph *graph, const void *words, size_t size)
 {
-	const struct source source = {VERDICT_REACHABLE, NULL, false};
-
-	scan(graph, &source, (struct range){(uintptr_t)words, (uintptr_t)words + size});
+	scan(graph, &root, words, size);
 }
 
-static void add_root_gap(struct graph *graph, struct range gap)
+void graph_add_root_block(struct graph *graph, uint64_t address)
 {
-	for (struct range part; pages_next_used(graph->pages, &gap, &part);) {
-		const struct source source = {VERDICT_REACHABLE, NULL, range_holds(graph->libc, part.start)};
+	const struct found_block found = block_index_find(&graph->index, address);
 
-		if (!arenas_hold(part.start))
-			scan(graph, &source, part);
+	if (found.leaf)
+		follow(graph, &root, found, found_block_range(found).start);
+}
+
+void graph_add_root_memory(struct graph *graph, struct address_range rest, uint32_t filter)
+{
+	struct address_range part;
+
+	rest.start = round_up(rest.start, 8);
+	for (const char *bytes; (bytes = memory_next_part(graph->memory, &rest, filter | graph->fork_filter, &part));) {
+		const struct referrer source = {MARK_REACHABLE, {NULL, 0}, is_in_libc(graph->inventory, part.start)};
+		const struct found_block around = block_index_find(&graph->index, part.start);
+		const uint64_t block_end = around.leaf ? round_up(found_block_range(around).end, 8) : part.start;
+
+		if (block_end > rest.start)
+			rest.start = block_end;
+		for (uint64_t at = block_end; at + 8 <= part.end; at += 8) {
+			const uint64_t address = pointer_at(bytes + (at - part.start));
+			const struct found_block found = block_index_find(&graph->index, address);
+
+			if (found.leaf && !block_index_find(&graph->index, at).leaf)
+				follow(graph, &source, found, address);
+		}
 	}
 }
 
-void graph_add_root_memory(struct graph *graph, struct range range)
+static void add_inherited_roots(struct graph *graph, struct indexed_leaf *leaf)
 {
-	const size_t above = first_above(graph, range.start, 0, graph->count);
+	const bool was_written = memory_page_passes(graph->memory, leaf->base, graph->fork_filter);
 
-	for (size_t i = above ? above - 1 : 0; i < graph->count && graph->nodes[i].start < range.end; i++) {
-		add_root_gap(graph, (struct range){range.start, graph->nodes[i].start});
-		if (range.start < end_of(&graph->nodes[i]))
-			range.start = end_of(&graph->nodes[i]);
-	}
-	add_root_gap(graph, range);
+	for (struct found_block found = {leaf, was_written ? 0 : leaf->last_slot}; reach_block(&found); found.slot++)
+		if (is_inherited(graph, found))
+			scan_block(graph, &root, found_block_range(found), graph->fork_filter);
 }
 
-void graph_judge(struct graph *graph, struct verdicts *by_site, uint32_t first_site)
+static void mark_leaks(struct graph *graph, struct indexed_leaf *leaf)
 {
-	follow_waiting(graph, NULL);
-	for (size_t i = 0; i < graph->count; i++) {
-		if (graph->nodes[i].verdict != UNSEEN)
+	for (struct found_block found = {leaf, 0}; reach_block(&found); found.slot++) {
+		if (mark_of(found) != MARK_UNSEEN || !is_judged(graph, found))
 			continue;
-		graph->nodes[i].verdict = VERDICT_LEAKED;
-		graph->waiting[graph->waiting_count++] = (uint32_t)i;
-		follow_waiting(graph, &graph->nodes[i]);
+		set_mark(found, MARK_LEAKED);
+		add_waiting(graph, found);
+		follow_waiting(graph, found);
 	}
-	for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-		if (block_site(node->block) < first_site)
+}
+
+static void add_verdicts(const struct graph *graph, struct indexed_leaf *leaf, struct verdicts *by_site,
+			 uint32_t site_count)
+{
+	for (struct found_block found = {leaf, 0}; reach_block(&found); found.slot++) {
+		const struct heap_block block = found_block_read(found);
+		const uint32_t position = block.site - graph->inventory->first_site;
+
+		if (position >= site_count || mark_of(found) == MARK_UNSEEN)
 			continue;
 
-		struct amount *const amount = &by_site[block_site(node->block)].of[node->verdict];
+		struct amount *const amount = &by_site[position].of[mark_of(found) - 1];
 
 		amount->blocks++;
-		amount->bytes += (int64_t)block_size(node->block);
+		amount->bytes += (int64_t)block.size;
 	}
+}
+
+void graph_judge(struct graph *graph, struct verdicts *by_site, uint32_t site_count)
+{
+	struct indexed_leaf *const first = graph->index.leaves, *const end = first + graph->index.count;
+
+	for (struct indexed_leaf *leaf = first; graph->takes_inherited && leaf < end; leaf++)
+		add_inherited_roots(graph, leaf);
+	follow_waiting(graph, root.leader);
+	for (struct indexed_leaf *leaf = first; leaf < end; leaf++)
+		if (leaf->marks)
+			mark_leaks(graph, leaf);
+	for (struct indexed_leaf *leaf = first; leaf < end; leaf++)
+		if (leaf->marks)
+			add_verdicts(graph, leaf, by_site, site_count);
 }

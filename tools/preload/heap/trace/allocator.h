@@ -2,23 +2,22 @@
 #ifndef FUW_PRELOAD_HEAP_TRACE_ALLOCATOR_H
 #define FUW_PRELOAD_HEAP_TRACE_ALLOCATOR_H
 
-#include <stdbool.h>
+#include "preload/heap/store/range.h"
+
 #include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 #pragma GCC visibility push(hidden)
 
-struct range {
-	uint64_t start, end;
+/* What may be concluded from a block about the memory around it. */
+enum allocator_kind {
+	ALLOCATOR_OTHER,
+	ALLOCATOR_GLIBC,
+	ALLOCATOR_LATE /* it gave out blocks before we saw its calls, and their pointers count */
 };
 
-static inline bool range_holds(struct range range, uint64_t address)
-{
-	return address - range.start < range.end - range.start;
-}
-
 struct allocator {
+	void *(*unsampled_malloc)(size_t size); /* entry.S wants it first */
 	void *(*malloc)(size_t size);
 	void *(*calloc)(size_t count, size_t size);
 	void *(*realloc)(void *block, size_t size);
@@ -30,7 +29,13 @@ struct allocator {
 	void *(*pvalloc)(size_t size);
 	void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);
 	int (*munmap)(void *address, size_t size);
-	struct range module;
+	void *(*mremap)(void *address, size_t size, size_t new_size, int flags, ...);
+	int (*mprotect)(void *address, size_t size, int protection);
+	void *(*sbrk)(intptr_t change);
+	int (*brk)(void *end);
+	struct address_range module;
+	uint64_t first_break;
+	enum allocator_kind kind;
 	bool is_dedicated; /* the module is an allocator and nothing else */
 	_Atomic bool is_found;
 };
@@ -45,8 +50,17 @@ static inline bool allocator_is_found(void)
 	return __builtin_expect(allocator.is_found, 1) || allocator_find();
 }
 
-/* Then the program's calls never reach a preloaded library. */
-bool allocator_is_in_executable(void);
+/* Leaves a note if the program's calls go to a malloc() that comes before ours. */
+void allocator_check_order(void);
+
+/* Remembers which memory is the allocator's, as far as one of its blocks shows that. */
+void allocator_note_pages(enum allocator_kind kind, uint64_t address, uint64_t size);
+
+/* The addresses of the module that holds one; empty if none does. */
+struct address_range module_range(const void *address);
+
+/* The definition that ours hides, which is looked up once. */
+void *next_definition(void *_Atomic *found, const char *name);
 
 /* Zeroed memory for dlsym(), which may allocate while it looks for malloc(). It is never given back. */
 void *early_malloc(size_t size);

@@ -4,10 +4,7 @@
  */
 #include "preload/heap/trace/operators.h"
 
-#include "preload/heap/trace/allocator.h"
-#include "preload/heap/trace/malloc.h"
-#include "preload/heap/trace/sites.h"
-#include "preload/heap/trace/tracer.h"
+#include "preload/heap/trace/calls.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -134,26 +131,39 @@ static void *call_new(void *definition, enum trait traits, size_t size, size_t s
 }
 
 /* An exception may pass through here. It leaves nothing pending, because throwing one calls malloc(). */
-static inline void *trace_new(enum form form, enum trait traits, size_t size, size_t second, size_t third,
+static inline void *trace_new(void *definition, enum trait traits, size_t size, size_t second, size_t third,
 			      const struct entry *entry)
 {
-	void *const definition = definition_of(form, (const void *)entry->pc);
-
 	/* One form calls another. */
 	if (this_thread.busy || this_thread.pending_site || !tracer_is_ready())
 		return call_new(definition, traits, size, second, third);
 
-	const uint32_t site = site_of_caller(entry);
+	const bool is_allocators = range_holds(allocator.module, (uintptr_t)definition);
+	const uint64_t countdown = this_thread.countdown;
 
+	if (countdown > size) {
+		void *const block = call_new(definition, traits, size, second, third);
+
+		if (is_allocators && this_thread.countdown == countdown)
+			sampling_skips(size);
+		return block;
+	}
+	this_thread.busy++;
 	this_thread.pending_size = size;
-	this_thread.pending_site = site;
+	this_thread.pending_site = site_of_caller(entry);
+	this_thread.busy--;
 
 	void *const block = call_new(definition, traits, size, second, third);
 
-	if (this_thread.pending_site && block && range_holds(allocator.module, (uintptr_t)definition))
-		note_fresh_block(block, size, site);
+	if (this_thread.pending_site && block && is_allocators)
+		end_fresh_call(begin_call(size, 1, entry), block);
 	this_thread.pending_site = 0;
 	return block;
+}
+
+void *operators_trace_new(void *definition, size_t size, size_t second, size_t third, const struct entry *entry)
+{
+	return trace_new(definition, PLAIN, size, second, third, entry);
 }
 
 static inline void trace_delete(enum form form, void *block, size_t second, size_t third, const void *caller)
@@ -168,16 +178,17 @@ static inline void trace_delete(enum form form, void *block, size_t second, size
 		((delete_function *)definition)(block, second, third);
 }
 
-#define DEFINE_NEW(name, traits)                                                                \
-	void *traced##name(size_t size, size_t second, size_t third, const struct entry *entry) \
-	{                                                                                       \
-		return trace_new(FORM##name, traits, size, second, third, entry);               \
+#define DEFINE_NEW(name, traits)                                                                                  \
+	void *traced##name(size_t size, size_t second, size_t third, const struct entry *entry)                   \
+	{                                                                                                         \
+		return trace_new(definition_of(FORM##name, (const void *)entry->pc), traits, size, second, third, \
+				 entry);                                                                          \
 	}
 NEW_FORMS(DEFINE_NEW)
 
-#define DEFINE_DELETE(name)                                                                        \
-	__attribute__((visibility("default"))) void name(void *block, size_t second, size_t third) \
-	{                                                                                          \
-		trace_delete(FORM##name, block, second, third, __builtin_return_address(0));       \
+#define DEFINE_DELETE(name)                                                                  \
+	REPLACEMENT void name(void *block, size_t second, size_t third)                      \
+	{                                                                                    \
+		trace_delete(FORM##name, block, second, third, __builtin_return_address(0)); \
 	}
 DELETE_FORMS(DEFINE_DELETE)

@@ -1,124 +1,171 @@
 #include "preload/heap/trace/sites.h"
 
+#include "core/arch/syscall.h"
 #include "core/depot/depot.h"
-#include "preload/common/live.h"
-#include "preload/heap/own_memory.h"
-#include "preload/heap/trace/allocator.h"
-#include "preload/heap/trace/tracer.h"
-#include "recording/recording.h"
-#include "self/space/private.h"
+#include "preload/heap/store/blocks.h"
 
-/* Left for the first site of each generation of children. */
-enum { SPARE_SITES = 256 };
+/* Left for the first sites of each generation of children. */
+enum { SPARE_SITES = 4096 };
 
-/* What a stack of raw addresses came to, while the same libraries were loaded. */
-struct known_stack {
-	_Alignas(8) uint32_t generation;
-	uint32_t site : 24;
-	uint32_t stop : 8;
-};
+enum { FIRST_DEPOT_BYTES = 256 << 10, LARGE_DEPOT_BYTES = 64 << 20, LAST_DEPOT_BYTES = 1 << 30 };
 
+/* Of a mapping's stack, these many may be ours. */
+enum { OWN_FRAMES = 8 };
+
+enum { STACKS_IN_LEAF = 1024 };
+
+struct stack_cache *_Atomic stack_cache;
+static void *_Atomic scratches[LANE_COUNT];
+static struct sparse latest_sites; /* for each id from live_stack() */
+
+/* Room for one stack. A thread whose lane's is in use maps some for the moment. */
 struct scratch {
-	void *pcs[RECORDING_MAX_DEPTH];
-	uint32_t hints[RECORDING_MAX_DEPTH];
+	void **pcs;
+	uint32_t *hints;
+	bool is_mapped;
 };
 
-struct lane_memory {
-	struct scratch scratch;
-	_Atomic struct known_stack by_depot_id[];
-};
-
-static void *_Atomic lane_memories[LANE_COUNT];
-static void *_Atomic latest_sites; /* for each id from live_stack() */
-
-static uint32_t name_stack(uint32_t id, struct lane_memory *memory)
+static size_t scratch_size(void)
 {
-	atomic_bool *const is_taken = &tracer.process->lanes[this_thread.lane].scratch_is_taken;
-	const bool is_private = atomic_exchange_explicit(is_taken, true, memory_order_acquire);
-	struct scratch *const scratch = is_private ? own_map(sizeof *scratch) : &memory->scratch;
+	return (tracer.depth + OWN_FRAMES) * (sizeof(void *) + sizeof(uint32_t));
+}
 
-	if (!scratch)
-		return 0;
+static struct scratch take_scratch(void)
+{
+	const bool is_taken = atomic_exchange(&tracer.process->scratch_is_taken[this_thread.lane], true);
+	void **const pcs = is_taken ? raw_map(scratch_size()) : own_reach(&scratches[this_thread.lane], scratch_size());
 
-	const size_t count = fuw_depot_get(tracer.depot, id, scratch->pcs, RECORDING_MAX_DEPTH);
-	const uint32_t stack = live_stack(scratch->pcs, count, scratch->hints);
+	return (struct scratch){pcs, pcs ? (uint32_t *)(pcs + tracer.depth + OWN_FRAMES) : NULL, is_taken};
+}
 
-	if (is_private)
-		raw_unmap(scratch, sizeof *scratch);
-	else
-		atomic_store_explicit(is_taken, false, memory_order_release);
-	return stack;
+static void return_scratch(struct scratch scratch)
+{
+	if (!scratch.is_mapped)
+		atomic_store_explicit(&tracer.process->scratch_is_taken[this_thread.lane], false, memory_order_release);
+	else if (scratch.pcs)
+		raw_unmap(scratch.pcs, scratch_size());
+}
+
+static struct site_key *key_of(uint32_t site)
+{
+	const uint32_t position = site - tracer.first_site;
+
+	return &tracer_figures()->records[position - position % GROUP_RECORDS].keys[position % GROUP_RECORDS];
 }
 
 /* Gives 0 when there is no room. */
-static uint32_t add_site(struct site_key key)
+static uint32_t add_site(void)
 {
-	uint32_t site = tracer.site_end;
+	uint32_t site;
 
 	do
-		if (site >= tracer.site_capacity - SPARE_SITES)
-			return 0;
-	while (!atomic_compare_exchange_weak(&tracer.site_end, &site, site + 1));
-	tracer.figures->sites[site].key = key;
-	for (uint32_t end = tracer.figures->site_end; end <= site;)
-		if (atomic_compare_exchange_weak(&tracer.figures->site_end, &end, site + 1))
-			break;
-	return site;
+		site = tracer.site_end < (1U << SITE_BITS) - SPARE_SITES ? tracer_add_records(1) : 0;
+	while (site && site % GROUP_RECORDS == 0);
+	return site >> SITE_BITS ? 0 : site;
 }
 
 /* Threads that race may add two sites for one key, which the command adds up like those of two lanes. */
-static uint32_t find_site(struct site_key key)
+static uint32_t find_site(uint32_t stack, enum fuw_stop stop, bool is_mapping)
 {
-	_Atomic uint32_t *const latest = own_map_once(&latest_sites, LIVE_MAX_STACKS * sizeof *latest);
-	struct site *const sites = tracer.figures->sites;
+	_Atomic uint32_t *const leaf =
+		sparse_reach(&latest_sites, stack / STACKS_IN_LEAF, STACKS_IN_LEAF * sizeof *leaf);
+	struct site_key key = {stack % LIVE_MAX_STACKS, stop % 8, is_mapping, this_thread.lane & (LANE_COUNT - 1U), 0};
 
-	if (!latest || !key.stack)
-		return tracer.first_site;
+	if (!leaf || !stack)
+		return tracer_overflow_site();
 
-	uint32_t site = latest[key.stack];
+	_Atomic uint32_t *const latest = &leaf[stack % STACKS_IN_LEAF];
+	uint32_t site = *latest;
 
-	for (; site > tracer.first_site; site = sites[site].next)
-		if (sites[site].key.lane == key.lane && sites[site].key.stop == key.stop)
+	for (; site > tracer.first_site; site = key_of(site)->next) {
+		const struct site_key *const other = key_of(site);
+
+		if (other->lane == key.lane && other->stop == key.stop && other->is_mapping == key.is_mapping)
 			return site;
-	site = add_site(key);
+	}
+	site = add_site();
 	if (!site)
-		return tracer.first_site;
-	sites[site].next = latest[key.stack];
-	latest[key.stack] = site;
+		return tracer_overflow_site();
+	key.next = *latest % (1U << SITE_BITS);
+	*key_of(site) = key;
+	*latest = site;
 	return site;
 }
 
-__attribute__((noinline)) static uint32_t learn_site(uint32_t id, enum fuw_stop stop)
+/* The old one stays, since other threads may be inside it. */
+static void replace_cache(struct stack_cache *full)
 {
-	struct lane_memory *const memory = own_map_once(
-		&lane_memories[this_thread.lane], sizeof *memory + tracer.depot_capacity * sizeof *memory->by_depot_id);
+	static atomic_bool is_replacing;
+	const size_t old_bytes = full ? full->depot_bytes : 0;
+	const size_t bytes = !full ? FIRST_DEPOT_BYTES : old_bytes * (old_bytes < LARGE_DEPOT_BYTES ? 4 : 2);
+
+	if (bytes > LAST_DEPOT_BYTES || atomic_exchange(&is_replacing, true))
+		return;
+
+	struct stack_cache *const cache = stack_cache == full ? own_allocate(bytes) : NULL;
+
+	if (cache) {
+		const size_t head = round_up(sizeof *cache, 64);
+
+		cache->depot = fuw_private_depot_place((char *)cache + head, bytes - head);
+		cache->depot_bytes = bytes;
+		stack_cache = cache;
+	}
+	is_replacing = false;
+}
+
+static void remember(struct stack_cache *cache, uint32_t id, struct known_site known)
+{
+	const size_t page_count = cache->depot->capacity / KNOWN_IN_PAGE + 1;
+	void *_Atomic *const pages = own_reach(&cache->pages[this_thread.lane], page_count * sizeof *pages);
+	_Atomic struct known_site *const page =
+		pages ? own_reach(&pages[id / KNOWN_IN_PAGE], KNOWN_IN_PAGE * sizeof *page) : NULL;
+
+	if (page)
+		atomic_store_explicit(&page[id % KNOWN_IN_PAGE], known, memory_order_release);
+}
+
+uint32_t learn_site(struct stack_cache *cache, uint32_t id, enum fuw_stop stop, const struct entry *entry)
+{
 	const uint32_t generation = live_generation;
+	const struct scratch scratch = take_scratch();
+	uint32_t stack = 0;
 
-	if (!memory)
-		return tracer.first_site;
+	live_poll_tables();
+	if (scratch.pcs) {
+		const size_t count = id == DEPOT_FULL ? fuw_private_backtrace(scratch.pcs, tracer.depth, entry, &stop)
+						      : fuw_depot_get(cache->depot, id, scratch.pcs, tracer.depth);
 
-	const struct site_key key = {name_stack(id, memory) % LIVE_MAX_STACKS, stop % 8,
-				     this_thread.lane & (LANE_COUNT - 1U)};
-	const struct known_stack known = {generation, find_site(key) % (1U << 24), key.stop};
+		stack = live_stack(scratch.pcs, count, scratch.hints);
+	}
+	return_scratch(scratch);
 
-	atomic_store_explicit(&memory->by_depot_id[id], known, memory_order_release);
+	const struct known_site known = {generation, find_site(stack, stop, false) % (1U << SITE_BITS), stop % 8};
+
+	if (id == DEPOT_FULL)
+		replace_cache(cache);
+	else
+		remember(cache, id, known);
 	return known.site;
 }
 
-uint32_t site_of_caller(const struct entry *entry)
+uint32_t site_of_mapping(const void *caller)
 {
-	if (allocator.is_dedicated && range_holds(allocator.module, entry->pc))
-		return 0;
+	const struct scratch scratch = take_scratch();
+	struct fuw_trace trace = {.size = sizeof trace, .pcs = scratch.pcs, .max = tracer.depth + OWN_FRAMES};
+	uint32_t stack = 0;
 
-	enum fuw_stop stop;
-	const uint32_t id = fuw_private_depot_capture(tracer.depot, tracer.depth, entry, &stop);
-	struct lane_memory *const memory = lane_memories[this_thread.lane];
+	if (scratch.pcs && fuw_capture(&trace) == 0) {
+		size_t first = 0;
 
-	if (memory) {
-		const struct known_stack known = atomic_load_explicit(&memory->by_depot_id[id], memory_order_acquire);
-
-		if (known.site >= tracer.first_site && known.stop == stop && known.generation == live_generation)
-			return known.site;
+		while (first < trace.count && scratch.pcs[first] != caller)
+			first++;
+		if (trace.count - first > tracer.depth) {
+			trace.count = first + tracer.depth;
+			trace.stop = FUW_STOP_FULL;
+		}
+		stack = live_stack(scratch.pcs + first, trace.count - first, scratch.hints);
 	}
-	return learn_site(id, stop);
+	return_scratch(scratch);
+	return find_site(stack, (enum fuw_stop)trace.stop, true);
 }

@@ -1,72 +1,108 @@
 #include "preload/heap/trace/tracer.h"
 
-#include "core/depot/depot.h"
-#include "preload/common/live.h"
-#include "preload/heap/own_memory.h"
+#include "core/arch/host.h"
+#include "core/arch/syscall.h"
 #include "preload/heap/search/at_exit.h"
+#include "preload/heap/search/terminate.h"
+#include "preload/heap/store/blocks.h"
 #include "preload/heap/trace/allocator.h"
+#include "preload/heap/trace/divert.h"
 #include "preload/heap/trace/operators.h"
-#include "recording/recording.h"
+#include "preload/heap/trace/sampling.h"
+#include "recording_format/model.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
-enum { MOST_SITES = 1 << 23 };
+_Static_assert(MOST_RECORDS == 2 << SITE_BITS, "every site that a slot can name has a record and a verdict");
 
-struct tracer tracer;
-__thread struct thread this_thread;
+struct heap_tracer tracer;
+struct inventory inventory;
+__thread struct traced_thread this_thread;
 
-static void *_Atomic process_memory;
-
-/* Under `ulimit -v` or `ulimit -f`, leave most of what is allowed to the program. */
-static uint32_t choose_site_capacity(void)
+/* strtoul() needs a locale, which libc may not have set up yet. */
+static uint64_t next_setting(const char **text)
 {
-	struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY}, file = space;
-	uint32_t capacity = MOST_SITES;
+	uint64_t number = 0;
 
-	RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space);
-	RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &file);
-	while (capacity > 4096 &&
-	       (figures_size(capacity) > space.rlim_cur / 32 || figures_size(capacity) > file.rlim_cur / 2))
-		capacity /= 2;
-	return capacity;
+	for (; **text >= '0' && **text <= '9'; ++*text)
+		number = number * 10 + (uint64_t)(**text - '0');
+	*text += **text == ',';
+	return number;
 }
 
-static bool start(void)
+static bool read_settings(void)
 {
-	const char *const setting = live_getenv(DEPTH_VARIABLE);
-	const uint64_t depth = setting ? strtoul(setting, NULL, 10) : 0;
+	const char *text = live_getenv(SETTINGS_VARIABLE);
 
+	text = text ? text : "";
+
+	const uint64_t depth = next_setting(&text), sample_bytes = next_setting(&text);
+
+	tracer.seed = next_setting(&text);
+	tracer.traces_mappings = next_setting(&text);
 	tracer.depth = depth && depth <= RECORDING_MAX_DEPTH ? (uint32_t)depth : DEFAULT_DEPTH;
-	tracer.site_capacity = choose_site_capacity();
-	tracer.site_end = 1;
+	return !sample_bytes || sample_bytes > MOST_SAMPLE_BYTES || sampling_start(sample_bytes);
+}
 
-	const size_t bytes = 6 * (size_t)tracer.site_capacity * sizeof(struct depot_node);
-	void *const memory = own_map(bytes);
+uint32_t tracer_add_records(uint32_t count)
+{
+	uint32_t first = tracer.site_end, end;
 
-	if (!memory)
-		return false;
-	tracer.depot = fuw_private_depot_place(memory, bytes);
-	tracer.depot_capacity = tracer.depot->capacity;
-	return true;
+	do {
+		end = count == 1 ? first + 1 : (uint32_t)round_up(first + count, GROUP_RECORDS);
+		if (end > MOST_RECORDS || !shared_reach(&tracer.area, figures_size(end - tracer.first_site)))
+			return 0;
+	} while (!atomic_compare_exchange_weak(&tracer.site_end, &first, end));
+	end -= tracer.first_site;
+	for (uint32_t told = tracer.figures->record_count; told < end;)
+		if (atomic_compare_exchange_weak(&tracer.figures->record_count, &told, end))
+			break;
+	tracer.figures->own_bytes = own_total();
+	return first;
+}
+
+void tracer_add_blind_spot(enum blind_spot spot)
+{
+	if (tracer_is_ready())
+		tracer.figures->blind_spots |= spot;
 }
 
 /* A child starts with empty figures: the blocks that it inherits are its parent's to answer for. */
 static bool open_figures(void)
 {
-	const size_t size = figures_size(tracer.site_capacity);
-
 	if (tracer.figures)
-		raw_unmap(tracer.figures, size);
-	tracer.figures = tracer.site_end < tracer.site_capacity ? live_open(size) : NULL;
-	if (!tracer.figures)
+		shared_close(&tracer.area);
+	tracer.figures = NULL;
+	tracer.site_end = tracer.first_site = (uint32_t)round_up(tracer.site_end + 1, GROUP_RECORDS);
+	if (!live_join(&tracer.area, figures_size(MOST_RECORDS)) ||
+	    !(tracer.figures = shared_reach(&tracer.area, figures_size(GROUP_RECORDS))))
 		return false;
-	tracer.first_site = tracer.figures->first_site = tracer.site_end++;
-	tracer.figures->site_end = tracer.site_end;
-	return true;
+	tracer.figures->inventory = (uintptr_t)&inventory;
+	tracer.ledger = live_common();
+	if (!tracer.ledger) {
+		tracer.figures->uses_own_ledger = true;
+		tracer.ledger = &tracer.figures->own_ledger;
+	}
+	tracer.ledger->process_count++;
+	return tracer_overflow_site() >> SITE_BITS == 0 && tracer_add_records(GROUP_RECORDS);
+}
+
+static void note_inheritance(void)
+{
+	char *const room = inventory.leaf_count ? own_allocate(2 * PAGE_BYTES) : NULL;
+
+	inventory.first_site = tracer.first_site;
+	inventory.inherited_leaf_count = inventory.leaf_count;
+	inventory.fork_witness = room ? round_up((uintptr_t)room, PAGE_BYTES) : 0;
+	if (room)
+		*(char *)inventory.fork_witness = 1;
+	/* The thread that forked would else draw the same samples as its parent. */
+	if (this_thread.mark && tracer.sample_bytes) {
+		tracer.seed += (uint64_t)tracer.process->pid << 32;
+		sampling_start_thread(0);
+	}
 }
 
 static void open_process(struct process *process)
@@ -79,17 +115,47 @@ static void open_process(struct process *process)
 	process->pid = RAW_SYSCALL(SYS_getpid);
 	process->threads_seen = this_thread.mark ? this_thread.lane + 1U : 0;
 	tracer.process = process;
-	process->state = (tracer.depot || start()) && open_figures() ? PROCESS_TRACED : PROCESS_UNTRACED;
+
+	const bool is_traced = (tracer.depth || read_settings()) && open_figures();
+
+	if (is_traced)
+		note_inheritance();
+	process->state = is_traced ? PROCESS_TRACED : PROCESS_UNTRACED;
 	this_thread.busy--;
 	errno = saved_errno;
 }
 
+/* In a mapping of its own, which a fork wipes. */
+static struct process *find_process(void)
+{
+	static struct process *_Atomic shared;
+	struct process *present = shared;
+	struct process *const fresh = present ? NULL : raw_map(sizeof *fresh);
+
+	if (!fresh)
+		return present;
+	if (atomic_compare_exchange_strong(&shared, &present, fresh))
+		return fresh;
+	raw_unmap(fresh, sizeof *fresh);
+	return present;
+}
+
+static void start_thread(struct process *process)
+{
+	const uint32_t number = process->threads_seen++;
+	const uint64_t address = (uintptr_t)&this_thread.mark;
+
+	this_thread.lane = number % LANE_COUNT;
+	if (tracer.sample_bytes)
+		sampling_start_thread(number);
+	else
+		page_set_add(&inventory.thread_pages, (struct address_range){address, address + 1});
+	this_thread.mark = thread_mark(address);
+}
+
 bool tracer_prepare(void)
 {
-	if (this_thread.busy)
-		return false;
-
-	struct process *const process = own_map_once(&process_memory, sizeof *process);
+	struct process *const process = this_thread.busy ? NULL : find_process();
 	enum process_state expected = PROCESS_NEW;
 
 	if (!process)
@@ -101,10 +167,8 @@ bool tracer_prepare(void)
 		RAW_SYSCALL(SYS_sched_yield);
 	if (process->state != PROCESS_TRACED)
 		return false;
-	if (!this_thread.mark) {
-		this_thread.lane = process->threads_seen++ % LANE_COUNT;
-		this_thread.mark = thread_mark((uintptr_t)&this_thread);
-	}
+	if (!this_thread.mark)
+		start_thread(process);
 	return true;
 }
 
@@ -114,6 +178,12 @@ void live_own_work(bool begins)
 		this_thread.busy++;
 	else
 		this_thread.busy--;
+}
+
+/* An allocator that a start script has put in front of us would take all calls. */
+bool live_must_come_first(void)
+{
+	return true;
 }
 
 /* At once, because the child may soon give up the rights that it needs to announce itself. */
@@ -133,9 +203,12 @@ __attribute__((constructor)) static void set_up(void)
 	if (tracer_is_ready()) {
 		live_load_tables();
 		this_thread.busy++;
-		tracer.figures->has_own_malloc = allocator_is_in_executable();
+		allocator_check_order();
+		divert_at_start();
 		pthread_atfork(NULL, NULL, after_fork);
 		search_at_exit();
+		if (!tracer.sample_bytes)
+			search_at_termination();
 		this_thread.busy--;
 	}
 	errno = saved_errno;

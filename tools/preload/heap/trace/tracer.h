@@ -1,20 +1,16 @@
-/* The state of the library that `fastunwind heap` preloads. */
+/* The state of the helper that `fastunwind heap` preloads. */
 #ifndef FUW_PRELOAD_HEAP_TRACE_TRACER_H
 #define FUW_PRELOAD_HEAP_TRACE_TRACER_H
 
+#include "preload/common/live.h"
 #include "preload/heap/figures.h"
+#include "preload/heap/store/inventory.h"
+#include "preload/heap/store/regions.h"
 
 #pragma GCC visibility push(hidden)
 
-enum { LANE_COUNT = 32 };
-
-/* Threads take turns in choosing a lane. Each has its own sites, so threads seldom write to the same memory. */
-struct lane {
-	/* Bytes freed since the peak and not allocated again. All lanes together hold the distance to the peak. */
-	_Alignas(128) _Atomic int64_t credit;
-	_Atomic int64_t moving; /* blocks that are inside realloc() */
-	atomic_bool scratch_is_taken;
-};
+#define REPLACEMENT __attribute__((visibility("default")))
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 enum process_state { PROCESS_NEW, PROCESS_OPENING, PROCESS_TRACED, PROCESS_UNTRACED };
 
@@ -22,45 +18,59 @@ enum process_state { PROCESS_NEW, PROCESS_OPENING, PROCESS_TRACED, PROCESS_UNTRA
 struct process {
 	_Atomic enum process_state state;
 	int64_t pid;
-	atomic_bool is_searching;
+	atomic_bool is_searching, is_terminating;
 	_Alignas(128) _Atomic uint32_t threads_seen;
-	struct lane lanes[LANE_COUNT];
+	atomic_bool scratch_is_taken[LANE_COUNT];
+	_Atomic uint32_t mappings_lock;
+	struct regions mappings;
 };
 
-struct tracer {
+struct heap_tracer {
 	struct process *process;
-	struct figures *figures;
-	struct fuw_depot *depot;
-	uint32_t site_capacity, first_site, depth;
-	size_t depot_capacity;
-	_Alignas(128) _Atomic uint32_t site_end; /* a child cannot use the shared copy, which its parent changes */
+	struct figures *figures; /* reaches the head only; see tracer_site() */
+	struct ledger *ledger;
+	uint32_t first_site; /* the number of record 0; lower ones belong to the process that this was forked from */
+	uint32_t depth;
+	uint64_t sample_bytes; /* 0: every allocation is traced */
+	uint64_t seed;
+	bool traces_mappings;
+	struct shared_memory area;
+	_Alignas(128) _Atomic uint32_t site_end; /* a child cannot use the shared count, which its parent changes */
 };
 
-struct thread {
-	/* Its own address, scrambled, once the thread has a lane: how the search finds the stacks of ended threads. */
-	uint64_t mark;
-	/* An operator new whose block has yet to be allocated, or 0. */
-	uint64_t pending_size;
-	uint32_t pending_site;
-	uint8_t lane;
-	uint8_t busy; /* above 0, allocations are the allocator's or ours */
-};
-
-extern struct tracer tracer;
-extern __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
-
-static inline uint64_t thread_mark(uint64_t address)
-{
-	return address ^ UINT64_C(0xd1b54a32d192ed03);
-}
+extern struct heap_tracer tracer;
+extern __thread struct traced_thread this_thread __attribute__((tls_model("initial-exec")));
 
 bool tracer_prepare(void);
 
 /* Whether this process is traced. Starts that, and gives this thread a lane, where needed. */
-static inline bool tracer_is_ready(void)
+ALWAYS_INLINE bool tracer_is_ready(void)
 {
 	return __builtin_expect(this_thread.mark && tracer.process->state == PROCESS_TRACED, 1) || tracer_prepare();
 }
+
+/* A view that reaches all records that have been added. */
+ALWAYS_INLINE struct figures *tracer_figures(void)
+{
+	return (struct figures *)(tracer.area.views[tracer.area.latest] + SHARED_HEADER_SIZE);
+}
+
+ALWAYS_INLINE struct site *tracer_site(uint32_t site)
+{
+	return &tracer_figures()->records[site - tracer.first_site].site;
+}
+
+/* The site of all stacks that there is no room for. */
+static inline uint32_t tracer_overflow_site(void)
+{
+	return tracer.first_site + 1;
+}
+
+/* Gives the number of the first of that many fresh records, or 0 when there is no room. Several end a group. */
+uint32_t tracer_add_records(uint32_t count);
+
+/* Leaves a note in the recording, if there is one. */
+void tracer_add_blind_spot(enum blind_spot spot);
 
 #pragma GCC visibility pop
 

@@ -1,0 +1,114 @@
+/* What happens around one call of an allocator, whichever way it came. */
+#ifndef FUW_PRELOAD_HEAP_TRACE_CALLS_H
+#define FUW_PRELOAD_HEAP_TRACE_CALLS_H
+
+#include "preload/heap/store/blocks.h"
+#include "preload/heap/trace/sampling.h"
+#include "preload/heap/trace/sites.h"
+#include "preload/heap/trace/tally.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The allocator may call other members of the family meanwhile. */
+struct allocator_call {
+	size_t size;
+	uint32_t site; /* 0: not traced */
+	enum allocator_kind kind;
+};
+
+/* A block on its way through realloc(). */
+struct block_move {
+	uint64_t address;
+	struct sample taken;
+	bool is_short_lived, holds_search;
+};
+
+/* Takes every case. */
+void record_any_block(uint64_t address, struct allocator_call call);
+void note_sampled_free(uint64_t address);
+
+/* Before begin_call(), and in place of end_call(). `is_gone`: the old block is no more. */
+struct block_move begin_move(const void *old);
+void end_move(const struct block_move *move, bool is_gone, struct allocator_call call, void *block);
+
+/* What operator new adds for an empty or an aligned block is not the program's doing. */
+ALWAYS_INLINE size_t size_asked_of_new(size_t size, size_t alignment)
+{
+	return size - this_thread.pending_size <= alignment ? this_thread.pending_size : size;
+}
+
+ALWAYS_INLINE struct allocator_call begin_call(size_t size, size_t alignment, const struct entry *entry)
+{
+	struct allocator_call call = {size, 0, allocator.kind};
+	const bool is_chosen = tracer_is_ready() && !sampling_skips(size);
+
+	if (this_thread.busy++ == 0 && is_chosen) {
+		if (this_thread.pending_site && size >= this_thread.pending_size) {
+			call.site = this_thread.pending_site;
+			call.size = size_asked_of_new(size, alignment);
+		} else {
+			call.site = site_of_caller(entry);
+		}
+		this_thread.pending_site = 0;
+	}
+	/* Also for a call that is not the program's: a success that were kept would favour the next one. */
+	if (is_chosen && tracer.sample_bytes)
+		sampling_restart();
+	return call;
+}
+
+ALWAYS_INLINE void record_block(uint64_t address, struct allocator_call call)
+{
+	uint32_t *const slot = blocks_slot(address);
+
+	this_thread.last_block = ~address;
+	if (__builtin_expect(!slot || slot_starts_block(slot) || address % PAGE_BYTES + call.size > PAGE_BYTES, 0)) {
+		record_any_block(address, call);
+		return;
+	}
+	slot_write(slot, (struct heap_block){call.size, call.site});
+	tally_allocation(call.site, (struct amount){1, (int64_t)call.size});
+}
+
+ALWAYS_INLINE void *end_call(struct allocator_call call, void *block)
+{
+	if (call.site && block)
+		record_block((uintptr_t)block, call);
+	this_thread.busy--;
+	return block;
+}
+
+/* Allocators leave the links of their free lists at the start of a block, where they would hide leaks. */
+ALWAYS_INLINE void erase_links(void *block, size_t size)
+{
+	uint64_t *const words = block;
+
+	for (size_t i = 0; i < 4 && i < size / sizeof *words; i++)
+		words[i] = (words[i] ^ (uintptr_t)block) >> 36 ? words[i] : 0;
+}
+
+/* For a block whose contents are undefined. */
+ALWAYS_INLINE void *end_fresh_call(struct allocator_call call, void *block)
+{
+	if (call.site && block)
+		erase_links(block, call.size);
+	return end_call(call, block);
+}
+
+/* Call it before the block is handed back, when no other thread can be given its address yet. */
+ALWAYS_INLINE void note_free(const void *block)
+{
+	/* Even for NULL: every thread frees that as it ends, and so gets its mark. */
+	const bool is_traced = tracer_is_ready();
+	const uint64_t address = (uintptr_t)block;
+	const struct heap_block removed = blocks_remove(address);
+
+	if (is_traced && removed.site)
+		tally_free(removed.site, (struct amount){1, (int64_t)removed.size}, this_thread.last_block == ~address);
+	else if (is_traced && tracer.sample_bytes)
+		note_sampled_free(address);
+}
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,29 @@
+/* Changes what the functions of a loaded module resolve to. */
+#ifndef FUW_PRELOAD_HEAP_TRACE_REBIND_H
+#define FUW_PRELOAD_HEAP_TRACE_REBIND_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct rebinding {
+	int memory; /* /proc/self/mem, through which no protection has to change */
+	bool has_failed;
+};
+
+struct rebinding rebinding_begin(void);
+
+/* False when something could not be written. */
+bool rebinding_end(const struct rebinding *rebinding);
+
+/* The module's own definition of a function, or NULL. */
+const ElfW(Sym) * find_function(const struct link_map *module, const char *name);
+
+/* From now on, the loader and dlsym() give that address for the symbol. */
+void rebind_symbol(struct rebinding *rebinding, const struct link_map *module, const ElfW(Sym) * symbol,
+		   uint64_t address);
+
+/* Replaces what the modules of this one's namespace have bound already. `replace` gives most addresses back. */
+void rebind_references(struct rebinding *rebinding, const struct link_map *module, uint64_t (*replace)(uint64_t));
+
+#endif
