@@ -151,8 +151,8 @@ struct recording {
 	uint64_t sample_bytes; /* a heap's values are estimates, from one allocation in this many bytes; 0: exact */
 	bool is_snapshot;      /* of a heap whose program ran on: reports open on what is live */
 	bool omits_kernel;     /* kernel time was not sampled, and how much of it there was is unknown */
-	uint32_t version;    /* not stored: that of the file that it was read from, or 0 */
-	uint64_t unselected; /* not stored: the samples or allocations that a report's filters took out */
+	uint32_t version;      /* not stored: that of the file that it was read from, or 0 */
+	uint64_t unselected;   /* not stored: the samples or allocations that a report's filters took out */
 	RECORDED(char *) strings;
 	RECORDED(struct recorded_module) modules;
 	RECORDED(struct recorded_segment) segments;

@@ -15,13 +15,15 @@ const char *fuw_stop_name(uint32_t stop)
 
 static void write_all(const struct recording *recording, const struct comparison *comparison)
 {
-	static report_writer *const writers[] = {report_text, report_folded, report_json, report_pprof, report_speedscope, report_html};
+	static report_writer *const writers[] = {report_text,  report_folded,	  report_json,
+						 report_pprof, report_speedscope, report_html};
 	static FILE *sink;
 
 	if (!sink)
 		sink = fopen("/dev/null", "w");
 	for (size_t i = 0; sink && i < sizeof writers / sizeof *writers; i++)
-		writers[i](sink, recording, &(struct report_options){.value = VALUE_COUNT, .top = 3, .comparison = comparison});
+		writers[i](sink, recording,
+			   &(struct report_options){.value = VALUE_COUNT, .top = 3, .comparison = comparison});
 }
 
 static bool decode(struct recording *recording, const uint8_t *data, size_t size)
@@ -37,7 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct recording recording = {0}, base = {0};
 
 	if (size && decode(&recording, data, size) && decode(&base, data, size)) {
-		const struct selection selection = {.focuses = {&focus, 1, 1}, .to_ns = recording.samples.count ? 500000000 : END_OF_TIME};
+		const struct selection selection = {.focuses = {&focus, 1, 1},
+						    .to_ns = recording.samples.count ? 500000000 : END_OF_TIME};
 
 		suppressions_apply(&(struct suppressions){{&pattern, 1, 1}}, &recording);
 		write_all(&recording, NULL);

@@ -35,9 +35,9 @@ check "all filters together" selects 50 --process 100 --thread app --from 0.55 -
 check "a filter that nothing passes" selects 0 --focus absent
 
 leaves_no_trace() {
-	report -f json --thread worker-1 "$threads" >json && ! grep -e parse -e child json &&
-		holds '600 of 2,000 samples (30.0%) are selected by --thread worker-1' <json && holds '20.0% of the CPU time is missing' <json &&
-		report -f pprof --thread worker-1 "$threads" | gunzip >pprof && grep -a -q doze pprof && ! grep -a -q parse pprof
+	report -f json --thread worker-1 "$threads" >shown && ! grep -e parse -e child shown &&
+		holds '600 of 2,000 samples (30.0%) are selected by --thread worker-1' <shown && holds '20.0% of the CPU time is missing' <shown &&
+		report -f pprof --thread worker-1 "$threads" | gunzip >shown && grep -a -q doze shown && ! grep -a -q parse shown
 }
 check "what is left out leaves no names behind, and the missing share stays that of the whole" leaves_no_trace
 

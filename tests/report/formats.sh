@@ -42,7 +42,7 @@ check "the fixtures of version 2 give their threads, times and timeline" version
 first_line_holds() {
 	local format
 	for format in text folded json speedscope; do
-		report -f $format "$1" | sed -n 1p | holds "$2" || return
+		report -f "$format" "$1" | sed -n 1p | holds "$2" || return
 	done
 }
 check "the first line says what share is missing" first_line_holds "$threads" '20.0% of the CPU time is missing'
@@ -66,7 +66,7 @@ snapshot_opens_on_live() {
 	report "$late" >text && sed -n 2p text | holds 'live: 1,375,536 bytes in 1,012 blocks, of which 65,536 bytes are mapped' &&
 		grep -A 2 -m 1 '^[A-Z].*:' text | tr -d '\n' | holds 'Live: blocks that were not yet freed 1,000,000 bytes in 1,000 blocks (72.7%) remember' &&
 		grep -A 2 ^Short-lived text | tr -d '\n' | holds "900 blocks (100.0%), 90.0% of this site's allocations format" &&
-		report -f folded "$late" >folded && holds 'main;serve;remember 1000000' <folded && ! grep format folded &&
+		report -f folded "$late" >lines && holds 'main;serve;remember 1000000' <lines && ! grep format lines &&
 		report sampled.rec | holds 'about 1,000,000 bytes'
 }
 check "a snapshot opens on live bytes, and lists short-lived blocks by site" snapshot_opens_on_live

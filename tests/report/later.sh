@@ -42,7 +42,7 @@ is_named_by_server() {
 	trap "kill $server" EXIT
 	for ((tries = 0; tries < 100; tries++)); do
 		sleep 0.2
-		DEBUGINFOD_CACHE_PATH=$PWD/fetched$tries DEBUGINFOD_URLS=http://127.0.0.1:$port is_named && return
+		DEBUGINFOD_CACHE_PATH=$PWD/fetched$tries DEBUGINFOD_URLS=http://127.0.0.1:$port is_named --top 10 && return
 	done
 	cat server.log && false
 }

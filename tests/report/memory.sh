@@ -13,19 +13,21 @@ mkdir out
 
 # survives STEP ARGUMENT...: tries every STEPth allocation.
 survives() {
-	local step=$1 at count errors refused=0
+	local step=$1 at count errors status refused=0
 	shift
 	STARVE_COUNT=count LD_PRELOAD=$PWD/starve.so "$fastunwind" report -o whole "$@" && count=$(<count) || return
 	for ((at = 0; at < count; at += step)); do
-		if STARVE_AT=$at LD_PRELOAD=$PWD/starve.so "$fastunwind" report -o out/report "$@" 2>errors; then
+		STARVE_AT=$at LD_PRELOAD=$PWD/starve.so "$fastunwind" report -o out/report "$@" 2>errors
+		status=$?
+		if [ $status = 0 ]; then
 			cmp whole out/report && rm out/report && continue
-		elif [ $? = 1 ] && read -r errors <errors && [[ $errors == *'memory'*'ulimit -v'* ]]; then
+		elif [ $status = 1 ] && read -r errors <errors && [[ $errors == *'memory'*'ulimit -v'* ]]; then
 			refused=$((refused + 1))
 			continue
 		fi
 		echo "allocation $at:" && cat errors && return 1
 	done
-	ls -A out && test -z "$(ls -A out)" && test $refused -gt 0
+	ls -A out && test -z "$(ls -A out)" && test "$refused" -gt 0
 }
 check "text, with a base, filters and suppressions" survives 2 --base early.rec --focus 'rem.*r' --suppressions known "$late"
 for format in folded json pprof speedscope html; do

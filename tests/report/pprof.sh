@@ -64,18 +64,32 @@ void spin(void); int main(void) { while (clock() < CLOCKS_PER_SEC / 8) spin(); }
 # disassembles FLAG...: the samples must lie on the instructions of the loop, which a wrong mapping would miss.
 disassembles() {
 	$CC -O1 -g "$@" main.c -o app && "$fastunwind" profile -o app.rec -- ./app &&
-		pprof app.rec -sample_index=samples '-disasm=^spin$' && cat shown &&
+		pprof app.rec -sample_index=samples '-disasm=\bspin\b' && cat shown &&
 		test "$(awk '$1 ~ /^[0-9]+$/ && $3 ~ /^[0-9a-f]+:$/ { sum += $1 } END { print sum }' shown)" = \
 			"$(report -f folded app.rec | awk '/;spin [0-9]+$/ { sum += $NF } END { print sum + 0 }')" &&
 		pprof app.rec -top && holds 'File: app' <shown
 }
-$CC -O1 -g -shared -fPIC spin.c -o libspin.so
 check "pprof disassembles a position-independent program" disassembles -fPIE -pie spin.c
 check "pprof disassembles a program with fixed addresses" disassembles -no-pie spin.c
-check "pprof disassembles a library" disassembles -Wl,--no-as-needed "$PWD/libspin.so"
 if command -v ld.lld >/dev/null; then
 	check "pprof disassembles what lld linked" disassembles -fuse-ld=lld spin.c
 else
 	missing "pprof disassembles what lld linked" lld
 fi
+
+# Not every `go tool pprof` can disassemble a library, so this does the sum that profile.proto asks for.
+library_has_its_places() {
+	local first size start offset address place
+	$CC -O1 -g -shared -fPIC spin.c -o libspin.so && $CC -O1 main.c "$PWD/libspin.so" -o app &&
+		"$fastunwind" profile -o app.rec -- ./app && pprof app.rec -raw || return
+	first=$(objdump -F --disassemble=spin libspin.so | sed -n 's/.*<spin> (File Offset: \(.*\)):$/\1/p')
+	size=0x$(nm -S libspin.so | awk '$4 == "spin" { print $2 }')
+	IFS=/ read -r start _ offset < <(awk '$3 ~ /libspin.so$/ && $2 ~ /^0x/ { print $2 }' shown)
+	awk '$3 ~ /^M=/ && $4 == "spin" { print $2 }' shown >addresses && test -s addresses || return
+	while read -r address; do
+		place=$((address - start + offset))
+		((place >= first && place < first + size)) || return
+	done <addresses
+}
+check "a library's addresses lead to its instructions in the file" library_has_its_places
 finish

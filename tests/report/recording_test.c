@@ -1,7 +1,7 @@
 #include "tests/support/unit.h"
 
-#include "recording/file.h"
 #include "recording/bytes.h"
+#include "recording/file.h"
 #include "report/select.h"
 #include "report/suppress.h"
 
@@ -53,8 +53,11 @@ static void make_any(struct recording *recording)
 			entry.values[value] = below(2) ? any_number(50) : 0;
 		recording_add_entry(recording, &entry);
 		recording_note(recording, "%s", any_name());
-		recording_add_segment(recording, &(struct recorded_segment){below(recording->modules.count), any_number(64), any_number(64), any_number(64)});
-		recording_add_moment(recording, any_number(40), any_number(64), any_number(64), &(struct recorded_holding){entry.stack, any_number(64)}, 1);
+		recording_add_segment(recording,
+				      &(struct recorded_segment){below(recording->modules.count), any_number(64),
+								 any_number(64), any_number(64)});
+		recording_add_moment(recording, any_number(40), any_number(64), any_number(64),
+				     &(struct recorded_holding){entry.stack, any_number(64)}, 1);
 	}
 }
 
@@ -65,7 +68,8 @@ static void make_any_profile(struct recording *recording)
 	recording_add_process(recording, 1, any_name());
 	for (int i = 0; i < 200; i++) {
 		const uint32_t frame = recording_frame(recording, 0, below(4));
-		struct sample_event event = {.time_ns = UINT64_C(1000) * below(5000), .weight = below(2) ? below(30) : 1};
+		struct sample_event event = {.time_ns = UINT64_C(1000) * below(5000),
+					     .weight = below(2) ? below(30) : 1};
 
 		event.thread = recording_thread(recording, 0, below(3), any_name());
 		event.stack = recording_stack(recording, below(recording->stacks.count), frame);
@@ -136,7 +140,8 @@ START_TEST(what_is_written_is_read_back)
 		if (seed % 2)
 			ck_assert_mem_eq(second.lines.at, first.lines.at, first.lines.count * sizeof *first.lines.at);
 		else
-			ck_assert_mem_eq(second.samples.at, first.samples.at, first.samples.count * sizeof *first.samples.at);
+			ck_assert_mem_eq(second.samples.at, first.samples.at,
+					 first.samples.count * sizeof *first.samples.at);
 		ck_assert_mem_eq(second.stacks.at, first.stacks.at, first.stacks.count * sizeof *first.stacks.at);
 		for (size_t i = 0; i < first.frames.count; i++)
 			ck_assert_uint_eq(second.frames.at[i].address, first.frames.at[i].address);
@@ -263,7 +268,8 @@ START_TEST(a_timeline_stays_bounded_and_even_and_keeps_its_peak)
 		has_peak |= moment->time_ns == PEAK;
 		ck_assert_uint_lt(moment->time_ns - moment[-1].time_ns, MOMENTS / 100);
 		for (uint32_t at = 0; at < moment->holding_count; at++)
-			ck_assert(recording.holdings.at[moment->first_holding + at].bytes == moment->time_ns + SITES - at);
+			ck_assert(recording.holdings.at[moment->first_holding + at].bytes ==
+				  moment->time_ns + SITES - at);
 	}
 	ck_assert(has_peak);
 	recording_free(&recording);

@@ -124,13 +124,15 @@ static const uint64_t millisecond = 1000000;
 
 static void add_run(struct sample_event event, uint64_t from_ms, uint64_t to_ms)
 {
-	for (event.time_ns = from_ms * millisecond; event.time_ns < to_ms * millisecond; event.time_ns += recording.period_ns)
+	for (event.time_ns = from_ms * millisecond; event.time_ns < to_ms * millisecond;
+	     event.time_ns += recording.period_ns)
 		recording_add_sample(&recording, &event);
 }
 
 static uint32_t named_call(uint32_t caller, enum code_kind kind, const char *function)
 {
-	const uint32_t module = recording_module_of_kind(&recording, kind, kind == CODE_KERNEL ? "[kernel]" : "[generated]");
+	const uint32_t module =
+		recording_module_of_kind(&recording, kind, kind == CODE_KERNEL ? "[kernel]" : "[generated]");
 
 	return recording_stack(&recording, caller, recording_named_frame(&recording, module, function, "", 0));
 }
@@ -149,7 +151,8 @@ static void make_threads(uint32_t top, bool is_rebuilt)
 				   "std::allocator<int> > >, long>(int*, int*, long)";
 	const uint64_t shift = is_rebuilt ? 0x40 : 0;
 	const uint32_t child = recording_add_process(&recording, is_rebuilt ? 201 : 101, "child");
-	const uint32_t first = recording_thread(&recording, 0, 100, "app"), worker = recording_thread(&recording, 0, 102, "app");
+	const uint32_t first = recording_thread(&recording, 0, 100, "app"),
+		       worker = recording_thread(&recording, 0, 102, "app");
 	const uint32_t scripted = recording_thread(&recording, 0, 103, "a very long nam");
 	const uint32_t work = call(0, 0x1400 + shift, "work", 40), load = call(top, 0x1500 + shift, "load", 50);
 
@@ -158,16 +161,24 @@ static void make_threads(uint32_t top, bool is_rebuilt)
 	recording_add_segment(&recording, &(struct recorded_segment){app, 0x1040, 0x1000, 0x40});
 	recording.start_ns = 1800000000 * (1000 * millisecond);
 	recording.missing_ns[MISSING_LOST] = is_rebuilt ? 0 : 500 * millisecond;
-	add_run((struct sample_event){.thread = first, .stack = call(top, 0x1200 + shift, "parse", 20)}, 0, is_rebuilt ? 100 : 400);
+	add_run((struct sample_event){.thread = first, .stack = call(top, 0x1200 + shift, "parse", 20)}, 0,
+		is_rebuilt ? 100 : 400);
 	add_run((struct sample_event){.thread = first, .stack = named_call(load, CODE_KERNEL, "vfs_read")}, 400, 600);
-	add_run((struct sample_event){.thread = first, .stack = call(top, 0x1300 + shift, sort, 30)}, 600, is_rebuilt ? 1100 : 1000);
+	add_run((struct sample_event){.thread = first, .stack = call(top, 0x1300 + shift, sort, 30)}, 600,
+		is_rebuilt ? 1100 : 1000);
 	add_run((struct sample_event){.thread = worker, .stack = work, .flags = ENTRY_JOINED}, 0, 200);
-	recording_add_sample(&recording, &(struct sample_event){.time_ns = 300 * millisecond, .thread = worker,
-		.stack = call(work, 0x1600 + shift, "doze", 60), .flags = ENTRY_WAITING, .weight = is_rebuilt ? 200 : 400});
-	add_run((struct sample_event){.thread = scripted, .stack = named_call(work, CODE_GENERATED, "JS:fib")}, 700, 900);
+	recording_add_sample(&recording, &(struct sample_event){.time_ns = 300 * millisecond,
+								.thread = worker,
+								.stack = call(work, 0x1600 + shift, "doze", 60),
+								.flags = ENTRY_WAITING,
+								.weight = is_rebuilt ? 200 : 400});
+	add_run((struct sample_event){.thread = scripted, .stack = named_call(work, CODE_GENERATED, "JS:fib")}, 700,
+		900);
 	add_run((struct sample_event){.thread = scripted, .stack = unnamed_generated_call(work, 0x7000)}, 900, 950);
 	add_run((struct sample_event){.thread = scripted, .stack = unnamed_generated_call(work, 0x7010)}, 950, 1000);
-	add_run((struct sample_event){.thread = recording_thread(&recording, child, recording.processes.at[child].pid, "child")}, 0, 100);
+	add_run((struct sample_event){.thread = recording_thread(&recording, child, recording.processes.at[child].pid,
+								 "child")},
+		0, 100);
 }
 
 /* In each second a cache gains 100,000 bytes, a queue loses 1,000, and a table and a mapping stay. */
@@ -179,17 +190,24 @@ static void make_snapshot(uint32_t top, uint64_t seconds)
 	const struct {
 		uint32_t stack, flags;
 		uint64_t blocks, bytes;
-	} sites[] = {{cache, 0, 100 * seconds, 100000 * seconds}, {queue, 0, 20 - seconds, 20000 - 1000 * seconds},
-		     {table, 0, 1, 300000}, {arena, ENTRY_MAPPED, 1, 65536}};
+	} sites[] = {{cache, 0, 100 * seconds, 100000 * seconds},
+		     {queue, 0, 20 - seconds, 20000 - 1000 * seconds},
+		     {table, 0, 1, 300000},
+		     {arena, ENTRY_MAPPED, 1, 65536}};
 
 	recording.is_snapshot = true;
 	recording.elapsed_ns = 1000 * seconds * millisecond;
 	for (size_t i = 0; i < sizeof sites / sizeof *sites; i++)
-		recording_add_entry(&recording, &(struct recorded_entry){.stack = sites[i].stack, .flags = sites[i].flags,
-			.values = {sites[i].blocks, sites[i].bytes, [VALUE_UNSCANNED_BLOCKS] = sites[i].blocks, sites[i].bytes,
-				   [VALUE_LIVE_BLOCKS] = sites[i].blocks, sites[i].bytes}});
-	recording_add_entry(&recording, &(struct recorded_entry){.stack = call(top, 0x1700, "format", 70),
-		.values = {1000, 16000, [VALUE_SHORT_LIVED_BLOCKS] = 900, 14400}});
+		recording_add_entry(
+			&recording,
+			&(struct recorded_entry){
+				.stack = sites[i].stack,
+				.flags = sites[i].flags,
+				.values = {sites[i].blocks, sites[i].bytes, [VALUE_UNSCANNED_BLOCKS] = sites[i].blocks,
+					   sites[i].bytes, [VALUE_LIVE_BLOCKS] = sites[i].blocks, sites[i].bytes}});
+	recording_add_entry(&recording,
+			    &(struct recorded_entry){.stack = call(top, 0x1700, "format", 70),
+						     .values = {1000, 16000, [VALUE_SHORT_LIVED_BLOCKS] = 900, 14400}});
 	for (uint64_t ms = 0; ms <= 1000 * seconds; ms += 500) {
 		const struct recorded_holding holdings[] = {{cache, 100 * ms}, {queue, 20000 - ms}, {table, 300000}};
 		const uint64_t live = 99 * ms + 385536;
@@ -202,9 +220,13 @@ static void make_million(uint32_t top)
 {
 	make_many(top, 50000);
 	for (uint32_t i = 0; i < 1000000; i++)
-		recording_add_sample(&recording, &(struct sample_event){.time_ns = i / 64 * millisecond,
-			.thread = recording_thread(&recording, 0, 1000 + i % 64, "worker"),
-			.stack = recording.entries.at[(i / 200000 * 10000 + i * UINT64_C(7919) % 10000) % 50000].stack});
+		recording_add_sample(
+			&recording,
+			&(struct sample_event){
+				.time_ns = i / 64 * millisecond,
+				.thread = recording_thread(&recording, 0, 1000 + i % 64, "worker"),
+				.stack = recording.entries.at[(i / 200000 * 10000 + i * UINT64_C(7919) % 10000) % 50000]
+						 .stack});
 	for (size_t i = 0; i < 50000; i++)
 		recording.entries.at[i].values[VALUE_COUNT] = 0;
 }
@@ -219,7 +241,8 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		return 2;
 
-	const bool is_heap = is(argv[1], "heap") || is(argv[1], "early") || is(argv[1], "late") || is(argv[1], "sampled");
+	const bool is_heap =
+		is(argv[1], "heap") || is(argv[1], "early") || is(argv[1], "late") || is(argv[1], "sampled");
 	const bool is_rebuilt = is(argv[1], "rebuilt");
 
 	recording_init(&recording, is_heap ? RECORDING_HEAP : RECORDING_CPU);

@@ -52,7 +52,7 @@ static const struct format *format_for_output(const char *output)
 {
 	const size_t whole = output ? strlen(output) : 0;
 
-	for (size_t i = 0; i < FORMAT_COUNT; i++)
+	for (size_t i = 0; output && i < FORMAT_COUNT; i++)
 		for (const char *ending = formats[i].endings; *ending; ending = strchr(ending, ' ') + 1) {
 			const size_t length = strcspn(ending, " ");
 
@@ -62,13 +62,20 @@ static const struct format *format_for_output(const char *output)
 	return &formats[0];
 }
 
+static const struct format *chosen_format(const struct arguments *arguments)
+{
+	return arguments->format ? arguments->format : format_for_output(arguments->output);
+}
+
 static int take_time(const char *option, uint64_t *time_ns)
 {
 	char *end;
 	const double seconds = strtod(optarg, &end);
 
 	if (end == optarg || (*end && strcmp(end, "s") != 0) || !(seconds >= 0 && seconds < 1e9))
-		return usage_error(&report_command, "%s takes the seconds since the recording began, such as 1.5, not %s", option, optarg);
+		return usage_error(&report_command,
+				   "%s takes the seconds since the recording began, such as 1.5, not %s", option,
+				   optarg);
 	*time_ns = (uint64_t)(seconds * 1e9 + 0.5);
 	return GO_ON;
 }
@@ -107,7 +114,8 @@ static int take_option(struct arguments *arguments, int option, char **argv)
 		arguments->format = format_named(optarg);
 		return arguments->format
 			       ? GO_ON
-			       : usage_error(&report_command, "%s is not text, folded, json, pprof, speedscope or html", optarg);
+			       : usage_error(&report_command, "%s is not text, folded, json, pprof, speedscope or html",
+					     optarg);
 	case 'o':
 		arguments->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
 		return GO_ON;
@@ -169,9 +177,7 @@ static int parse(struct arguments *arguments, int argc, char **argv)
 		return usage_error(&report_command, "the report would replace the recording %s", arguments->base);
 	if (arguments->selection.from_ns >= arguments->selection.to_ns)
 		return usage_error(&report_command, "--to must be later than --from");
-	if (!arguments->format)
-		arguments->format = format_for_output(arguments->output);
-	if (arguments->format->write == report_pprof && !arguments->output && isatty(STDOUT_FILENO))
+	if (chosen_format(arguments)->write == report_pprof && !arguments->output && isatty(STDOUT_FILENO))
 		return usage_error(&report_command, "pprof output is not for a terminal: add -o FILE");
 	return GO_ON;
 }
@@ -200,10 +206,12 @@ static int write_report(const struct arguments *arguments, struct recording *rec
 
 	options.value = arguments->value ? value_named(recording, arguments->value) : default_value(recording, base);
 	if (options.value == VALUE_KINDS)
-		return usage_error(&report_command, "%s has no value named %s", input_name(arguments->input), arguments->value);
+		return usage_error(&report_command, "%s has no value named %s", input_name(arguments->input),
+				   arguments->value);
 	if (base && base->kind != recording->kind) {
 		message("%s is a %s recording and %s a %s one; compare two of one kind", input_name(arguments->base),
-			recording_kind_name(base->kind), input_name(arguments->input), recording_kind_name(recording->kind));
+			recording_kind_name(base->kind), input_name(arguments->input),
+			recording_kind_name(recording->kind));
 		return STATUS_FAILED;
 	}
 	if (base) {
@@ -212,7 +220,7 @@ static int write_report(const struct arguments *arguments, struct recording *rec
 	}
 	if (arguments->output && !output_open(&output, arguments->output))
 		return STATUS_FAILED;
-	arguments->format->write(output.stream, recording, &options);
+	chosen_format(arguments)->write(output.stream, recording, &options);
 	return !arguments->output || output_commit(&output) ? STATUS_OK : STATUS_FAILED;
 }
 
@@ -233,7 +241,8 @@ static int run(int argc, char **argv)
 	struct recording recording = {0}, base = {0};
 	int status = parse(&arguments, argc, argv);
 
-	if (status == GO_ON && load(&arguments, &recording, false) && (!arguments.base || load(&arguments, &base, true)))
+	if (status == GO_ON && load(&arguments, &recording, false) &&
+	    (!arguments.base || load(&arguments, &base, true)))
 		status = write_report(&arguments, &recording, arguments.base ? &base : NULL);
 	recording_free(&recording);
 	recording_free(&base);

@@ -22,7 +22,7 @@ static bool is_unreadable(FILE *stream, const char *name)
 	if (errno == ENOMEM)
 		out_of_memory();
 	message("cannot read %s: %s; name a file that `fastunwind heap` or `fastunwind profile` wrote", name,
-			strerror(errno));
+		strerror(errno));
 	return true;
 }
 

@@ -29,7 +29,8 @@ static uint32_t copy_module_with(struct copier *copier, uint32_t module,
 {
 	const struct recorded_module *source = &copier->from->modules.at[module];
 	const size_t count = copier->to->modules.count;
-	const uint32_t copy = add(copier->to, text_of(copier->from, source->path), text_of(copier->from, source->build_id));
+	const uint32_t copy =
+		add(copier->to, text_of(copier->from, source->path), text_of(copier->from, source->build_id));
 
 	if (copy == count) {
 		copier->to->modules.at[copy].kind = source->kind;
@@ -61,8 +62,8 @@ static uint32_t find_frame(struct copier *copier, const struct recorded_frame *s
 	if (!frame_has_address(source) && source->line_count == 1) {
 		const struct recorded_line *line = &from->lines.at[source->first_line];
 
-		return recording_named_frame(copier->to, module, text_of(from, line->function), text_of(from, line->file),
-					     line->line);
+		return recording_named_frame(copier->to, module, text_of(from, line->function),
+					     text_of(from, line->file), line->line);
 	}
 
 	const uint32_t frame = recording_frame(copier->to, module, source->address);
@@ -311,7 +312,8 @@ struct comparison recording_subtract(struct recording *recording, const struct r
 	if (*caveat.text)
 		recording_note(recording, "in the base, %s", caveat.text);
 	if (base->period_ns != recording->period_ns)
-		recording_note(recording, "the base was sampled at another rate, so its samples are scaled by their time");
+		recording_note(recording,
+			       "the base was sampled at another rate, so its samples are scaled by their time");
 	return comparison;
 }
 

@@ -35,9 +35,10 @@ struct recorded_entry *merge_entries(const struct recording *recording, enum mer
 		}
 
 		const uint64_t task = index_intern(&tasks, entry.process, entry.thread, tasks.count);
-		const uint32_t at = index_intern(&positions, task << 32 | entry.stack, entry.flags << 8 | entry.stop, merged.count);
+		const uint32_t at =
+			index_intern(&positions, task << 32 | entry.stack, entry.flags << 8 | entry.stop, merged.count);
 
-		if (at == merged.count)
+		if (at >= merged.count)
 			APPEND(merged, entry);
 		else
 			for (size_t value = 0; value < VALUE_KINDS; value++)
@@ -108,9 +109,11 @@ void tracks_init(struct tracks *tracks, const struct recording *recording, enum 
 	for (size_t i = recording->entries.count; i--;)
 		tracks->entries[--list[track_of[i]].first_entry] = (uint32_t)i;
 	for (size_t i = recording->samples.count; i--;)
-		tracks->samples[--list[track_of[recording->samples.at[i].entry]].first_sample] = recording->samples.at[i];
+		tracks->samples[--list[track_of[recording->samples.at[i].entry]].first_sample] =
+			recording->samples.at[i];
 	for (size_t i = 0; i < tracks->list.count; i++)
-		qsort(tracks->samples + list[i].first_sample, list[i].sample_count, sizeof *tracks->samples, compare_times);
+		qsort(tracks->samples + list[i].first_sample, list[i].sample_count, sizeof *tracks->samples,
+		      compare_times);
 	qsort(list, tracks->list.count, sizeof *list, compare_tracks);
 	free(track_of);
 }

@@ -21,12 +21,13 @@ static const struct heap_section sections[] = {
 	{"Short-lived: blocks freed before their thread's next allocation", VALUE_SHORT_LIVED_BLOCKS, true, false},
 };
 
-static void print_site(struct listing *listing, const struct recorded_entry *entry, enum value blocks, struct figure share)
+static void print_site(struct listing *listing, const struct recorded_entry *entry, enum value blocks,
+		       struct figure share)
 {
 	FILE *stream = listing->stream;
 
-	fprintf(stream, "  %s%s (%s)%s", about(listing->recording), figure_blocks(entry->values, blocks).text, share.text,
-		entry->flags & ENTRY_MAPPED ? ", mapped" : "");
+	fprintf(stream, "  %s%s (%s)%s", about(listing->recording), figure_blocks(entry->values, blocks).text,
+		share.text, entry->flags & ENTRY_MAPPED ? ", mapped" : "");
 	if (blocks == VALUE_LEAKED_BLOCKS && entry->values[VALUE_INDIRECT_BLOCKS])
 		fprintf(stream, ", of which %s through other leaked blocks",
 			figure_blocks(entry->values, VALUE_INDIRECT_BLOCKS).text);
@@ -39,7 +40,8 @@ static void print_site(struct listing *listing, const struct recorded_entry *ent
 
 static void print_section(struct listing *listing, const struct heap_section *section, const uint64_t *totals)
 {
-	const enum value blocks = section->blocks, bytes = blocks + 1, first = section->ranks_by_blocks ? blocks : bytes;
+	const enum value blocks = section->blocks, bytes = blocks + 1,
+			 first = section->ranks_by_blocks ? blocks : bytes;
 	size_t count;
 	struct ranked *ranking = rank_entries(listing, first, section->ranks_by_blocks ? bytes : blocks, &count);
 	/* "None" would mislead where nothing was searched. */
@@ -77,7 +79,8 @@ void list_heap(struct listing *listing)
 {
 	const struct totals totals = recording_totals(listing->recording);
 	const enum value value = listing->options->value;
-	const bool opens_on_live = listing->recording->is_snapshot || value == VALUE_LIVE_BLOCKS || value == VALUE_LIVE_BYTES;
+	const bool opens_on_live =
+		listing->recording->is_snapshot || value == VALUE_LIVE_BLOCKS || value == VALUE_LIVE_BYTES;
 
 	if (opens_on_live)
 		print_section(listing, &live, totals.values);

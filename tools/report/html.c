@@ -37,8 +37,9 @@ static void print_texts(FILE *stream, struct labels *labels, const struct report
 	print_harmless(stream, ",\n\"caveat\":", labels, caveat_of(&newer).text);
 	fputs(",\n\"summary\":", stream);
 	print_json_string(stream, summary);
-	fprintf(stream, ",\n\"periodUs\":%" PRIu64 ".%03" PRIu64 ",\"estimated\":%s,\"compared\":%s", recording->period_ns / 1000,
-		recording->period_ns % 1000, recording->sample_bytes ? "true" : "false", options->comparison ? "true" : "false");
+	fprintf(stream, ",\n\"periodUs\":%" PRIu64 ".%03" PRIu64 ",\"estimated\":%s,\"compared\":%s",
+		recording->period_ns / 1000, recording->period_ns % 1000, recording->sample_bytes ? "true" : "false",
+		options->comparison ? "true" : "false");
 	free(summary);
 }
 
@@ -168,12 +169,13 @@ static void print_moments(FILE *stream, const struct tree *tree)
 	for (size_t i = 0; i < recording->moments.count; i++) {
 		const struct recorded_moment *moment = &recording->moments.at[i];
 
-		fprintf(stream, "%s{\"us\":%" PRIu64 ",\"live\":%" PRIu64 ",\"resident\":%" PRIu64 ",\"holdings\":[", i ? ",\n" : "",
-			moment->time_ns / 1000, moment->live_bytes, moment->resident_bytes);
+		fprintf(stream, "%s{\"us\":%" PRIu64 ",\"live\":%" PRIu64 ",\"resident\":%" PRIu64 ",\"holdings\":[",
+			i ? ",\n" : "", moment->time_ns / 1000, moment->live_bytes, moment->resident_bytes);
 		for (uint32_t at = 0; at < moment->holding_count; at++) {
 			const struct recorded_holding *holding = &recording->holdings.at[moment->first_holding + at];
 
-			fprintf(stream, "%s%u,%" PRIu64, at ? "," : "", tree->node_of_stack[holding->stack], holding->bytes);
+			fprintf(stream, "%s%u,%" PRIu64, at ? "," : "", tree->node_of_stack[holding->stack],
+				holding->bytes);
 		}
 		fputs("]}", stream);
 	}

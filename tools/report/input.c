@@ -29,7 +29,8 @@ static bool can_gain(const struct recording *recording, const struct recorded_fr
 
 static void drop_note_of_no_names(struct recording *recording, uint32_t module)
 {
-	char *start = format_string("frames in %s have no names", recording->strings.at[recording->modules.at[module].path]);
+	char *start =
+		format_string("frames in %s have no names", recording->strings.at[recording->modules.at[module].path]);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < recording->notes.count; i++)
@@ -53,7 +54,8 @@ static bool adopt_names(struct recording *recording, uint32_t position, const st
 	for (uint32_t i = 0; i < found->line_count; i++) {
 		const struct recorded_line *line = &named->lines.at[found->first_line + i];
 
-		recording_add_line(recording, position, named->strings.at[line->function], named->strings.at[line->file], line->line);
+		recording_add_line(recording, position, named->strings.at[line->function],
+				   named->strings.at[line->file], line->line);
 	}
 	return true;
 }
@@ -88,18 +90,21 @@ static void name_later(struct recording *recording, const char *name, const stru
 			drop_note_of_no_names(recording, module);
 	/* That a file is not here is no news, since the recording may be from another machine. Other troubles are. */
 	for (size_t i = 0; i < named.notes.count; i++)
-		if (strstr(named.strings.at[named.notes.at[i]], "memory") || strstr(named.strings.at[named.notes.at[i]], "debuginfod"))
+		if (strstr(named.strings.at[named.notes.at[i]], "memory") ||
+		    strstr(named.strings.at[named.notes.at[i]], "debuginfod"))
 			message("warning: %s", named.strings.at[named.notes.at[i]]);
 	if (folders->count && wanting.count && !any_gained)
 		message("warning: the debug folders add no names to %s; they need files with the build ids that "
-			"--format json lists", name);
+			"--format json lists",
+			name);
 	recording_free(&named);
 	free(has_gained);
 	free(wanting.at);
 }
 
 /* The stream may be a pipe, so the bytes that tell its format are handed on, not read again. */
-static bool read_stream(struct recording *recording, FILE *stream, const char *name, const struct debug_folders *folders)
+static bool read_stream(struct recording *recording, FILE *stream, const char *name,
+			const struct debug_folders *folders)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	uint8_t start[PERF_MAGIC_SIZE];

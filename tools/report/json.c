@@ -42,8 +42,8 @@ static void print_values(const struct json *json, const char *before, const uint
 {
 	fputs(before, json->stream);
 	for (enum value value = 0; value < recording_value_count(json->recording); value++)
-		fprintf(json->stream, "%s\"%s\": %" PRId64, value ? ", " : "{", recording_value_name(json->recording, value),
-			(int64_t)values[value]);
+		fprintf(json->stream, "%s\"%s\": %" PRId64, value ? ", " : "{",
+			recording_value_name(json->recording, value), (int64_t)values[value]);
 	fputc('}', json->stream);
 }
 
@@ -85,7 +85,8 @@ static void print_frame(struct json *json, size_t at)
 	const struct recorded_frame *frame = &json->recording->frames.at[at];
 
 	print_position(json, "{\"module\": ", frame->module);
-	fprintf(json->stream, ", \"address\": \"0x%" PRIx64 "\", \"symbols\": [", frame_has_address(frame) ? frame->address : 0);
+	fprintf(json->stream, ", \"address\": \"0x%" PRIx64 "\", \"symbols\": [",
+		frame_has_address(frame) ? frame->address : 0);
 	for (uint32_t i = 0; i < frame->line_count; i++) {
 		const struct recorded_line *line = &json->recording->lines.at[frame->first_line + i];
 
@@ -128,8 +129,8 @@ static void print_sample(struct json *json, size_t at)
 {
 	const struct recorded_sample *sample = &json->recording->samples.at[at];
 
-	fprintf(json->stream, "{\"time_ns\": %" PRIu64 ", \"stack\": %u, \"weight\": %u}", sample->time_ns, sample->entry,
-		sample->weight);
+	fprintf(json->stream, "{\"time_ns\": %" PRIu64 ", \"stack\": %u, \"weight\": %u}", sample->time_ns,
+		sample->entry, sample->weight);
 }
 
 static void print_moment(struct json *json, size_t at)
@@ -170,15 +171,18 @@ static void print_run(const struct json *json)
 {
 	const struct recording *recording = json->recording;
 
-	fprintf(json->stream, "\n  \"version\": %d,\n  \"kind\": \"%s\"", JSON_VERSION, recording_kind_name(recording->kind));
+	fprintf(json->stream, "\n  \"version\": %d,\n  \"kind\": \"%s\"", JSON_VERSION,
+		recording_kind_name(recording->kind));
 	print_member(json, ",\n  \"command\": ", recording->command);
 	fprintf(json->stream, ",\n  \"period_ns\": %" PRIu64 ",\n  \"elapsed_ns\": %" PRIu64, recording->period_ns,
 		recording->elapsed_ns);
 	fprintf(json->stream, ",\n  \"user_ns\": %" PRIu64 ",\n  \"kernel_ns\": %" PRIu64, recording->user_ns,
 		recording->kernel_ns);
 	fprintf(json->stream, ",\n  \"start_ns\": %" PRIu64, recording->start_ns);
-	fprintf(json->stream, ",\n  \"missing_ns\": {\"kernel\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"other\": %" PRIu64 "}",
-		recording->missing_ns[MISSING_KERNEL], recording->missing_ns[MISSING_LOST], recording->missing_ns[MISSING_OTHER]);
+	fprintf(json->stream,
+		",\n  \"missing_ns\": {\"kernel\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"other\": %" PRIu64 "}",
+		recording->missing_ns[MISSING_KERNEL], recording->missing_ns[MISSING_LOST],
+		recording->missing_ns[MISSING_OTHER]);
 	fprintf(json->stream, ",\n  \"sample_bytes\": %" PRIu64 ",\n  \"snapshot\": %s", recording->sample_bytes,
 		boolean(recording->is_snapshot));
 }
@@ -200,7 +204,8 @@ static void print_base(const struct json *json, const struct recording *base)
 	const struct json of_base = {.stream = json->stream, .recording = base};
 
 	print_member(&of_base, ",\n  \"base\": {\"command\": ", base->command);
-	fprintf(json->stream, ", \"period_ns\": %" PRIu64 ", \"elapsed_ns\": %" PRIu64, base->period_ns, base->elapsed_ns);
+	fprintf(json->stream, ", \"period_ns\": %" PRIu64 ", \"elapsed_ns\": %" PRIu64, base->period_ns,
+		base->elapsed_ns);
 	print_values(&of_base, ", \"totals\": ", recording_totals(base).values);
 	fputc('}', json->stream);
 }

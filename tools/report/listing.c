@@ -41,9 +41,11 @@ static void print_threads(const struct listing *listing, enum value value)
 		ranking[i].at = i + 1;
 	for (size_t i = 0; i < recording->entries.count; i++)
 		if (recording->entries.at[i].thread)
-			ranking[recording->entries.at[i].thread - 1].weight += (int64_t)recording->entries.at[i].values[value];
+			ranking[recording->entries.at[i].thread - 1].weight +=
+				(int64_t)recording->entries.at[i].values[value];
 	rank_by_size(ranking, count);
-	fprintf(listing->stream, "\nThreads\n%17s %8s %8s  name\n", recording_value_name(recording, value), "pid", "tid");
+	fprintf(listing->stream, "\nThreads\n%17s %8s %8s  name\n", recording_value_name(recording, value), "pid",
+		"tid");
 	for (size_t i = 0; i < count && i < listing->options->top; i++) {
 		const struct recorded_thread *thread = &recording->threads.at[ranking[i].at];
 
@@ -194,7 +196,9 @@ void report_text(FILE *stream, const struct recording *recording, const struct r
 	print_summary(stream, "  ", &newer, SIZE_MAX);
 	tree_init(&listing.tree, recording);
 	listing.entries = merge_entries(recording, MERGE_TASKS, &listing.entry_count);
-	(options->comparison ? list_difference : recording->kind == RECORDING_HEAP ? list_heap : list_profile)(&listing);
+	(options->comparison		     ? list_difference
+	 : recording->kind == RECORDING_HEAP ? list_heap
+					     : list_profile)(&listing);
 	free(listing.entries);
 	tree_free(&listing.tree);
 }

@@ -5,7 +5,6 @@
 
 /* pprof holds a mapping against the file's segments by pages of this size. */
 #define PAGE UINT64_C(4096)
-#define LOWEST_FIXED_PROGRAM UINT64_C(0x400000)
 #define FIRST_MOVED UINT64_C(0x550000000000)
 
 enum { MOST_SEGMENTS = 64 }; /* that are searched for a frame; linkers make one to three */
@@ -44,6 +43,7 @@ struct placer {
 	const struct recording *recording;
 	uint32_t *first_segment, *next_segment; /* a list for each module, by position plus one */
 	struct index placed;
+	uint32_t program;
 	uint64_t next_start;
 };
 
@@ -52,8 +52,8 @@ static struct pprof_mapping place(struct placer *placer, const struct recorded_s
 	const uint64_t lead = segment->file_offset % PAGE, size = (lead + segment->size + PAGE - 1) / PAGE * PAGE;
 	uint64_t start = segment->address - lead;
 
-	/* A program with fixed addresses keeps them. */
-	if (placer->mappings->list.count || start < LOWEST_FIXED_PROGRAM || start >= FIRST_MOVED / 2) {
+	/* The program keeps its addresses, since the pprof of Go 1.19 cannot disassemble code that was moved. */
+	if (segment->module != placer->program) {
 		start = placer->next_start;
 		placer->next_start += size + PAGE;
 	}
@@ -68,8 +68,9 @@ static uint32_t mapping_for(struct placer *placer, uint32_t module, uint32_t seg
 	const uint32_t at = index_intern(&placer->placed, module, segment, mappings->list.count);
 
 	if (at == mappings->list.count) {
-		const struct pprof_mapping mapping = segment ? place(placer, &placer->recording->segments.at[segment - 1])
-							     : (struct pprof_mapping){.module = module, .limit = UINT64_MAX};
+		const struct pprof_mapping mapping =
+			segment ? place(placer, &placer->recording->segments.at[segment - 1])
+				: (struct pprof_mapping){.module = module, .limit = UINT64_MAX};
 
 		APPEND(mappings->list, mapping);
 	}
@@ -81,7 +82,8 @@ static uint32_t segment_of(const struct placer *placer, const struct recorded_fr
 	uint32_t at = placer->first_segment[frame->module];
 
 	for (unsigned tried = 0; at && tried < MOST_SEGMENTS; tried++, at = placer->next_segment[at - 1])
-		if (frame->address - placer->recording->segments.at[at - 1].address < placer->recording->segments.at[at - 1].size)
+		if (frame->address - placer->recording->segments.at[at - 1].address <
+		    placer->recording->segments.at[at - 1].size)
 			return at;
 	return 0;
 }
@@ -94,6 +96,7 @@ void pprof_mappings_init(struct pprof_mappings *mappings, const struct recording
 		.recording = recording,
 		.first_segment = allocate(recording->modules.count, sizeof *placer.first_segment),
 		.next_segment = allocate(recording->segments.count, sizeof *placer.next_segment),
+		.program = program,
 		.next_start = FIRST_MOVED,
 	};
 

@@ -133,11 +133,13 @@ static void put_labels(struct pprof *writer, const struct recorded_entry *entry)
 {
 	const struct recorded_thread *thread = &writer->recording->threads.at[entry->thread];
 
-	put_record(writer, &writer->message, SAMPLE_LABEL, writer->pid_key, 0, writer->recording->processes.at[entry->process].pid);
+	put_record(writer, &writer->message, SAMPLE_LABEL, writer->pid_key, 0,
+		   writer->recording->processes.at[entry->process].pid);
 	if (entry->thread)
 		put_record(writer, &writer->message, SAMPLE_LABEL, writer->tid_key, 0, thread->tid);
 	if (thread->name)
-		put_record(writer, &writer->message, SAMPLE_LABEL, writer->thread_key, label_for_string(&writer->labels, thread->name));
+		put_record(writer, &writer->message, SAMPLE_LABEL, writer->thread_key,
+			   label_for_string(&writer->labels, thread->name));
 	if (entry->flags & ENTRY_WAITING)
 		put_text_label(writer, "state", "waiting");
 	if (entry->flags & ENTRY_MAPPED)
@@ -198,7 +200,8 @@ static void put_location(struct pprof *writer, size_t at)
 	put_field(&writer->message, LOCATION_ID, at + 1);
 	put_field(&writer->message, LOCATION_MAPPING, mapping);
 	if (frame_has_address(frame))
-		put_field(&writer->message, LOCATION_ADDRESS, frame->address + (mapping ? writer->mappings.list.at[mapping - 1].bias : 0));
+		put_field(&writer->message, LOCATION_ADDRESS,
+			  frame->address + (mapping ? writer->mappings.list.at[mapping - 1].bias : 0));
 	for (uint32_t level = 0; level < frame_levels(frame); level++) {
 		const struct recorded_line line = frame->line_count
 							  ? writer->recording->lines.at[frame->first_line + level]
@@ -217,8 +220,9 @@ static void put_mapping(struct pprof *writer, uint32_t at)
 	const uint32_t path = label_for_string(&writer->labels, module->path);
 
 	/* id, start, end, offset, path, build id; then that functions, files, lines and inlined calls are there. */
-	put_record(writer, &writer->profile, PROFILE_MAPPING, at + 1, mapping->start, mapping->limit, mapping->file_offset, path,
-		   label_for_string(&writer->labels, module->build_id), true, true, true, true);
+	put_record(writer, &writer->profile, PROFILE_MAPPING, at + 1, mapping->start, mapping->limit,
+		   mapping->file_offset, path, label_for_string(&writer->labels, module->build_id), true, true, true,
+		   true);
 }
 
 static void put_profile(struct pprof *writer, const struct report_options *options)

@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-static void print_functions(const struct listing *listing, const struct function_sums *sums, bool by_total, uint64_t all)
+static void print_functions(const struct listing *listing, const struct function_sums *sums, bool by_total,
+			    uint64_t all)
 {
 	struct ranked *ranking = allocate(listing->tree.functions.count, sizeof *ranking);
 	size_t count = 0;

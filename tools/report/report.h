@@ -7,9 +7,9 @@
 #include <stdio.h>
 
 struct report_options {
-	enum value value; /* what a stack weighs, where a format shows one value or opens on one */
-	size_t top;	  /* the length of each list in the text */
-	bool full_names;  /* the text and the page do not shorten C++ names */
+	enum value value;		     /* what a stack weighs, where a format shows one value or opens on one */
+	size_t top;			     /* the length of each list in the text */
+	bool full_names;		     /* the text and the page do not shorten C++ names */
 	const struct comparison *comparison; /* NULL unless the recording holds a base's entries too */
 };
 

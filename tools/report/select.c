@@ -81,7 +81,8 @@ static bool mark_processes(const struct selection *selection, const struct recor
 			message("%s has no process %u; its one process is %u", name, selection->pids.at[i],
 				recording->processes.at[0].pid);
 		else
-			message("%s has no process %u; its text report lists those that it has", name, selection->pids.at[i]);
+			message("%s has no process %u; its text report lists those that it has", name,
+				selection->pids.at[i]);
 		return false;
 	}
 	return true;
@@ -242,8 +243,9 @@ static void note_selection(const struct selection *selection, struct recording *
 
 	char *options = text_buffer_close(&buffer);
 
-	recording_note(recording, "%s of %s %s (%s) are selected by%s", figure_number(kept).text, figure_number(all).text,
-		       recording->kind == RECORDING_HEAP ? "allocations" : "samples", figure_share(kept, all).text, options);
+	recording_note(recording, "%s of %s %s (%s) are selected by%s", figure_number(kept).text,
+		       figure_number(all).text, recording->kind == RECORDING_HEAP ? "allocations" : "samples",
+		       figure_share(kept, all).text, options);
 	free(options);
 }
 
@@ -257,7 +259,8 @@ bool selection_apply(const struct selection *selection, struct recording *record
 	bool *threads = allocate(recording->threads.count, sizeof *threads);
 	bool *stacks = allocate(recording->stacks.count, sizeof *stacks);
 	const bool applies = mark_processes(selection, recording, name, is_base, processes) &&
-			     mark_threads(selection, recording, name, is_base, threads) && cut_time(selection, recording, name);
+			     mark_threads(selection, recording, name, is_base, threads) &&
+			     cut_time(selection, recording, name);
 
 	if (applies) {
 		mark_stacks(selection, recording, stacks);

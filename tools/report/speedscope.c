@@ -99,7 +99,8 @@ static void print_tracks(struct speedscope *writer, const struct sentence *cavea
 			const uint32_t position = tracks.entries[track->first_entry + i];
 			const struct recorded_entry *entry = &recording->entries.at[position];
 
-			add_stretch(writer, node_of_stack[entry->stack], entry->values[writer->value] - timed[position]);
+			add_stretch(writer, node_of_stack[entry->stack],
+				    entry->values[writer->value] - timed[position]);
 		}
 		print_named(writer, at ? &(struct sentence){0} : caveat, name);
 		free(name);
@@ -132,7 +133,8 @@ static void print_frames(struct speedscope *writer)
 	for (uint32_t function = 1; function < tree->functions.count; function++) {
 		const uint32_t file = tree->functions.at[function].file;
 		const uint32_t module = tree->functions.at[function].module;
-		const uint32_t place = label_for_string(&tree->labels, file ? file : writer->recording->modules.at[module].path);
+		const uint32_t place =
+			label_for_string(&tree->labels, file ? file : writer->recording->modules.at[module].path);
 
 		fputs(function > 1 ? ",\n{\"name\":" : "\n{\"name\":", writer->stream);
 		print_json_string(writer->stream, tree_function_name(tree, function));
@@ -149,7 +151,8 @@ void report_speedscope(FILE *stream, const struct recording *recording, const st
 	const struct recording newer = without_base(recording, options->comparison);
 	const struct sentence caveat = caveat_of(&newer);
 	struct speedscope writer = {.stream = stream, .recording = recording, .value = options->value};
-	char *name = format_string("%s%s%s, %s", caveat.text, *caveat.text ? ": " : "", recording->strings.at[recording->command],
+	char *name = format_string("%s%s%s, %s", caveat.text, *caveat.text ? ": " : "",
+				   recording->strings.at[recording->command],
 				   recording_value_name(recording, options->value));
 
 	tree_init(&writer.tree, recording);

@@ -22,7 +22,10 @@ struct figure figure_change(int64_t change)
 {
 	struct figure figure;
 
-	snprintf(figure.text, sizeof figure.text, "%s%.26s", change > 0 ? "+" : change < 0 ? "-" : "",
+	snprintf(figure.text, sizeof figure.text, "%s%.26s",
+		 change > 0   ? "+"
+		 : change < 0 ? "-"
+			      : "",
 		 figure_number(change < 0 ? -(uint64_t)change : (uint64_t)change).text);
 	return figure;
 }
@@ -118,7 +121,8 @@ struct sentence caveat_of(const struct recording *recording)
 	if (recording->kind != RECORDING_HEAP)
 		return missing_time(recording);
 	if (recording->sample_bytes)
-		snprintf(sentence.text, sizeof sentence.text, "all figures are estimates, from one allocation in about %s bytes",
+		snprintf(sentence.text, sizeof sentence.text,
+			 "all figures are estimates, from one allocation in about %s bytes",
 			 figure_number(recording->sample_bytes).text);
 	return sentence;
 }
@@ -135,10 +139,12 @@ void print_difference(FILE *stream, const struct recording *recording, const str
 		      enum value value)
 {
 	const struct recording newer = without_base(recording, comparison);
-	const uint64_t after = recording_totals(&newer).values[value], change = recording_totals(recording).values[value];
+	const uint64_t after = recording_totals(&newer).values[value],
+		       change = recording_totals(recording).values[value];
 
 	fprintf(stream, "Change in %s since the base: %s%s, from %s to %s", recording_value_name(recording, value),
-		about(recording), figure_change((int64_t)change).text, figure_number(after - change).text, figure_number(after).text);
+		about(recording), figure_change((int64_t)change).text, figure_number(after - change).text,
+		figure_number(after).text);
 	if (after != change)
 		fprintf(stream, " (%+.1f%%)", 100 * (double)(int64_t)change / (double)(after - change));
 	fputc('\n', stream);
@@ -177,9 +183,11 @@ static void print_heap(FILE *stream, const char *prefix, const struct recording 
 
 		if (!is_worth_a_line(recording, values, blocks))
 			continue;
-		fprintf(stream, "%s%s: %s%s", prefix, lines[i].label, about(recording), figure_blocks(values, blocks).text);
+		fprintf(stream, "%s%s: %s%s", prefix, lines[i].label, about(recording),
+			figure_blocks(values, blocks).text);
 		if (totals->mapped[blocks + 1])
-			fprintf(stream, ", of which %s bytes are mapped", figure_number(totals->mapped[blocks + 1]).text);
+			fprintf(stream, ", of which %s bytes are mapped",
+				figure_number(totals->mapped[blocks + 1]).text);
 		if (blocks == VALUE_LEAKED_BLOCKS && values[VALUE_INDIRECT_BLOCKS])
 			fprintf(stream, ", of which %s through other leaked blocks",
 				figure_blocks(values, VALUE_INDIRECT_BLOCKS).text);
@@ -211,7 +219,8 @@ static void print_stops(FILE *stream, const char *prefix, const struct totals *t
 	fprintf(stream, "%s%s of %s stacks complete (%s)", prefix, figure_number(complete).text,
 		figure_number(all).text, figure_share(complete, all).text);
 	if (totals->joined)
-		fprintf(stream, ", of which %s were deeper than the copy and were joined to the rest", figure_number(totals->joined).text);
+		fprintf(stream, ", of which %s were deeper than the copy and were joined to the rest",
+			figure_number(totals->joined).text);
 	for (uint32_t stop = FUW_STOP_COMPLETE + 1; stop < STOP_KINDS; stop++) {
 		const uint64_t count = totals->stops[stop] - (stop == FUW_STOP_UNREADABLE ? totals->no_stack : 0);
 

@@ -23,7 +23,8 @@ static uint32_t function_at(struct builder *builder, const struct recorded_frame
 	struct labels *labels = &builder->tree->labels;
 	const uint32_t file = frame->line_count ? labels->recording->lines.at[frame->first_line + level].file : 0;
 
-	return function_for(builder, (struct tree_function){label_for_frame(labels, frame, level), frame->module, file});
+	return function_for(builder,
+			    (struct tree_function){label_for_frame(labels, frame, level), frame->module, file});
 }
 
 static uint32_t node_for(struct builder *builder, struct tree_node node)
@@ -54,8 +55,10 @@ void tree_init(struct tree *tree, const struct recording *recording)
 		uint32_t node = tree->node_of_stack[stack->caller];
 
 		for (uint32_t level = frame_levels(frame); --level;)
-			node = node_for(&builder, (struct tree_node){node, function_at(&builder, frame, level), frame->module});
-		tree->node_of_stack[i] = node_for(&builder, (struct tree_node){node, innermost[stack->frame], frame->module});
+			node = node_for(&builder,
+					(struct tree_node){node, function_at(&builder, frame, level), frame->module});
+		tree->node_of_stack[i] =
+			node_for(&builder, (struct tree_node){node, innermost[stack->frame], frame->module});
 	}
 
 	const struct tree_function no_stack = {.label = label_for_text(&tree->labels, NO_STACK_LABEL)};
@@ -83,7 +86,8 @@ int64_t *tree_weights(const struct tree *tree, enum value value, enum side side)
 		const int64_t weight = (int64_t)recording->entries.at[i].values[value];
 
 		if (side == SIDE_DIFFERENCE || (side == SIDE_BASE) == (weight < 0))
-			weights[tree->node_of_stack[recording->entries.at[i].stack]] += side == SIDE_BASE ? -weight : weight;
+			weights[tree->node_of_stack[recording->entries.at[i].stack]] +=
+				side == SIDE_BASE ? -weight : weight;
 	}
 	return weights;
 }
