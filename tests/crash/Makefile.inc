@@ -9,4 +9,7 @@ endif
 
 EXTRA_DIST += tests/crash/expect.sh tests/crash/install.sh tests/crash/launch.sh tests/crash/run.sh \
 	tests/crash/plugin.c tests/crash/throws.cc tests/crash/victim.c tests/fixtures/trace-v1.txt \
+	tests/fixtures/run-v1.json \
 	man/examples/crash_install.c man/examples/write_trace.c
+
+include tests/harmless/Makefile.inc

@@ -14,7 +14,7 @@ need perl script jq gcc clang
 here=$top_srcdir/tests/crash
 $CC -O2 -g -D_GNU_SOURCE -pthread "$here/victim.c" -o victim -ldl
 $CC -O2 -g -shared -fPIC "$here/plugin.c" -o plugin.so
-$CXX -O2 -g "$here/throws.cc" -o throws
+$CXX -O2 -g -pthread "$here/throws.cc" -o throws
 echo 'int main(void) { return 0; }' | $CC -xc - -xnone -Wl,--no-as-needed "$PWD/plugin.so" -o early
 fault_line=$(grep -n 'the faulting line' "$here/victim.c" | cut -d: -f1)
 
@@ -58,9 +58,24 @@ before_main() {
 check "a crash in the constructor of a needed library" before_main
 
 uncaught() {
-	ends ABRT "$fastunwind" run ./throws && says 'sold out' SIGABRT 'shop::order.*throws.cc:8' main
+	ends ABRT "$fastunwind" run ./throws && says 'sold out' SIGABRT main \
+		'^Uncaught exception std::runtime_error: sold out$' '#0 +shop::order.*throws.cc:14' main
 }
 check "an uncaught C++ exception" uncaught
+
+rethrown() {
+	ends ABRT "$fastunwind" run --json -o thrown.json ./throws elsewhere && jq -e '
+		def names: [.frames[].functions[].function // ""];
+		(names | any(startswith("shop::order(")) | not) and .instruction == null and (.exception |
+		.type == "std::runtime_error" and .message == "sold out" and (names[0] | startswith("shop::order(")))' thrown.json
+}
+check "the throw site of an exception from another thread" rethrown
+
+shortened() {
+	ends ABRT "$fastunwind" run ./throws stock && says '^Uncaught exception int$' count_stock && ! grep -q allocator err &&
+		ends ABRT "$fastunwind" run --full-names ./throws stock && says 'count_stock.*allocator'
+}
+check "long template names are shortened unless asked for" shortened
 
 with_sanitizer() {
 	echo 'int main(int count, char **words) { return *(volatile char *)words[count]; }' |
@@ -102,8 +117,28 @@ for way in handler_resets handler_raises handler_runs_once restores; do
 done
 check "a handler that returns into abort" handled handler_of_abort ABRT called-abort
 check "a handler of stack overflows" handled handler_of_overflow SEGV stack-overflow
+without_stack() {
+	raw "$1" SEGV stack-overflow stop=complete && [ ! -s out ]
+}
+check "a stack overflow, when the handler has no alternate stack" without_stack handler_without_stack
+check "the same in a thread" without_stack thread_handler_without_stack
+check "such a handler runs on the thread's own stack, and can return" handled mends 0
 check "the program sees only its own handlers" raw sees_own_handlers 0
 check "a missing report is explained" raw ignores SEGV 'no report came'
+
+if command -v node >/dev/null; then
+	generated() {
+		ulimit -t 10
+		echo 'function sell() { process.abort(); } function open_shop() { sell(); } open_shop();' >shop.js
+		ends ABRT "$fastunwind" run -o shop.txt node --perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate \
+			--logfile=/dev/null shop.js >/dev/null
+		rm -f "/tmp/perf-$(sed -n 's/.* of process \([0-9]*\).*/\1/p' shop.txt).map"
+		mv shop.txt err && cat err && says ' sell|:.sell' open_shop ' _start'
+	}
+	check "a crash below JavaScript" generated
+else
+	missing "a crash below JavaScript" nodejs
+fi
 
 outlives() {
 	mkfifo gate
@@ -117,7 +152,7 @@ check "a process that outlives run writes its raw report" outlives
 
 without_key() {
 	ends SEGV "$fastunwind" run -o keyed -- \
-		bash -c 'FASTUNWIND_RUN=${FASTUNWIND_RUN:0:32}x${FASTUNWIND_RUN:33} exec ./victim null_write' && [ ! -s keyed ]
+		bash -c 'FASTUNWIND_RUN=${FASTUNWIND_RUN:0:40}x${FASTUNWIND_RUN:41} exec ./victim null_write' && [ ! -s keyed ]
 }
 check "a report with the wrong key is dropped" without_key
 
@@ -139,6 +174,19 @@ to_file() {
 }
 check "JSON is appended to a file" to_file
 
+in_company() {
+	local shape='[paths | map(if type == "number" then 0 else . end)] | unique' stored=$top_srcdir/tests/fixtures/run-v1.json
+	ends SEGV "$fastunwind" run --threads --json -o company.json ./victim in_company && jq -e '
+		(.registers.rip // .registers.pc) == .frames[0].address and .instruction.address == .frames[0].address and
+		([.other_stacks[].threads[]] | length) == 3 and .exception == null and
+		all(.other_stacks[]; any(.frames[].functions[]; .function == "stand"))' company.json &&
+		jq -e --slurpfile now <(cat company.json thrown.json) "(del(.registers) | $shape) - ([\$now[] | $shape] | add) == []" \
+			"$stored" | { ! grep false; }
+}
+check "JSON has the registers and the other threads, and all that version 1 has" in_company
+check "the other threads are grouped" bash -c '"$0" run --threads ./victim in_company 2>&1 | grep "threads with the same stack"' \
+	"$fastunwind"
+
 full_disk() {
 	ends ILL "$fastunwind" run --raw -o /dev/full ./victim illegal && says 'cannot write to /dev/full' stop=complete
 }
@@ -146,8 +194,15 @@ check "a report that its file cannot take goes to standard error" full_disk
 
 core_is_kept() {
 	gdb -nx -batch -iex 'set debuginfod enabled off' -iex 'set debug-file-directory /nonexistent' \
-		-ex 'p $_siginfo._sifields._sigfault.si_addr' -ex 'bt 1' ./victim core* >err 2>&1
-	says ' 0x10$' "#0 .*poke.*victim.c:$fault_line"
+		-ex 'p $_siginfo._sifields._sigfault.si_addr' -ex 'bt 1' -ex 'info registers' -ex 'x/4xb $pc' \
+		./victim core* >err 2>&1
+	says ' 0x10$' "#0 .*poke.*victim.c:$fault_line" || return
+	# The registers and the instruction of the report are those that gdb reads from the core.
+	local name value
+	while read -r name value; do
+		says "^$name +$value " || return
+	done < <(jq -r '.registers | del(.eflags, .pstate) | to_entries[] | "\(.key) \(.value)"' dumped.json)
+	says "$(jq -r '.instruction.bytes[:11] | split(" ") | map("0x" + .) | join(".")' dumped.json)"
 }
 dump() {
 	rm -f core*
@@ -157,7 +212,7 @@ dump() {
 if ! command -v gdb >/dev/null; then
 	missing "the core shows the fault" gdb
 elif dump env; then
-	dump "$fastunwind" run --raw
+	dump "$fastunwind" run --json -o dumped.json
 	check "the core shows the fault" core_is_kept
 else
 	skip "the core shows the fault" "this system writes no core files into the working folder"

@@ -324,6 +324,58 @@ static void sees_own_handlers(void)
 	REQUIRE(signal(SIGBUS, SIG_IGN) == on_fault_exit && signal(SIGBUS, SIG_DFL) == SIG_IGN);
 }
 
+static uintptr_t frame_of_fault;
+
+/* Makes the page writable and returns, as a garbage collector's barrier does. A nested signal uses the spare stack. */
+static void on_fault_mend(int signo, siginfo_t *info, void *context)
+{
+	stack_t stack;
+
+	REQUIRE(signo == SIGSEGV && frame_of_fault - (uintptr_t)context < 1 << 16);
+	REQUIRE(frame_of_fault - (uintptr_t)&stack < 1 << 16 && sigaltstack(NULL, &stack) == 0);
+	REQUIRE(stack.ss_flags == SS_DISABLE && raise(SIGUSR1) == 0);
+	mprotect(info->si_addr, 1, PROT_READ | PROT_WRITE);
+}
+
+static void mends(void)
+{
+	struct sigaction action = {.sa_sigaction = on_fault_mend, .sa_flags = SA_SIGINFO};
+	volatile char *const page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	frame_of_fault = (uintptr_t)__builtin_frame_address(0);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_fault_return, .sa_flags = SA_ONSTACK}, NULL);
+	sigaction(SIGSEGV, &action, NULL);
+	sigaction(SIGSEGV, NULL, &action);
+	REQUIRE(action.sa_sigaction == on_fault_mend && !(action.sa_flags & SA_ONSTACK));
+
+	/* It lies in a vector register across the fault. */
+	const double kept = sink + 0.5;
+
+	__asm__ volatile("" ::: "memory");
+	*page = 1;
+	REQUIRE(*page == 1 && kept == sink + 0.5);
+}
+
+static void *stand(void *arg)
+{
+	pthread_barrier_wait(&barrier);
+	for (;;)
+		pause();
+	return arg;
+}
+
+static void in_company(void)
+{
+	pthread_t thread;
+
+	pthread_barrier_init(&barrier, NULL, 4);
+	for (int i = 0; i < 3; i++)
+		pthread_create(&thread, NULL, stand, NULL);
+	pthread_barrier_wait(&barrier);
+	usleep(300000);
+	null_write();
+}
+
 static void ignores(void)
 {
 	signal(SIGSEGV, SIG_IGN);
@@ -403,6 +455,9 @@ static const struct {
 	PLAIN(many_threads), PLAIN(masked_thread), PLAIN(double_free), PLAIN(in_malloc), PLAIN(in_loader),
 	PLAIN(in_plugin), PLAIN(in_child), PLAIN(closes_all), PLAIN(exhausted), PLAIN(restores), PLAIN(ignores),
 	PLAIN(sees_own_handlers), PLAIN(stuck_reader), PLAIN(gone_reader), PLAIN(exit_race), PLAIN(churn),
+	PLAIN(mends), PLAIN(in_company),
+	{"handler_without_stack", overflow, on_fault_exit, SIGSEGV, 0},
+	{"thread_handler_without_stack", thread_overflow, on_fault_exit, SIGSEGV, 0},
 	{"handler_recovers", recovers, on_fault_recover, SIGSEGV, 0},
 	{"handler_exits", null_write, on_fault_exit, SIGSEGV, 0},
 	{"handler_resets", null_write, on_fault_reset, SIGSEGV, 0},

@@ -4,21 +4,25 @@
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 
-signal_safe=(core self/space self/capture)
+signal_safe=(core self)
+# This one only gives a thread its alternate stack, which may block.
+not_in_handlers=signal_stack.o
 # fuw_start is the constructor. It is named, so that a static link takes it in, but not called.
 allowed=(memchr memcmp bcmp memcpy memmove memset strcmp strlen strnlen getauxval _dl_find_object
 	__stack_chk_fail __stack_chk_guard __memcpy_chk __memset_chk _GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start
 	__errno_location fuw_start __start_fuw_walk_text __stop_fuw_walk_text)
+# POSIX lists these as async-signal-safe. abort() is only compared with.
+allowed+=(sigaction sigfillset abort)
 
-# names NM-OPTION: in the objects of those folders.
+# names NM-OPTION [FIND-TEST...]: in the objects of those folders.
 names() {
-	(cd "${top_builddir:?}/lib" && find "${signal_safe[@]}" -name '*.o' -print0 2>/dev/null | xargs -0 nm -P "$1") |
+	(cd "${top_builddir:?}/lib" && find "${signal_safe[@]}" -name '*.o' "${@:2}" -print0 | xargs -0 nm -P "$1") |
 		awk 'NF > 1 { print $1 }' | sort -u
 }
 
 calls_only_what_is_allowed() {
-	names --defined-only >defined && grep -qx fuw_backtrace defined || return
-	! names -u | grep -vxFf defined | grep -vxFf <(printf '%s\n' "${allowed[@]}")
+	names --defined-only >defined && [ "$(grep -cxE 'fuw_(backtrace|backtrace_thread|crash_report)' defined)" = 3 ] || return
+	! names -u ! -name "$not_in_handlers" | grep -vxFf defined | grep -vxFf <(printf '%s\n' "${allowed[@]}")
 }
 
 binds_at_start_up() {

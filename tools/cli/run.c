@@ -13,6 +13,8 @@ static int run(int argc, char **argv)
 		{"output", required_argument, NULL, 'o'},
 		{"raw", no_argument, NULL, 'r'},
 		{"json", no_argument, NULL, 'j'},
+		{"threads", no_argument, NULL, 't'},
+		{"full-names", no_argument, NULL, 'f'},
 		{"help", no_argument, NULL, 'h'},
 		{0},
 	};
@@ -25,6 +27,10 @@ static int run(int argc, char **argv)
 			options.raw = true;
 		else if (option == 'j')
 			options.json = true;
+		else if (option == 't')
+			options.threads = true;
+		else if (option == 'f')
+			options.full_names = true;
 		else
 			return other_option(&run_command, option, argv);
 	}
@@ -47,13 +53,15 @@ static int run(int argc, char **argv)
 const struct command run_command = {
 	.name = "run",
 	.summary = "run a program and report its crash",
-	.help = "usage: fastunwind run [-o FILE] [--raw | --json] [--] COMMAND [ARGUMENT...]\n"
+	.help = "usage: fastunwind run [OPTION...] [--] COMMAND [ARGUMENT...]\n"
 		"\n"
 		"Runs COMMAND. If it or a process that it starts dies of SIGSEGV, SIGBUS, SIGILL,\n"
-		"SIGFPE, SIGTRAP or SIGABRT, prints the cause and the stack on standard error.\n"
-		"Ends as COMMAND did.\n"
+		"SIGFPE, SIGTRAP or SIGABRT, prints the cause, the stack, the registers and any\n"
+		"uncaught exception on standard error. Ends as COMMAND did.\n"
 		"\n"
 		"  -o, --output FILE  append reports to FILE instead\n"
+		"      --threads      show the other threads too, grouped by stack\n"
+		"      --full-names   do not shorten C++ names\n"
 		"      --raw          leave them for `fastunwind symbolize` to resolve\n"
 		"      --json         print each as one line of JSON\n"
 		"\n"

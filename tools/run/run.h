@@ -8,7 +8,8 @@
 struct run_options {
 	FILE *stream;
 	const char *path; /* the stream's, or NULL for standard error */
-	bool raw, json;
+	bool raw, json, full_names;
+	bool threads; /* show the other threads too */
 };
 
 /* Ends as launch_finish() does. */

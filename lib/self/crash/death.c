@@ -112,9 +112,9 @@ static void report(const siginfo_t *info, const ucontext_t *context, struct cras
 
 	if (fd >= 0)
 		fuw_crash_report(fd, &delivery, room);
-	if (reader && (fd = reader->open()) >= 0) {
+	if (reader && (fd = reader->open(&delivery)) >= 0) {
 		fuw_crash_report(fd, &delivery, room);
-		reader->close(fd);
+		reader->close(fd, &delivery);
 	}
 }
 

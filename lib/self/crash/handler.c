@@ -21,7 +21,19 @@ static struct host_action {
 	_Atomic int flags;
 } host_actions[FATAL_SIGNAL_COUNT];
 
-static sigaction_call *_Atomic real_sigaction = sigaction;
+static crash_sigaction *_Atomic helpers_sigaction;
+
+static int change_action(int signo, const struct sigaction *action, struct sigaction *old, bool is_programs)
+{
+	crash_sigaction *const helpers = helpers_sigaction;
+
+	return helpers ? helpers(signo, action, old, is_programs) : sigaction(signo, action, old);
+}
+
+static int real_sigaction(int signo, const struct sigaction *action, struct sigaction *old)
+{
+	return change_action(signo, action, old, false);
+}
 
 /* A later handler that chains to ours may have no siginfo to pass on. */
 static bool is_whole(int signo, const siginfo_t *info, const ucontext_t *context)
@@ -96,7 +108,7 @@ static int set_action(int signo, const struct sigaction *action, struct sigactio
 	host->handler = action->sa_sigaction;
 	wrapped.sa_sigaction = on_handled_signal;
 	wrapped.sa_flags = (action->sa_flags & ~EMULATED_FLAGS) | SA_SIGINFO;
-	return real_sigaction(signo, &wrapped, old);
+	return change_action(signo, &wrapped, old, true);
 }
 
 int fuw_private_crash_sigaction(int signo, const struct sigaction *action, struct sigaction *old)
@@ -147,9 +159,9 @@ static int install(void)
 	return error ? error : fuw_crash_install_thread();
 }
 
-int fuw_private_crash_install(const struct crash_reader *reader, sigaction_call *real)
+int fuw_private_crash_install(const struct crash_reader *reader, crash_sigaction *real)
 {
-	real_sigaction = real;
+	helpers_sigaction = real;
 	fuw_death_report_to_reader(reader);
 	return install();
 }

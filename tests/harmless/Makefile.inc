@@ -1,0 +1,6 @@
+if TOOLS
+TESTS += tests/harmless/signals.sh tests/harmless/resources.sh tests/harmless/children.sh tests/harmless/cpython.sh
+endif
+
+EXTRA_DIST += tests/harmless/common.sh tests/harmless/signals.sh tests/harmless/resources.sh \
+	tests/harmless/children.sh tests/harmless/cpython.sh tests/harmless/subject.c
