@@ -13,15 +13,15 @@ mkdir out
 
 # survives STEP ARGUMENT...: tries every STEPth allocation.
 survives() {
-	local step=$1 at count errors status refused=0
+	local step=$1 at count said status refused=0
 	shift
 	STARVE_COUNT=count LD_PRELOAD=$PWD/starve.so "$fastunwind" report -o whole "$@" && count=$(<count) || return
 	for ((at = 0; at < count; at += step)); do
 		STARVE_AT=$at LD_PRELOAD=$PWD/starve.so "$fastunwind" report -o out/report "$@" 2>errors
 		status=$?
-		if [ $status = 0 ]; then
+		if [ "$status" = 0 ]; then
 			cmp whole out/report && rm out/report && continue
-		elif [ $status = 1 ] && read -r errors <errors && [[ $errors == *'memory'*'ulimit -v'* ]]; then
+		elif [ "$status" = 1 ] && read -r said <errors && [[ $said == *'memory'*'ulimit -v'* ]]; then
 			refused=$((refused + 1))
 			continue
 		fi
