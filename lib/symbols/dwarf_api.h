@@ -18,10 +18,13 @@ struct dwarf_handle;
 /* NULL when there is nothing that libdwarf can read. The file must outlive the handle. */
 struct dwarf_handle *fuw_dwarf_open(struct elf_file *file, enum dwarf_use use);
 
-/* One unit of .debug_info alone, with offsets from its start. Otherwise libdwarf first reads into all before it. */
+/*
+ * One unit of .debug_info alone, with offsets from its start. Otherwise libdwarf first reads into all before it, which
+ * for libc's last unit takes hundreds of times as long. perf/symbol_parsers.sh measures this.
+ */
 struct dwarf_handle *fuw_dwarf_open_unit(const struct dwarf_handle *whole, uint64_t offset);
 
-/* A .dwo file's sections, or one unit's share of those in a .dwp file. libdwarf 2021 cannot read the index of that. */
+/* A .dwo file's sections, or one unit's share of those in a .dwp file. */
 struct split_sections {
 	struct bytes info, abbreviations, strings, string_offsets, range_lists;
 };

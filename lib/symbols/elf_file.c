@@ -281,7 +281,7 @@ static bool inflate_whole(const struct packing *packing, uint8_t *buffer)
 #endif
 }
 
-/* Not elf_compress(): before elfutils 0.189 it knows no zstd. */
+/* Not elf_compress(): it takes twice as long (perf/symbol_parsers.sh), and before elfutils 0.189 knows no zstd. */
 static bool unpack(const struct packing *packing, uint8_t *buffer)
 {
 #ifdef FUW_HAVE_ZSTD

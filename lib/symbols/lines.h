@@ -1,6 +1,7 @@
 /*
- * A unit's line table, DWARF 2 to 5. It is not read through libdwarf, whose 2021 version starts DWARF 5 sequences in
- * file 0 rather than 1. Its rows do not show where that happened, and clang really uses both.
+ * A unit's line table, DWARF 2 to 5. It is not read through libdwarf, which takes ten times as long, and whose 2021
+ * version has the wrong file in half of libc's rows: it starts DWARF 5 sequences in file 0 rather than 1. That cannot
+ * be mended afterwards, since clang really uses both. perf/symbol_parsers.sh measures this.
  */
 #ifndef FUW_SYMBOLS_LINES_H
 #define FUW_SYMBOLS_LINES_H

@@ -1,4 +1,8 @@
-/* The index of a .dwp file, which packs the sections of many .dwo files together. */
+/*
+ * The index of a .dwp file, which packs the sections of many .dwo files together. libdwarf can read it, but then reads
+ * into every unit before the one that is wanted: among 2,000 that takes 45 times as long. perf/symbol_parsers.sh
+ * measures this.
+ */
 #ifndef FUW_SYMBOLS_PACKAGE_H
 #define FUW_SYMBOLS_PACKAGE_H
 

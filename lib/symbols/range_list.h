@@ -1,6 +1,6 @@
 /*
- * The range lists of DWARF 4 and 5. They are not read through libdwarf, whose versions disagree on which base
- * addresses they have added, and which reads the header of every unit's list before the first.
+ * The range lists of DWARF 4 and 5, and .debug_aranges. libdwarf takes ten times as long for libc's lists. For its
+ * .debug_aranges it takes longer than all the rest of a first answer. perf/symbol_parsers.sh measures this.
  */
 #ifndef FUW_SYMBOLS_RANGE_LIST_H
 #define FUW_SYMBOLS_RANGE_LIST_H

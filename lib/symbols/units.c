@@ -143,7 +143,7 @@ static bool read_lines(struct units *units, struct unit *unit, const struct die_
 	return !entry->line_table.kind || fuw_lines_read(&unit->lines, &input);
 }
 
-/* The size of a unit's header, or 0. */
+/* The size of a unit's header, or 0. libdwarf tells it only after reading into all units before. */
 static uint64_t header_size(struct bytes info, uint64_t offset)
 {
 	struct cursor section = cursor_at(info, offset);
