@@ -22,7 +22,7 @@ lib_symbols_libsymbols_la_SOURCES = \
 
 lib_LTLIBRARIES += lib/libfastunwind-symbols.la
 include_HEADERS += lib/include/fastunwind-symbols.h
-dist_man_MANS += man/fuw_print_stack.3 man/fuw_symbolize.3
+dist_man_MANS += man/fuw_print_stack.3 man/fuw_symbolize.3 man/fuw_write_recording.3
 lib_libfastunwind_symbols_la_SOURCES =
 lib_libfastunwind_symbols_la_LIBADD = $(SYMBOLS_INTERNAL) lib/libfastunwind.la $(DWARF_LIBS) $(ELF_LIBS) \
 	$(IBERTY_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS)

@@ -181,6 +181,7 @@ struct elf_file *fuw_find_debug_file(const struct debug_search *search, const st
 	struct hunt hunt = {.search = search, .build_id = module->build_id, .module = module};
 
 	try_build_id(&hunt, ".debug");
+	try_build_id(&hunt, "/debug"); /* in perf's cache of files */
 	if (!hunt.found)
 		try_debug_link(&hunt);
 	if (module->build_id.size)
@@ -197,6 +198,8 @@ struct elf_file *fuw_find_by_build_id(const struct debug_search *search, const c
 		return NULL;
 	/* The module itself comes first: it has the code, and leads to its debug file. */
 	try_build_id(&hunt, "");
+	try_build_id(&hunt, "/elf"); /* this and the next are in perf's cache of files */
+	try_build_id(&hunt, "/vdso");
 	try_build_id(&hunt, ".debug");
 	try_copies(&hunt, path);
 	try_server(&hunt, SERVED_MODULE, path);

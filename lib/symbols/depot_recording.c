@@ -183,8 +183,9 @@ static void add_values(struct builder *builder, const struct fuw_weight *weight,
 	entry->values[VALUE_COUNT] = weight->count;
 	if (builder->recording.kind == RECORDING_HEAP) {
 		entry->values[VALUE_BYTES] = weight->bytes;
-		entry->values[VALUE_LIVE_BLOCKS] = weight->live_count;
-		entry->values[VALUE_LIVE_BYTES] = weight->live_bytes;
+		/* Nothing was searched for leaks, so no report may say that there are none. */
+		entry->values[VALUE_LIVE_BLOCKS] = entry->values[VALUE_UNSCANNED_BLOCKS] = weight->live_count;
+		entry->values[VALUE_LIVE_BYTES] = entry->values[VALUE_UNSCANNED_BYTES] = weight->live_bytes;
 	}
 	for (size_t i = 0; i < VALUE_KINDS; i++)
 		if (__builtin_add_overflow(builder->total, entry->values[i], &builder->total) ||

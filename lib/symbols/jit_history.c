@@ -9,7 +9,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { SMALLEST_SHIFT = 8, CLASS_STEP = 3, CLASS_BITS = 5, LAST_CLASS = (63 - SMALLEST_SHIFT) / CLASS_STEP };
+enum { SMALLEST_SHIFT = 8, CLASS_STEP = 3, CLASS_BITS = 5, LAST_CLASS = (32 - SMALLEST_SHIFT) / CLASS_STEP };
 
 struct kept_block {
 	struct kept_block *older;

@@ -4,6 +4,12 @@
 
 #include "symbols/jit_file.h"
 
+/* No piece may be added that fails this. */
+static inline bool fuw_is_sane_code(const struct jit_code *code)
+{
+	return code->size && code->size <= UINT32_MAX && code->size <= UINT64_MAX - code->start;
+}
+
 struct jit_pieces {
 	struct jit_code **items;
 	size_t count, capacity;

@@ -26,7 +26,7 @@ static int keep(struct jit_history *history, struct cursor bytes, struct bytes *
 
 static int add(struct jit_history *history, struct jit_code *code)
 {
-	if (!code->size || code->size > UINT64_MAX - code->start)
+	if (!fuw_is_sane_code(code))
 		return 0;
 	/* perf lays the unwind data out after the code, and so runtimes count from there. */
 	code->eh_frame_address = code->start + ((code->size + 7) & ~UINT64_C(7));
@@ -146,23 +146,28 @@ int fuw_jitdump_read(struct jitdump_reader *reader, struct jit_input *input, str
 	return status;
 }
 
-/*
- * perf makes an ELF file of each piece, with the code after a header of 64 bytes, and once read these addresses as
- * places in that file. V8 makes up for that, and only V8 names its code so.
- */
-static uint64_t shift_of_lines(const struct jit_code *code)
+static bool is_from_v8(const struct jit_code *code)
 {
 	static const char *const kinds[] = {"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"};
 
 	for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
 		if (strncmp(code->name, kinds[i], strlen(kinds[i])) == 0)
-			return 64;
-	return 0;
+			return true;
+	return false;
+}
+
+/* The V8 of node 20 writes freed memory in place of the name. */
+static bool is_script(const char *name)
+{
+	const char *ending = strrchr(name, '.');
+
+	return strncmp(name, "node:", 5) == 0 || (ending && (strstr(ending, "js") || strstr(ending, "ts")));
 }
 
 bool fuw_jit_line(const struct jit_code *code, uint64_t address, const char **source, uint32_t *line)
 {
-	const uint64_t wanted = address - code->start + code->first_start + shift_of_lines(code);
+	/* V8 adds the size of the header that perf puts before the code, when it makes an ELF file of it. */
+	const uint64_t first = code->first_start + (is_from_v8(code) ? 64 : 0);
 	struct cursor entries = cursor_at(code->lines, 0);
 	const char *name = "";
 	uint64_t best = 0;
@@ -170,7 +175,7 @@ bool fuw_jit_line(const struct jit_code *code, uint64_t address, const char **so
 	*source = NULL;
 	*line = 0;
 	for (uint64_t count = cursor_unsigned(&entries, 8); count; count--) {
-		const uint64_t start = cursor_unsigned(&entries, 8);
+		const uint64_t offset = cursor_unsigned(&entries, 8) - first;
 		const uint32_t number = (uint32_t)cursor_unsigned(&entries, 4);
 
 		cursor_take(&entries, 4); /* a column or a discriminator */
@@ -181,11 +186,15 @@ bool fuw_jit_line(const struct jit_code *code, uint64_t address, const char **so
 			break;
 		if (strcmp(own_name, "\xff") != 0) /* which means the same file as before */
 			name = own_name;
-		if (start <= wanted && start >= best && *name) {
-			best = start;
+		if (offset <= address - code->start && offset >= best) {
+			best = offset;
 			*source = name;
 			*line = number;
 		}
 	}
-	return *source != NULL;
+	if (*source && **source && (!is_from_v8(code) || is_script(*source)))
+		return true;
+	*source = NULL;
+	*line = 0;
+	return false;
 }

@@ -52,7 +52,7 @@ static int read_line(struct perf_map_reader *reader, struct cursor line, uint64_
 	skip_blanks(&line);
 	while (cursor_left(&line) && (line.end[-1] == '\r' || is_blank(line.end[-1])))
 		line.end--;
-	if (!cursor_left(&line) || !*line.at || !code.size || code.size > UINT64_MAX - code.start)
+	if (!cursor_left(&line) || !*line.at || !fuw_is_sane_code(&code))
 		return 0;
 	code.name = (const char *)fuw_history_keep(history, (struct bytes){line.at, cursor_left(&line)});
 	if (code.name && reader->unfinished)

@@ -78,6 +78,7 @@ static void elide(char *name, char kind, unsigned depth)
 	struct open_bracket open[NESTING_LIMIT];
 	unsigned count = 0, level = 0;
 	char *to = name, before = '\0';
+	bool after_operator = false;
 
 	for (const char *from = name; *from; before = to[-1]) {
 		const size_t plain = plain_length(from, before);
@@ -86,12 +87,14 @@ static void elide(char *name, char kind, unsigned depth)
 		if (plain) {
 			to = (char *)memmove(to, from, plain) + plain;
 			from += plain;
+			after_operator = byte == 'o';
 			continue;
 		}
 		/* In an expression, as in "(a)<(b)", the sign compares. */
 		if ((byte == '(' || (byte == '<' && before != ')')) && count < NESTING_LIMIT) {
-			/* Rust's "<T as Trait>::f" starts with the scope itself. */
-			const bool counts = byte == kind && before && (byte == '(' || before != ':' || level);
+			/* Rust's "<T as Trait>::f" and Java's "Class.<init>" follow no name, and are no arguments. */
+			const bool counts =
+				byte == kind && (byte == '(' || is_in_word(before) || before == ']' || after_operator);
 
 			level += counts;
 			open[count++] = (struct open_bracket){(uint32_t)(to + 1 - name), byte, counts};
@@ -101,6 +104,7 @@ static void elide(char *name, char kind, unsigned depth)
 			if (open[count].counts && level-- == depth && (size_t)(to - contents) > strlen(ELLIPSIS))
 				to = mempcpy(contents, ELLIPSIS, strlen(ELLIPSIS));
 		}
+		after_operator &= byte == ' ';
 		*to++ = *from++;
 	}
 	*to = '\0';

@@ -1,16 +1,17 @@
 /*
- * An allocator that keeps the first ten frames of every allocation, and lists what was never freed.
+ * An allocator that keeps the stack of every allocation, and ends in a flame graph of what was never freed.
  *
- *	cc -O2 -g leaks.c -o leaks -lfastunwind && ./leaks | fastunwind symbolize
+ *	cc -O2 -g leaks.c -o leaks -lfastunwind-symbols -lfastunwind
+ *	./leaks && fastunwind report -o leaks.html leaks.rec
  */
-#include <fastunwind.h>
+#include <fastunwind-symbols.h>
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
-enum { DEPOT_BYTES = 16 << 16, FRAMES = 10 };
+enum { DEPOT_BYTES = 16 << 16, FRAMES = 64 };
 
 struct header {
 	_Alignas(max_align_t) size_t size;
@@ -18,7 +19,11 @@ struct header {
 };
 
 static struct fuw_depot *depot;
-static _Atomic size_t live_bytes[DEPOT_BYTES / 16]; /* by stack id; 0 gets what a full depot turns away */
+
+/* By stack id; 0 gets what a full depot turns away. */
+static struct site {
+	_Atomic uint64_t count, bytes, live_count, live_bytes;
+} sites[DEPOT_BYTES / 16];
 
 static void *traced_malloc(size_t size)
 {
@@ -27,7 +32,11 @@ static void *traced_malloc(size_t size)
 	if (!header)
 		return NULL;
 	*header = (struct header){size, fuw_depot_capture(depot, FRAMES)};
-	live_bytes[header->stack] += size;
+
+	struct site *site = &sites[header->stack];
+
+	site->count++, site->live_count++;
+	site->bytes += size, site->live_bytes += size;
 	return header + 1;
 }
 
@@ -38,29 +47,23 @@ static void traced_free(void *block)
 
 	struct header *header = (struct header *)block - 1;
 
-	live_bytes[header->stack] -= header->size;
+	sites[header->stack].live_count--;
+	sites[header->stack].live_bytes -= header->size;
 	free(header);
 }
 
-static void list_leaks(void)
+static void weigh(void *arg, uint32_t id, struct fuw_weight *weight)
 {
-	void *pcs[FRAMES];
-
-	for (uint32_t id = 0; (id = fuw_depot_next(depot, id));) {
-		if (!live_bytes[id])
-			continue;
-
-		struct fuw_trace trace = {.size = sizeof trace, .pcs = pcs, .max = FRAMES};
-
-		trace.count = fuw_depot_get(depot, id, pcs, FRAMES);
-		trace.stop = trace.count == FRAMES ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
-		dprintf(STDOUT_FILENO, "%zu bytes were never freed:\n", live_bytes[id]);
-		fuw_write_trace(STDOUT_FILENO, &trace);
-	}
+	(void)arg;
+	weight->count = sites[id].count;
+	weight->bytes = sites[id].bytes;
+	weight->live_count = sites[id].live_count;
+	weight->live_bytes = sites[id].live_bytes;
 }
 
 int main(void)
 {
+	const struct fuw_recording_config config = {.size = sizeof config, .kind = FUW_RECORDING_HEAP, .weigh = weigh};
 	static void *volatile kept;
 
 	depot = fuw_depot_create(DEPOT_BYTES);
@@ -68,6 +71,10 @@ int main(void)
 		return EXIT_FAILURE;
 	traced_free(traced_malloc(1000));
 	kept = traced_malloc(300);
-	list_leaks();
-	return kept ? EXIT_SUCCESS : EXIT_FAILURE;
+
+	const int status = fuw_write_recording(NULL, "leaks.rec", depot, &config);
+
+	if (status != 0)
+		fprintf(stderr, "cannot write leaks.rec: %s\n", strerror(-status));
+	return kept && status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -53,7 +53,7 @@ static void read_file(struct elf_file *file)
 			return;
 	fuw_symbol_at(&table, file->header.e_entry);
 	fuw_symbol_named(&table, "main", 0, &address);
-	fuw_range_clear(&table.map);
+	fuw_symbol_table_free(&table);
 	fuw_split_sections(file, 1, &(struct split_sections){0});
 	fuw_elf_close(fuw_find_debug_file(&search, file));
 	fuw_elf_close(fuw_find_shared_file(&search, file));

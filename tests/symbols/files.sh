@@ -47,6 +47,18 @@ in_sysroot() {
 }
 check "a sysroot" in_sysroot
 
+# under_root ARGUMENT...: as the commands ask for a module of another mount namespace.
+under_root() {
+	[ "$("$top_builddir/tests/symbols/contained" t /opt/app "$site" "$@" 2>&1)" = "innermost /opt/app" ]
+}
+
+contained() {
+	place app.stripped opt/app app.dbg opt/app.dbg && under_root &&
+		place app.dbg "usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" && under_root app.stripped &&
+		place app.dbg store/app.dbg && mkdir t/opt && ln -s /store/app.dbg t/opt/app.dbg && under_root app.stripped
+}
+check "another root: a debug link, a build id, a module by descriptor, and an absolute link" contained
+
 by_checksum() {
 	local site
 	site=$(call_site anonymous)
@@ -81,6 +93,7 @@ elsewhere() {
 	place rebuilt app "$1" "$2" && frame t/app | chain -d t/debug 2>warnings | diff <(expected_chain) - && diff /dev/null warnings
 }
 check "its debug file alone is enough" elsewhere app.dbg "debug/.build-id/${id:0:2}/${id:2}.debug"
+check "so is a copy in perf's cache" elsewhere app "debug/.build-id/${id:0:2}/${id:2}/elf"
 check "so is a copy in a debug folder" elsewhere app debug/app
 
 objcopy --strip-debug app symtab-only

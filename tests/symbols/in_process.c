@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define EXPECT(condition) ((condition) ? (void)0 : fail(#condition, __LINE__))
@@ -105,6 +106,26 @@ static void generated(void)
 	EXPECT(fuw_code_register(&(struct fuw_code){sizeof(struct fuw_code), code, 64, NULL, 0, "js:render"}) == 0);
 	EXPECT(is_named(code + 8, "js:render") && is_named(code + 64, NULL));
 	EXPECT(fuw_code_unregister(code) == 0 && is_named(code + 8, NULL));
+}
+
+/* The script removes the map. */
+static void listed(void)
+{
+	char *code = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), path[32];
+
+	snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+	puts(path);
+
+	FILE *map = fopen(path, "w");
+
+	EXPECT(map && fprintf(map, "%p 40 stale\n", (void *)code) > 0 && fflush(map) == 0);
+	EXPECT(futimens(fileno(map), (struct timespec[]){{1, 0}, {1, 0}}) == 0 && is_named(code, NULL));
+	EXPECT(fprintf(map, "%p 40 js:first\n", (void *)code) > 0 && fflush(map) == 0);
+	EXPECT(is_named(code + 63, "js:first") && is_named(code + 64, NULL));
+	EXPECT(fprintf(map, "%p 10 _ZN3jit6secondEv\n", (void *)code) > 0 && fclose(map) == 0);
+	EXPECT(is_named(code, "jit::second()") && warning_count == 0);
+	if (chown(path, geteuid() + 1, (gid_t)-1) == 0)
+		EXPECT(is_named(code, NULL) && is_named(code, NULL) && warning_count == 1);
 }
 
 static void *load(const char *name, void **module)
@@ -217,9 +238,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = {{"chain", chain},	     {"vdso", vdso},	       {"generated", generated},
-		     {"reloaded", reloaded}, {"replaced", replaced},   {"deleted", deleted},
-		     {"threads", threads},   {"arguments", arguments}, {"print", print}};
+	} cases[] = {{"chain", chain},	     {"vdso", vdso},	   {"generated", generated}, {"reloaded", reloaded},
+		     {"replaced", replaced}, {"deleted", deleted}, {"threads", threads},     {"arguments", arguments},
+		     {"print", print},	     {"listed", listed}};
 	const struct fuw_symbolizer_config config = {
 		.size = sizeof config, .warn = count_warning, .warn_arg = &warning_count};
 

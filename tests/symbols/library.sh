@@ -14,6 +14,14 @@ else
 	skip "the vDSO" "this kernel maps none"
 fi
 check "named generated code" ./in_process generated
+
+listed() {
+	local map status=0
+	map=$(./in_process listed) || status=1
+	rm -f "$map"
+	return $status
+}
+check "generated code in the process's own perf map, unless that is stale or another user's" listed
 check "threads that share a symbolizer get the answers of one that does not" ./in_process threads
 check "wrong arguments, larger structs and errno" ./in_process arguments
 
