@@ -7,6 +7,8 @@ if sanitized; then
 	finish
 fi
 ulimit -S -c 0
+# Seconds until a command counts as hung.
+patience=${HARMLESS_PATIENCE:-120}
 
 # Each preloads a helper.
 tools=(run heap profile)
@@ -23,7 +25,7 @@ under() {
 	local words status
 	words_of "$1"
 	rm -f out.rec
-	timeout -s KILL "${patience:-120}" "${words[@]}" "${@:2}" 2>err
+	timeout -s KILL "$patience" "${words[@]}" "${@:2}" 2>err
 	status=$?
 	[ $status = 0 ] || cat err >&2
 	return $status

@@ -37,12 +37,12 @@ takes_up_table() {
 	words_of "$1"
 	rm -rf seen "$XDG_CACHE_HOME"/fastunwind/tables/"$(readelf -n bare.so | sed -n 's/.*Build ID: //p')"*
 	"${words[@]}" ./subject load ./bare.so wait &
-	for ((tries = 0; tries < 200; tries++)); do
+	for ((tries = 0; tries < 2 * patience; tries++)); do
 		sleep 0.2
 		"$fastunwind" report -f folded "$("$fastunwind" "$1" --snapshot $!)" | grep ';main;.*;outer_step;inner_step' && break
 	done
 	touch seen
-	wait $! && ((tries < 200))
+	wait $! && ((tries < 2 * patience))
 }
 check "heap: a table that was compiled in the background is taken up" takes_up_table heap
 check "profile: a table that was compiled in the background is taken up" takes_up_table profile
@@ -74,7 +74,7 @@ ends_pipe() {
 	rm -f ended
 	mkfifo ended
 	words_of "$1"
-	(exec "${words[@]}" sh -c 'exec >&- 3>&-; read -r _ <ended' 3>&1 2>err) | { timeout 60 cat && echo >ended; } ||
+	(exec "${words[@]}" sh -c 'exec >&- 3>&-; read -r _ <ended' 3>&1 2>err) | { timeout "$patience" cat && echo >ended; } ||
 		{ echo >ended; false; }
 }
 for_each "a pipe ends when the program closes it" ends_pipe

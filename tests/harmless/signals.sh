@@ -7,7 +7,7 @@ build_subject
 
 arrives_once() {
 	words_of "$1"
-	timeout -s KILL 120 ./subject signal_job "$2" "${words[@]}" ./subject count_signals
+	timeout -s KILL "$patience" ./subject signal_job "$2" "${words[@]}" ./subject count_signals
 }
 for_each "a signal to the process group arrives once" arrives_once group
 check "so it does when we lead the session" arrives_once run session
@@ -16,7 +16,7 @@ check "a signal to us alone is passed on" arrives_once run leader
 keeps_recording() {
 	words_of "$1"
 	rm -f out.rec
-	timeout -s KILL 120 ./subject pester "${words[@]}" ./subject count_signals && "$fastunwind" report out.rec
+	timeout -s KILL "$patience" ./subject pester "${words[@]}" ./subject count_signals && "$fastunwind" report out.rec
 }
 check "heap: a stream of signals leaves a recording" keeps_recording heap
 check "profile: a stream of signals leaves a recording" keeps_recording profile

@@ -276,26 +276,32 @@ static bool is_over(const struct launch *launch)
 	return launch->is_interrupted || (launch->ended && !launch->has_descendants);
 }
 
+static void take_signal(struct launch *launch, const struct signalfd_siginfo *info)
+{
+	const int signo = (int)info->ssi_signo;
+
+	if (signo == SIGCHLD)
+		check_on_children(launch);
+	else if (!has_command(launch) && signo == SIGTSTP)
+		suffer(signo);
+	else if (!has_command(launch))
+		launch->is_interrupted = asks_to_end(signo);
+	else if (!is_meant_for_command(launch, info))
+		return;
+	else if (info->ssi_code == SI_QUEUE)
+		sigqueue(launch->pid, signo, (union sigval){.sival_ptr = (void *)info->ssi_ptr});
+	else
+		kill(launch->pid, signo);
+}
+
+/* All that are pending at once, since the lowest comes first, and a stream of it would hold the others back. */
 static void take_signals(struct launch *launch)
 {
-	struct signalfd_siginfo info;
+	struct signalfd_siginfo infos[64];
+	const ssize_t size = read(launch->signal_fd, infos, sizeof infos);
 
-	while (!is_over(launch) && read(launch->signal_fd, &info, sizeof info) == sizeof info) {
-		const int signo = (int)info.ssi_signo;
-
-		if (signo == SIGCHLD)
-			check_on_children(launch);
-		else if (!has_command(launch) && signo == SIGTSTP)
-			suffer(signo);
-		else if (!has_command(launch))
-			launch->is_interrupted = asks_to_end(signo);
-		else if (!is_meant_for_command(launch, &info))
-			continue;
-		else if (info.ssi_code == SI_QUEUE)
-			sigqueue(launch->pid, signo, (union sigval){.sival_ptr = (void *)info.ssi_ptr});
-		else
-			kill(launch->pid, signo);
-	}
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof *infos && !is_over(launch); i++)
+		take_signal(launch, &infos[i]);
 }
 
 bool launch_wait(struct launch *launch, struct pollfd *fds, size_t count, int timeout_ms)
