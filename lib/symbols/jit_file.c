@@ -130,7 +130,7 @@ static int read_up_to(struct jit_file *file, uint64_t end, uint64_t time)
 	struct jit_progress *progress = &file->progress;
 	int status = 0;
 
-	for (size_t room = FIRST_READ_SIZE; status == 0 && progress->seen < end;) {
+	for (size_t room = FIRST_READ_SIZE; status == 0 && progress->seen < end && progress->taken < end;) {
 		const uint64_t from = progress->taken;
 		const size_t wanted = end - from < room ? end - from : room;
 		uint8_t *buffer = malloc(wanted);

@@ -32,7 +32,7 @@ static uint64_t read_number(struct cursor *line)
 	if (!skip_text(line, "0x"))
 		skip_text(line, "0X");
 	for (; cursor_left(line) && !is_blank(*line->at); line->at++, count++) {
-		const char *digit = *line->at >= '0' ? memchr(digits, *line->at | 0x20, 16) : NULL;
+		const char *digit = *line->at >= '0' ? strchr(digits, *line->at | 0x20) : NULL;
 
 		if (!digit || number >> 60)
 			return cursor_fail(line);

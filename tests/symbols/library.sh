@@ -19,7 +19,7 @@ listed() {
 	local map status=0
 	map=$(./in_process listed) || status=1
 	rm -f "$map"
-	return $status
+	return "$status"
 }
 check "generated code in the process's own perf map, unless that is stale or another user's" listed
 check "threads that share a symbolizer get the answers of one that does not" ./in_process threads

@@ -24,7 +24,7 @@ static void print(void)
 }
 
 /* As those do who move code to huge pages. The headers go with it, as when they share its segment. */
-static void make_anonymous(const void *code)
+__attribute__((no_sanitize("address"))) static void make_anonymous(const void *code)
 {
 	struct fuw_module module = {.size = sizeof module};
 	const uintptr_t page = (uintptr_t)getpagesize();

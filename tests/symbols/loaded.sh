@@ -7,7 +7,7 @@
 . "$top_srcdir/tests/symbols/common.sh"
 need gcc patchelf setpriv
 
-build loaded -O1 -g -fno-sanitize=address "$here/loaded.c" -lfastunwind-symbols -ldl
+build loaded -O1 -g "$here/loaded.c" -lfastunwind-symbols -ldl
 cat >library.c <<'END'
 static void hidden(void (*print)(void)) { print(); }
 void exported(void (*print)(void)) { hidden(print); }

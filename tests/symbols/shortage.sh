@@ -36,9 +36,9 @@ limited() {
 	address=$(nm -D "$libc" | awk '$3 ~ /^malloc@@/ { print $1 }')
 	symbolize -e "$libc" "$address" >whole
 	for ((limit = 8000; limit < 200000; limit += 2000)); do
-		(ulimit -v $limit && symbolize --help) >/dev/null 2>&1 || continue
-		if (ulimit -v $limit && symbolize -e "$libc" "$address") >got 2>warnings; then
-			diff whole got && diff /dev/null warnings && [ $told != 0 ]
+		(ulimit -v "$limit" && symbolize --help) >/dev/null 2>&1 || continue
+		if (ulimit -v "$limit" && symbolize -e "$libc" "$address") >got 2>warnings; then
+			diff whole got && diff /dev/null warnings && [ "$told" != 0 ]
 			return
 		fi
 		warns_once "out of memory" || return
