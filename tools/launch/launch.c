@@ -219,7 +219,7 @@ static void check_on_command(struct launch *launch)
 	}
 }
 
-/* The command's orphans have become our children. */
+/* The command's orphans have become our children, since we asked for that or are a container's first process. */
 static void check_on_orphans(struct launch *launch)
 {
 	for (;;) {
@@ -245,7 +245,7 @@ static void check_on_children(struct launch *launch)
 	await_own_child(launch, WNOHANG);
 	if (launch->pid > 0 && !launch->ended)
 		check_on_command(launch);
-	if (launch->pid > 0 && launch->follows)
+	if (launch->pid > 0 && (launch->follows || getpid() == 1))
 		check_on_orphans(launch);
 }
 
@@ -273,7 +273,7 @@ static bool has_command(const struct launch *launch)
 
 static bool is_over(const struct launch *launch)
 {
-	return launch->is_interrupted || (launch->ended && !launch->has_descendants);
+	return launch->is_interrupted || (launch->ended && !(launch->follows && launch->has_descendants));
 }
 
 static void take_signal(struct launch *launch, const struct signalfd_siginfo *info)

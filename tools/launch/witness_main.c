@@ -19,6 +19,7 @@ static void let_go(void)
 	}
 	if (folder)
 		closedir(folder);
+	(void)!chdir("/");
 }
 
 int main(void)

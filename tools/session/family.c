@@ -44,11 +44,20 @@ static char *read_record(struct family *family, uint32_t place, void *record, si
 	return format_string("%.*s", (int)(left < PATH_MAX ? left : PATH_MAX), start + size);
 }
 
+void family_abandon(struct family *family)
+{
+	store_of(family)->is_abandoned = true;
+}
+
 void family_close(struct family *family, struct untraced *untraced)
 {
 	struct stored_child child;
-	size_t left = (view_update(&family->store), family->store.size / sizeof child);
 	char *path;
+
+	view_update(&family->store);
+
+	/* The program could have made the list a circle. */
+	size_t left = family->store.size / sizeof child;
 
 	for (uint32_t place = store_of(family)->newest_child;
 	     left-- && (path = read_record(family, place, &child, offsetof(struct stored_child, path)));

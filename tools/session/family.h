@@ -33,6 +33,9 @@ struct family {
 /* Takes over the descriptors. NULL, with errno set, on failure. */
 struct family *family_open(struct catalog *catalog, uint64_t id, int store_fd, int stacks_fd);
 
+/* Tells the processes that outlive us. */
+void family_abandon(struct family *family);
+
 /* Also tells of the children that it noted, and of what it had no room for. */
 void family_close(struct family *family, struct untraced *untraced);
 

@@ -259,8 +259,12 @@ size_t service_finish(struct service *service)
 	size_t running = 0;
 
 	server_close(&service->server);
-	if (service->waiter.family && read_key_number(service->server.key.pid) == (uint32_t)getpid())
+	/* A fork that writes a snapshot leaves the processes to its parent. */
+	if (read_key_number(service->server.key.pid) == (uint32_t)getpid()) {
 		release_waiter(service);
+		for (size_t i = 0; i < service->families.count; i++)
+			family_abandon(service->families.at[i]);
+	}
 	for (size_t i = 0; i < service->processes.count; i++) {
 		struct traced *const traced = service->processes.at[i];
 

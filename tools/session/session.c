@@ -175,8 +175,6 @@ static void joined(void *arg, struct traced *traced)
 		traced->process = recording_add_process(&run->recording, (uint32_t)traced->pid, traced->command);
 	if (session->joined)
 		session->joined(session->arg, traced);
-	if (session->started)
-		session->started(session->arg, traced->pid, traced->process);
 }
 
 static void collect(void *arg, struct traced *traced)

@@ -29,7 +29,6 @@ struct session {
 	int source_fd; /* if above 0, a wake-up follows when it is readable */
 	/* A process has announced itself. */
 	void (*joined)(void *arg, struct traced *traced);
-	void (*started)(void *arg, pid_t pid, uint32_t process);
 	/* Before a snapshot. The next two then run in a fork of this process. */
 	void (*before_snapshot)(void *arg);
 	/* Adds the entries and notes of one process. */

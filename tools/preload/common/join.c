@@ -269,11 +269,3 @@ void *live_common(void)
 	RAW_SYSCALL(SYS_close, connection);
 	return common;
 }
-
-void *live_open(size_t area_size)
-{
-	static struct shared_memory area;
-
-	shared_close(&area);
-	return live_join(&area, area_size) ? shared_reach(&area, area_size) : NULL;
-}

@@ -23,9 +23,6 @@ enum { LIVE_MAX_STACKS = 1 << 24 };
  */
 bool live_join(struct shared_memory *area, size_t capacity);
 
-/* As live_join(), for an area that is mapped whole. It closes the area of the call before. */
-void *live_open(size_t area_size);
-
 /*
  * LIVE_COMMON_SIZE bytes that the command and all its processes can write, or NULL. The first call in a program waits
  * up to a second for the command.

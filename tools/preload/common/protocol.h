@@ -39,13 +39,6 @@ static inline socklen_t session_address(struct sockaddr_un *address, const struc
 	return offsetof(struct sockaddr_un, sun_path) + sizeof prefix - 1 + NAME_DIGITS;
 }
 
-/* Writes two digits for each byte, and no terminator. */
-static inline void write_hex(char *digits, const uint8_t *bytes, size_t size)
-{
-	for (size_t i = 0; i < 2 * size; i++)
-		digits[i] = "0123456789abcdef"[i % 2 ? bytes[i / 2] & 15 : bytes[i / 2] >> 4];
-}
-
 static inline void write_key_number(char digits[NUMBER_DIGITS], uint32_t number)
 {
 	for (size_t i = NUMBER_DIGITS; i--; number >>= 4)
@@ -129,6 +122,7 @@ struct store {
 	_Atomic uint32_t newest_child;
 	_Atomic uint32_t table_count;
 	_Atomic bool out_of_stacks, out_of_modules, out_of_children;
+	_Atomic bool is_abandoned; /* the fastunwind command has ended, so nobody reads of children */
 	_Atomic uint32_t modules[MODULE_SLOTS]; /* a hash table of places; a module's number is its position there */
 	_Atomic uint16_t tables[MODULE_SLOTS];	/* the modules that were given a table, in that order */
 };

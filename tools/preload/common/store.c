@@ -88,7 +88,7 @@ uint32_t live_module(const struct fuw_module *module)
 
 struct stored_child *live_note_child(const char *path, enum obstacle obstacle)
 {
-	if (!live_store)
+	if (!live_store || live_store->is_abandoned)
 		return NULL;
 
 	const size_t length = strnlen(path, PATH_MAX - 1), size = sizeof(struct stored_child) + length + 1;
