@@ -31,7 +31,9 @@ static inline const char *fuw_string_at(struct bytes strings, uint64_t offset)
 
 static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset)
 {
-	return cursor_in(&(struct section){.data = bytes.data, .size = bytes.size}, offset);
+	/* Not even 0 may be added to NULL. */
+	return cursor_in(&(struct section){.data = bytes.data ? bytes.data : (const uint8_t *)"", .size = bytes.size},
+			 offset);
 }
 
 /* An address or an offset, whose size the unit sets. */
