@@ -15,6 +15,7 @@ EXTRA_DIST += lib/throw/throw.map
 lib_LIBRARIES = lib/libfastunwind-throw-wrap.a
 lib_libfastunwind_throw_wrap_a_SOURCES = lib/throw/wrap.c
 lib_libfastunwind_throw_wrap_a_CFLAGS = $(AM_CFLAGS) -fPIC
+lib_libfastunwind_throw_wrap_a_AR = $(AR) cr
 
 dist_man_MANS += man/fastunwind-cxx.3
 if TOOLS
