@@ -108,14 +108,11 @@ int fuw_publish_code_record(struct code_record *record, uint64_t start, uint64_t
 /* A JIT may tell both libgcc and us of its code. What it tells us counts. */
 static void displace_announced(uint64_t start, uint64_t end)
 {
-	struct range_view view;
+	struct code_record *record;
 
-	for (; start < end && fuw_ranges_find(&fuw_code_ranges, start, &view); start = view.end) {
-		struct code_record *const record = (struct code_record *)view.range;
-
-		if (!record->is_announced)
-			return;
-		fuw_ranges_remove(&fuw_code_ranges, view.start);
+	while ((record = (struct code_record *)fuw_ranges_overlapping(&fuw_code_ranges, start, end)) &&
+	       record->is_announced) {
+		fuw_ranges_remove(&fuw_code_ranges, record->code.range.start);
 		record->is_announced = false;
 	}
 }

@@ -57,35 +57,39 @@ bool fuw_ranges_find(const struct ranges *ranges, uint64_t address, struct range
 	return false;
 }
 
-static bool chain_overlaps(const struct range_bucket *bucket, uint64_t start, uint64_t end)
+static struct range *overlapping_in(const struct range_bucket *bucket, uint64_t start, uint64_t end)
 {
-	for (const struct range *range = bucket->first; range; range = range->next)
-		if (range->start < end && start < range->end)
-			return true;
-	return false;
+	struct range *range = bucket->first;
+
+	while (range && (range->start >= end || start >= range->end))
+		range = range->next;
+	return range;
 }
 
-static bool overlaps(const struct ranges *ranges, uint64_t start, uint64_t end)
+struct range *fuw_ranges_overlapping(const struct ranges *ranges, uint64_t start, uint64_t end)
 {
 	for (uint64_t classes = ranges->size_classes; classes; classes &= classes - 1) {
 		const uint32_t n = (uint32_t)__builtin_ctzll(classes);
 		const uint64_t first = (start >> n) - 1, cells = ((end - 1) >> n) - first + 1;
 		const bool searches_all = cells >> RANGE_BUCKET_BITS;
 
-		for (uint64_t i = 0; i < cells && !(i >> RANGE_BUCKET_BITS); i++)
-			if (chain_overlaps(searches_all ? &ranges->buckets[i]
-							: bucket_for(ranges->buckets, n, first + i),
-					   start, end))
-				return true;
+		for (uint64_t i = 0; i < cells && !(i >> RANGE_BUCKET_BITS); i++) {
+			struct range *const found = overlapping_in(
+				searches_all ? &ranges->buckets[i] : bucket_for(ranges->buckets, n, first + i), start,
+				end);
+
+			if (found)
+				return found;
+		}
 	}
-	return false;
+	return NULL;
 }
 
 int fuw_ranges_add(struct ranges *ranges, struct range *range, uint64_t start, uint64_t end)
 {
 	const uint32_t n = size_class(end - start);
 
-	if (overlaps(ranges, start, end))
+	if (fuw_ranges_overlapping(ranges, start, end))
 		return -EEXIST;
 	if (!ranges->buckets)
 		ranges->buckets = raw_map(sizeof(struct range_bucket) << RANGE_BUCKET_BITS);

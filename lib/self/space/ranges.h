@@ -69,6 +69,9 @@ static inline bool range_holds(const struct range *range, uint64_t address, stru
 /* Signal-safe. */
 bool fuw_ranges_find(const struct ranges *ranges, uint64_t address, struct range_view *view);
 
+/* For the writer. Any range of the set that overlaps that one, or NULL. */
+struct range *fuw_ranges_overlapping(const struct ranges *ranges, uint64_t start, uint64_t end);
+
 /* For the writer. Gives 0, -ENOMEM, or -EEXIST when it overlaps one that is in the set. */
 int fuw_ranges_add(struct ranges *ranges, struct range *range, uint64_t start, uint64_t end);
 
