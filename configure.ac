@@ -1,4 +1,4 @@
-AC_INIT([libfastunwind], [1.0.0])
+AC_INIT([libfastunwind], [1.1.0])
 AC_CONFIG_SRCDIR([lib/include/fastunwind.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -10,6 +10,6 @@ lib_libfastunwind_compat_la_SOURCES = lib/compat/abi.h lib/compat/backtrace_entr
 	lib/compat/unwind_entry.S lib/compat/unwind.c lib/compat/original.c lib/compat/original.h \
 	lib/compat/llvm.c lib/compat/llvm.h lib/compat/statistics.c lib/compat/statistics.h
 lib_libfastunwind_compat_la_LIBADD = lib/interpose/libframes.la lib/libfastunwind.la
-lib_libfastunwind_compat_la_LDFLAGS = $(RESIDENT_LDFLAGS) -version-info 1:0:0
+lib_libfastunwind_compat_la_LDFLAGS = $(RESIDENT_LDFLAGS) -version-info 2:0:1
 
 dist_man_MANS += man/fastunwind-compat.7
