@@ -53,7 +53,7 @@ suggests_following() {
 	notes heap 'add --follow' sh -c '(echo >up; read -r _ <gate) >/dev/null 2>&1 & read -r _ <up'
 	local status=$?
 	echo >gate
-	return $status
+	return "$status"
 }
 mkfifo up
 check "a daemon is pointed out" suggests_following

@@ -32,15 +32,29 @@ for case in sorted(tree.parse(sys.argv[1]).iter("testcase"), key=lambda case: ca
 END
 }
 
-passes_alone() {
-	"$python" -m test --junit-xml "$PWD/alone.xml" "${suite[@]}" </dev/null
-	results alone.xml >alone && (($(grep -cv ' ' alone) > 30))
+# The suite mostly sleeps, so the runs share the time. A shell would have its background jobs ignore SIGINT.
+for tool in alone "${tools[@]}"; do
+	mkdir "$tool"
+	(
+		cd "$tool" || exit
+		words=()
+		[ "$tool" = alone ] || words_of "$tool"
+		exec timeout -s KILL "$patience" env --default-signal "${words[@]}" \
+			"$python" -m test --junit-xml "$PWD/results.xml" "${suite[@]}" >log 2>&1
+	) &
+done
+wait
+
+runs_alone() {
+	tail alone/log
+	results alone/results.xml >expected && (($(grep -cv ' ' expected) > 30))
 }
-check "the suite runs alone" passes_alone
+check "the suite runs alone" runs_alone
+echo "# $(grep -cv ' ' expected) of $(wc -l <expected) tests pass alone"
 
 gives_same_results() {
-	under "$1" "$python" -m test --junit-xml "$PWD/$1.xml" "${suite[@]}" </dev/null
-	results "$1.xml" | diff alone -
+	tail -n 50 "$1/log"
+	results "$1/results.xml" | diff expected -
 }
 for_each "the same tests pass, fail and are skipped" gives_same_results
 finish

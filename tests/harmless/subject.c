@@ -264,12 +264,16 @@ static void fill_address_space(void)
 
 int main(int argc, char **argv)
 {
-#define WAY(function) {#function, function}
+#define WAY(function)               \
+	{                           \
+#function, function \
+	}
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} ways[] = {WAY(count_signals), WAY(signal_job), WAY(pester), WAY(show_signals), WAY(pass_signals_on),
-		    WAY(load_unserved), WAY(load_nameless), WAY(load), WAY(start_threads), WAY(lock_memory), WAY(fill_address_space)};
+	} ways[] = {WAY(count_signals),	    WAY(signal_job),	WAY(pester), WAY(show_signals),	 WAY(pass_signals_on),
+		    WAY(load_unserved),	    WAY(load_nameless), WAY(load),   WAY(start_threads), WAY(lock_memory),
+		    WAY(fill_address_space)};
 
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)

@@ -40,7 +40,7 @@ static size_t describe_aarch64(struct machine_state *state, const struct crash_f
 {
 	enum { SP = 31, INSTRUCTION_SIZE = 4 };
 
-	for (uint8_t i = 0; i < SP; i++) {
+	for (unsigned i = 0; i < SP; i++) {
 		char name[8];
 
 		snprintf(name, sizeof name, "x%u", i);

@@ -21,9 +21,6 @@
 typedef int spawn_function(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
 			   const posix_spawnattr_t *attributes, char *const argv[], char *const environment[]);
 
-/* Older C libraries lack it. */
-int execveat(int folder, const char *path, char *const argv[], char *const environment[], int flags);
-
 static struct {
 	__typeof__(execve) *execve, *execvpe;
 	__typeof__(fexecve) *fexecve;

@@ -147,7 +147,6 @@ static size_t read_command(char *text, size_t size)
 	for (int64_t i = 0; i + 1 < length; i++)
 		if (!text[i])
 			text[i] = ' ';
-	text[length > 0 ? length : 0] = '\0';
 	if (fd >= 0)
 		RAW_SYSCALL(SYS_close, fd);
 	return strlen(text);
@@ -176,7 +175,7 @@ static int announce(struct shared_memory *area, size_t capacity, struct enclosur
 
 bool live_join(struct shared_memory *area, size_t capacity)
 {
-	char command[PATH_MAX];
+	char command[PATH_MAX] = "";
 	struct rlimit limit = {0};
 
 	if (!live_find_key(own_environment()))

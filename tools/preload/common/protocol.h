@@ -122,7 +122,7 @@ struct store {
 	_Atomic uint32_t newest_child;
 	_Atomic uint32_t table_count;
 	_Atomic bool out_of_stacks, out_of_modules, out_of_children;
-	_Atomic bool is_abandoned; /* the fastunwind command has ended, so nobody reads of children */
+	_Atomic bool is_abandoned;		/* the fastunwind command has ended, so nobody reads of children */
 	_Atomic uint32_t modules[MODULE_SLOTS]; /* a hash table of places; a module's number is its position there */
 	_Atomic uint16_t tables[MODULE_SLOTS];	/* the modules that were given a table, in that order */
 };
