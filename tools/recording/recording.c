@@ -9,6 +9,8 @@
 
 struct recording_lookup {
 	struct index strings, modules, segments, frames, named_frames, stacks, threads, entries, notes;
+	/* By stack. Most stacks have one callee, which so needs no place in the index and no cache miss there. */
+	RECORDED(uint32_t) first_callees;
 };
 
 void recording_init(struct recording *recording, enum recording_kind kind)
@@ -16,6 +18,7 @@ void recording_init(struct recording *recording, enum recording_kind kind)
 	*recording = (struct recording){.kind = kind, .lookup = allocate(1, sizeof *recording->lookup)};
 	recording_module(recording, "", "");
 	APPEND(recording->stacks, (struct recorded_stack){0});
+	APPEND(recording->lookup->first_callees, 0);
 	APPEND(recording->threads, (struct recorded_thread){0});
 }
 
@@ -46,6 +49,7 @@ void recording_free(struct recording *recording)
 		index_free(&recording->lookup->threads);
 		index_free(&recording->lookup->entries);
 		index_free(&recording->lookup->notes);
+		free(recording->lookup->first_callees.at);
 	}
 	free(recording->lookup);
 	*recording = (struct recording){0};
@@ -102,10 +106,17 @@ uint32_t recording_frame(struct recording *recording, uint32_t module, uint64_t 
 
 uint32_t recording_stack(struct recording *recording, uint32_t caller, uint32_t frame)
 {
-	const uint32_t at = index_intern(&recording->lookup->stacks, caller, frame, recording->stacks.count);
+	struct recording_lookup *lookup = recording->lookup;
+	uint32_t at = lookup->first_callees.at[caller];
 
-	if (at == recording->stacks.count)
+	if (!at)
+		at = lookup->first_callees.at[caller] = (uint32_t)recording->stacks.count;
+	else if (recording->stacks.at[at].frame != frame)
+		at = index_intern(&lookup->stacks, caller, frame, recording->stacks.count);
+	if (at == recording->stacks.count) {
 		APPEND(recording->stacks, (struct recorded_stack){caller, frame});
+		APPEND(lookup->first_callees, 0);
+	}
 	return at;
 }
 
