@@ -5,7 +5,7 @@
 #include <lzma.h>
 #include <stdlib.h>
 
-enum { EMBEDDED_LIMIT = 1 << 30 };
+enum { EMBEDDED_LIMIT = 1 << 30, ENTRY_CODE_LIMIT = 256 };
 
 void fuw_elf_names_start(struct elf_names *names, struct elf_file *file)
 {
@@ -69,6 +69,30 @@ static const char *in_tables(struct elf_names *names, const char *(*find)(struct
 	return name ? name : find(embedded_table(names), address);
 }
 
+/*
+ * The code at the entry point often has no unwind data, as in glibc's loader and in musl. It reaches to the next
+ * function that is known, and in a table with every local function, only its own labels lie before that.
+ */
+static const char *entry_label(struct elf_names *names, uint64_t address)
+{
+	const uint64_t entry = names->own.file->header.e_entry;
+	struct function_extent extent;
+	const char *name = NULL;
+
+	if (!entry || address - entry >= ENTRY_CODE_LIMIT ||
+	    !(names->own.has_local_functions || names->of_debug_file.has_local_functions))
+		return NULL;
+	for (uint64_t offset = 0; offset <= address - entry; offset++) {
+		const char *label = in_tables(names, fuw_label_at, entry + offset);
+
+		if (in_tables(names, fuw_symbol_at, entry + offset) ||
+		    fuw_extent_at(&names->extents, entry + offset, &extent))
+			return NULL;
+		name = label ? label : name;
+	}
+	return name;
+}
+
 const char *fuw_elf_other_name(struct elf_names *names, uint64_t address, bool *is_stub)
 {
 	const char *name = in_tables(names, fuw_symbol_at, address);
@@ -78,8 +102,10 @@ const char *fuw_elf_other_name(struct elf_names *names, uint64_t address, bool *
 	*is_stub = !name && fuw_plt_callee(&names->plt, address, &callee);
 	if (*is_stub)
 		return callee.name ? callee.name : in_tables(names, fuw_symbol_at, callee.resolver);
-	if (name || !fuw_extent_at(&names->extents, address, &extent))
+	if (name)
 		return name;
+	if (!fuw_extent_at(&names->extents, address, &extent))
+		return entry_label(names, address);
 	name = in_tables(names, fuw_label_at, extent.start);
 	/* A trampoline's unwind data starts a byte early, for those who look up the byte before a return address. */
 	return name || !extent.is_signal_trampoline ? name : in_tables(names, fuw_label_at, extent.start + 1);

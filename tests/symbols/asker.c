@@ -1,4 +1,4 @@
-/* Prints the function at an address of a file, or with one argument its own stack, from a crash handler. */
+/* Prints the function at an address of a file, or aborts; with one argument, its handler prints its stack. */
 #include <fastunwind-symbols.h>
 
 #include <signal.h>
@@ -24,7 +24,8 @@ int main(int argc, char **argv)
 	if (fuw_symbolizer_create(NULL, &symbolizer) != 0)
 		return 1;
 	if (argc != 3) {
-		sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_crash}, NULL);
+		if (argc == 2)
+			sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_crash}, NULL);
 		abort();
 	}
 

@@ -106,6 +106,12 @@ crashing() {
 	cat stack && grep -q '#1 ' stack && ! grep -q ' main ' stack && [ ! -e client ]
 }
 check "a process that prints its own stack does not ask" served crashing
+
+# The command is another process than the one that crashes.
+reported() {
+	"$fastunwind" run -- ./asker 2>&1 | tee /dev/stderr | grep -q ' main at .*asker.c:'
+}
+sanitized || check "the report of its crash by \`run\` does" served reported
 check "the library asks about another file" served eval "./asker app $site | grep -x innermost"
 
 # fails_once PATTERN

@@ -100,6 +100,24 @@ labels() {
 check "a symbol of size 0 names just the function that starts there" labels
 check "also with no .eh_frame_hdr" labels -static
 
+cat >entry.s <<'END'
+	.text
+	.globl _start
+_start:	nop
+	nop
+user:	nop
+	nop
+	.type next, %function
+next:	nop
+	.size next, . - next
+	nop
+END
+entry_code() {
+	gcc -nostdlib -static entry.s -o entry && [ "$(names entry "$(address_of entry user -1)" "$(address_of entry next -1)" \
+		"$(address_of entry next "$(nm -S entry | awk '$4 == "next" { print "0x" $2 }')")" | xargs)" = "_start user null" ]
+}
+check "code at the entry point reaches to the next function" entry_code
+
 # The compiler makes the name, of many different types; c++filt is the reference.
 long_name() {
 	python3 - "$1" >long.cc <<'END'
