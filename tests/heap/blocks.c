@@ -208,9 +208,7 @@ SITE void recurse(int depth)
 
 static void repeat(void)
 {
-	const char *const rounds = getenv("ROUNDS");
-
-	for (long i = rounds ? strtol(rounds, NULL, 10) : 1; i > 0; i--)
+	for (uint64_t i = setting("ROUNDS", 1); i > 0; i--)
 		recurse(30);
 }
 

@@ -44,6 +44,9 @@ refuses() {
 wrong_use() {
 	refuses 2 "name the command" && refuses 2 "1 to 4096" --depth 0 true && refuses 2 "1 to 4096" --depth 4097 true &&
 		refuses 2 "process id" --snapshot x && refuses 2 "no command" --snapshot 5 true &&
+		refuses 2 "such as 524288" --sample 0 true && refuses 2 "leave out --sample" --sample 9 --fail-on-leaks true &&
+		refuses 2 "goes with --sample" --seed 1 true && refuses 2 "such as 60" --interval 1m true &&
+		refuses 2 "goes with --snapshot" --leaks true && refuses 2 "no option but" --snapshot 5 --mmap &&
 		refuses 1 absent --suppressions absent true && refuses 127 absent ./absent &&
 		refuses 1 absent/x -o absent/x touch ran && [ ! -e ran ] && "$fastunwind" heap --help | grep Example
 }

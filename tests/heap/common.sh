@@ -53,3 +53,41 @@ has() {
 total() {
 	jq -r --arg kind "$1" '.totals | "\(.[$kind + "_blocks"]) \(.[$kind + "_bytes"])"' heap.json
 }
+
+# noted PATTERN: a note of the recording matches.
+noted() {
+	jq -r '.notes[]' heap.json | grep -E -- "$1"
+}
+
+no_notes() {
+	equal "$(jq -c .notes heap.json)" "[]"
+}
+
+# with LIBRARY COMMAND...
+with() {
+	LD_PRELOAD=$1 "${@:2}"
+}
+
+# check_with LIBRARY NAME COMMAND...
+check_with() {
+	if [ -n "$(LD_PRELOAD=$1 env true 2>&1)" ]; then
+		missing "$2 over $1" "$1"
+	else
+		check "$2 over $1" with "$1" "${@:3}"
+	fi
+}
+
+# start_server ARGUMENT...: traces a program that prints its process id, with descriptors 7 and 8 for its input and
+# output. Sets tool and server. With job control, the job has its own process group and does not ignore SIGINT.
+# shellcheck disable=SC2034 # the callers use them
+start_server() {
+	rm -f input output heap.rec*
+	mkfifo input output
+	set -m
+	env --default-signal=INT "$fastunwind" heap -o heap.rec "$@" <input >output &
+	tool=$!
+	set +m
+	trap 'kill -KILL -- "-$tool" 2>/dev/null' EXIT
+	exec 7>input 8<output
+	read -r server <&8
+}

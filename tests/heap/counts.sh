@@ -28,10 +28,6 @@ operators() {
 		has keep_array reachable 1 48 && has lose leaked 3 120 && equal "$(total leaked)" "3 120"
 }
 
-with() {
-	LD_PRELOAD=$1 "${@:2}"
-}
-
 keeps_allocator() {
 	local own
 	own=$(with "$1" ./blocks usable) && [ "$own" != "$(./blocks usable)" ] &&
@@ -41,7 +37,7 @@ keeps_allocator() {
 check "the malloc family is counted exactly" family
 check "blocks are leaked, possibly leaked or reachable" verdicts
 check "every form of new and delete is counted once, and bad_alloc passes" operators
-for library in libjemalloc.so.2 libtcmalloc_minimal.so.4; do
+for library in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
 	if [ -n "$(LD_PRELOAD=$library env true 2>&1)" ]; then
 		missing "tracing over $library" "$library"
 		continue
@@ -53,7 +49,7 @@ for library in libjemalloc.so.2 libtcmalloc_minimal.so.4; do
 done
 
 fixed_address() {
-	subject fixed blocks.c -no-pie -fno-pie -O0 && verdicts ./fixed && equal "$(jq -c .notes heap.json)" "[]"
+	subject fixed blocks.c -no-pie -fno-pie -O0 && verdicts ./fixed && no_notes
 }
 check "verdicts in an unoptimised program at a fixed address" fixed_address
 

@@ -7,7 +7,6 @@
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): leaks are the subject */
@@ -136,13 +135,6 @@ static void main_ends_first(void)
 SITE void lose_in_child(void)
 {
 	used(malloc(1000));
-}
-
-static void await(pid_t child)
-{
-	int status;
-
-	REQUIRE(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
 static void forks(void)

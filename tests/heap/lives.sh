@@ -52,30 +52,18 @@ crash() {
 }
 check "a crash leaves a recording" crash
 
-# Sets tool and server. With job control, the job has its own process group and does not ignore SIGINT.
-start_server() {
-	rm -f input output heap.rec*
-	mkfifo input output
-	set -m
-	env --default-signal=INT "$fastunwind" heap -o heap.rec -- ./lives serve <input >output &
-	tool=$!
-	set +m
-	exec 7>input 8<output
-	read -r server <&8
-}
-
 killed() {
-	start_server && kill -KILL "$server" && exits 137 wait "$tool" && load heap.rec && has hold unscanned 500 50000
+	start_server -- ./lives serve && kill -KILL "$server" && exits 137 wait "$tool" && load heap.rec && has hold unscanned 500 50000
 }
 check "SIGKILL leaves a recording" killed
 
 interrupted() {
-	start_server && kill -INT -- "-$tool" && exits 130 wait "$tool" && load heap.rec && has hold unscanned 500 50000
+	start_server -- ./lives serve && kill -INT -- "-$tool" && exits 130 wait "$tool" && load heap.rec && has hold unscanned 500 50000
 }
 check "Ctrl-C leaves a recording" interrupted
 
 snapshot() {
-	start_server && load "$("$fastunwind" heap --snapshot "$server")" && has hold unscanned 500 50000 &&
+	start_server -- ./lives serve && load "$("$fastunwind" heap --snapshot "$server")" && has hold unscanned 500 50000 &&
 		echo >&7 && wait "$tool" && load heap.rec && has hold reachable 1000 100000
 }
 check "a running server can be asked for a recording" snapshot
