@@ -17,7 +17,7 @@ estimates() {
 		ROUNDS=$rounds "$fastunwind" heap --sample 4096 --seed $seed -o heap.rec -- ./sampled >truth 2>summary &&
 			"$fastunwind" report -f json heap.rec || return
 	done >all.json
-	jq -r '.frames as $frames | [.stacks[] | .site = $frames[.frames[0]].symbols[-1].function // "?"]
+	jq -r '.frames as $frames | [.stacks[] | .site = ($frames[.frames[0]].symbols[-1].function // "?")]
 		| group_by([.site, (.frames | length)])[]
 		| "\(.[0].site | sub("[.].*"; "")) \(map(.values.allocated_blocks) | add) \(map(.values.allocated_bytes) | add)"
 			+ " \(map(.values.live_bytes) | add)"' all.json >estimates
@@ -37,7 +37,7 @@ are_right() {
 		END {
 			for (site in blocks) {
 				print site, block_sum[site] / runs / blocks[site], byte_sum[site] / runs / bytes[site]
-				biased += abs(block_sum[site] / runs / blocks[site] - 1) > tolerance
+				biased += abs(block_sum[site] / runs - blocks[site]) > 4 * block_deviation[site] / sqrt(runs)
 				biased += abs(byte_sum[site] / runs / bytes[site] - 1) > tolerance
 			}
 			print count, "estimates,", beyond, "beyond 3 deviations; mean square", squares / count

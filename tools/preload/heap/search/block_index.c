@@ -1,6 +1,6 @@
 #include "preload/heap/search/block_index.h"
 
-enum { FEWEST_HINTS = 1 << 12, MOST_HINTS = 1 << 24 };
+enum { FEWEST_HINTS = 1 << 15, MOST_HINTS = 1 << 24 };
 
 /* A thread may have been stopped after it had linked a leaf, and before it had counted it. */
 enum { UNCOUNTED_LEAVES = 1024 };
@@ -77,7 +77,8 @@ void block_index_build(struct block_index *index, struct memory_view *memory, co
 		indexing.page_count = 0;
 		memory_visit(memory, &inventory->blocks[indexing.plane], add_leaf, &indexing);
 		plane->count = (size_t)(index->leaves + index->count - plane->leaves);
-		add_hints(plane, memory, indexing.page_count);
+		if (plane->count)
+			add_hints(plane, memory, indexing.page_count);
 	}
 }
 

@@ -6,15 +6,15 @@
 /* The command may have died while it searched. */
 enum { SEARCH_PATIENCE_MS = 2000 };
 
-static void record_sample(uint64_t address, struct allocator_call call)
+static void record_sample(uint64_t address, struct heap_block block)
 {
-	const struct amount amount = sampling_estimate(call.size);
+	const struct amount amount = sampling_estimate(block.size);
 
 	this_thread.countdown_after_last = this_thread.countdown;
-	if (samples_add(address, (struct sample){call.site, amount}))
-		tally_allocation(call.site, amount);
+	if (samples_add(address, (struct sample){block.site, amount}))
+		tally_allocation(block.site, amount);
 	else
-		tally_unfollowed(call.site, amount, &tracer.figures->blocks_without_memory);
+		tally_unfollowed(block.site, amount, &tracer.figures->blocks_without_memory);
 }
 
 static uint32_t *add_slot(uint64_t address)
@@ -26,23 +26,23 @@ static uint32_t *add_slot(uint64_t address)
 	return leaf ? slot_in(leaf, address) : NULL;
 }
 
-void record_any_block(uint64_t address, struct allocator_call call)
+void record_any_block(uint64_t address, struct heap_block block, enum allocator_kind kind)
 {
-	const struct amount amount = {1, (int64_t)call.size};
+	const struct amount amount = {1, (int64_t)block.size};
 
 	if (tracer.sample_bytes) {
-		record_sample(address, call);
+		record_sample(address, block);
 		return;
 	}
-	if (!can_have_slot(address) || call.size >> 2 * SITE_BITS) {
-		tally_unfollowed(call.site, amount, &tracer.figures->blocks_without_slot);
+	if (!can_have_slot(address) || block.size >> 2 * SITE_BITS) {
+		tally_unfollowed(block.site, amount, &tracer.figures->blocks_without_slot);
 		return;
 	}
 
 	uint32_t *slot = blocks_slot(address);
 
 	if (!slot && !(slot = add_slot(address))) {
-		tally_unfollowed(call.site, amount, &tracer.figures->blocks_without_memory);
+		tally_unfollowed(block.site, amount, &tracer.figures->blocks_without_memory);
 		return;
 	}
 
@@ -51,9 +51,9 @@ void record_any_block(uint64_t address, struct allocator_call call)
 
 	if (stale.site)
 		tally_free(stale.site, (struct amount){1, (int64_t)stale.size}, false);
-	allocator_note_pages(call.kind, address, call.size);
-	slot_write(slot, (struct heap_block){call.size, call.site});
-	tally_allocation(call.site, amount);
+	allocator_note_pages(kind, address, block.size);
+	slot_write(slot, block);
+	tally_allocation(block.site, amount);
 }
 
 /* Every allocation moves the countdown. Without --sample, both stay 0. */
@@ -112,10 +112,9 @@ void end_move(const struct block_move *move, bool is_gone, struct allocator_call
 		samples_add(move->address, taken);
 	else if (taken.site)
 		slot_write(blocks_slot(move->address), (struct heap_block){(uint64_t)taken.amount.bytes, taken.site});
-	if (move->address)
-		end_call(call, block);
-	else
-		end_fresh_call(call, block);
+	if (call.entry && block)
+		record_block(block, call, !move->address);
+	this_thread.busy--;
 	if (!move->holds_search)
 		return;
 	atomic_signal_fence(memory_order_seq_cst);

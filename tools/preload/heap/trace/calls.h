@@ -12,7 +12,8 @@
 /* The allocator may call other members of the family meanwhile. */
 struct allocator_call {
 	size_t size;
-	uint32_t site; /* 0: not traced */
+	const struct entry *entry; /* NULL: not traced */
+	uint32_t site; /* 0 unless operator new has found it */
 	enum allocator_kind kind;
 };
 
@@ -24,7 +25,7 @@ struct block_move {
 };
 
 /* Takes every case. */
-void record_any_block(uint64_t address, struct allocator_call call);
+void record_any_block(uint64_t address, struct heap_block block, enum allocator_kind kind);
 void note_sampled_free(uint64_t address);
 
 /* Before begin_call(), and in place of end_call(). `is_gone`: the old block is no more. */
@@ -39,15 +40,14 @@ ALWAYS_INLINE size_t size_asked_of_new(size_t size, size_t alignment)
 
 ALWAYS_INLINE struct allocator_call begin_call(size_t size, size_t alignment, const struct entry *entry)
 {
-	struct allocator_call call = {size, 0, allocator.kind};
+	struct allocator_call call = {size, NULL, 0, allocator.kind};
 	const bool is_chosen = tracer_is_ready() && !sampling_skips(size);
 
 	if (this_thread.busy++ == 0 && is_chosen) {
+		call.entry = entry;
 		if (this_thread.pending_site && size >= this_thread.pending_size) {
 			call.site = this_thread.pending_site;
 			call.size = size_asked_of_new(size, alignment);
-		} else {
-			call.site = site_of_caller(entry);
 		}
 		this_thread.pending_site = 0;
 	}
@@ -55,27 +55,6 @@ ALWAYS_INLINE struct allocator_call begin_call(size_t size, size_t alignment, co
 	if (is_chosen && tracer.sample_bytes)
 		sampling_restart();
 	return call;
-}
-
-ALWAYS_INLINE void record_block(uint64_t address, struct allocator_call call)
-{
-	uint32_t *const slot = blocks_slot(address);
-
-	this_thread.last_block = ~address;
-	if (__builtin_expect(!slot || slot_starts_block(slot) || address % PAGE_BYTES + call.size > PAGE_BYTES, 0)) {
-		record_any_block(address, call);
-		return;
-	}
-	slot_write(slot, (struct heap_block){call.size, call.site});
-	tally_allocation(call.site, (struct amount){1, (int64_t)call.size});
-}
-
-ALWAYS_INLINE void *end_call(struct allocator_call call, void *block)
-{
-	if (call.site && block)
-		record_block((uintptr_t)block, call);
-	this_thread.busy--;
-	return block;
 }
 
 /* Allocators leave the links of their free lists at the start of a block, where they would hide leaks. */
@@ -87,12 +66,46 @@ ALWAYS_INLINE void erase_links(void *block, size_t size)
 		words[i] = (words[i] ^ (uintptr_t)block) >> 36 ? words[i] : 0;
 }
 
+/* `is_fresh`: its contents are undefined. */
+ALWAYS_INLINE void record_block(void *block, struct allocator_call call, bool is_fresh)
+{
+	const uint64_t address = (uintptr_t)block;
+	uint32_t *const slot = blocks_slot(address);
+
+	/* Both are likely to miss the cache, and can arrive during the capture. */
+	__builtin_prefetch(slot, 1);
+	__builtin_prefetch(block, 1);
+
+	const uint32_t site = call.site ? call.site : site_of_caller(call.entry);
+
+	if (!site)
+		return;
+	if (is_fresh)
+		erase_links(block, call.size);
+	this_thread.last_block = ~address;
+	if (__builtin_expect(!slot || slot_starts_block(slot) || address % PAGE_BYTES + call.size > PAGE_BYTES, 0)) {
+		record_any_block(address, (struct heap_block){call.size, site}, call.kind);
+		return;
+	}
+	slot_write(slot, (struct heap_block){call.size, site});
+	tally_allocation(site, (struct amount){1, (int64_t)call.size});
+}
+
+ALWAYS_INLINE void *end_call(struct allocator_call call, void *block)
+{
+	if (call.entry && block)
+		record_block(block, call, false);
+	this_thread.busy--;
+	return block;
+}
+
 /* For a block whose contents are undefined. */
 ALWAYS_INLINE void *end_fresh_call(struct allocator_call call, void *block)
 {
-	if (call.site && block)
-		erase_links(block, call.size);
-	return end_call(call, block);
+	if (call.entry && block)
+		record_block(block, call, true);
+	this_thread.busy--;
+	return block;
 }
 
 /* Call it before the block is handed back, when no other thread can be given its address yet. */

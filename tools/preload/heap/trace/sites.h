@@ -43,6 +43,11 @@ ALWAYS_INLINE uint32_t site_of_caller(const struct entry *entry)
 		return learn_site(cache, 0, stop, entry);
 
 	const uint32_t id = fuw_private_depot_capture(cache->depot, tracer.depth, entry, &stop);
+
+	/* A table for the module where it stopped may have come since. */
+	if (__builtin_expect(stop > FUW_STOP_FULL, 0))
+		live_poll_tables();
+
 	void *_Atomic *const pages = cache->pages[this_thread.lane];
 	_Atomic struct known_site *const page = pages ? pages[id / KNOWN_IN_PAGE] : NULL;
 

@@ -10,6 +10,9 @@
 /* A lane's credit is hidden from other processes, so their peak may be missed by this much. */
 enum { MOST_LANE_CREDIT = 64 << 10 };
 
+/* Tables that were compiled in the background are taken up after this many allocations of a site. */
+enum { TABLE_POLL_PERIOD = 4096 };
+
 /* glibc 2.32 and later. */
 extern char __libc_single_threaded __attribute__((weak));
 
@@ -99,6 +102,8 @@ ALWAYS_INLINE void tally_allocation(uint32_t site_number, struct amount amount)
 	const bool is_peak = passes_peak(amount.bytes, alone);
 
 	add_to_tally(&site->allocated, amount, alone);
+	if (__builtin_expect(PEEK(&site->allocated.blocks) % TABLE_POLL_PERIOD == 0, 0))
+		live_poll_tables();
 	change_live(site, is_peak ? enter_phase(true, alone) : PEEK(&tracer.ledger->phase), amount, alone);
 }
 
