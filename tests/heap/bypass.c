@@ -3,8 +3,8 @@
 
 #include <dlfcn.h>
 #include <sched.h>
-#include <spawn.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -123,8 +123,8 @@ static void small_blocks(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"large", large_blocks}, {"threads", threads}, {"fill", fills}, {"starve", starves},
-		{"lock", locks}, {"small", small_blocks}, {NULL, NULL},
+		{"large", large_blocks}, {"threads", threads},	  {"fill", fills}, {"starve", starves},
+		{"lock", locks},	 {"small", small_blocks}, {NULL, NULL},
 	};
 
 	return run_scenario(scenarios, argv[argc > 0]);

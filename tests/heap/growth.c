@@ -170,7 +170,8 @@ static void random_mappings(void)
 	size_t count = 0, most = 0;
 
 	for (int round = 0; round < 20000; round++) {
-		const size_t length = 1 + random_below(random_below(30) ? 6 : 200), first = random_below(PAGES - length);
+		const size_t length = 1 + random_below(random_below(30) ? 6 : 200),
+			     first = random_below(PAGES - length);
 		char *const start = base + first * page;
 		const uint64_t action = random_below(4);
 
@@ -181,7 +182,8 @@ static void random_mappings(void)
 		else if (action == 2)
 			map(start, length * page, PROT_NONE, MAP_FIXED);
 		else
-			REQUIRE(munmap(start, length * page) == 0 && map(start, length * page, PROT_NONE, MAP_FIXED_NOREPLACE));
+			REQUIRE(munmap(start, length * page) == 0 &&
+				map(start, length * page, PROT_NONE, MAP_FIXED_NOREPLACE));
 		for (size_t i = first; i < first + length; i++) {
 			count += (size_t)(action < 2) - states[i];
 			states[i] = action < 2 ? USED : RESERVED;
@@ -218,7 +220,8 @@ static void take(const int *ends)
 	REQUIRE(read(ends[0], &letter, 1) == 1);
 }
 
-/* Both live throughout. The parent has 80 MB and then 30; the child has 60, and with the parent's 30 that is the most. */
+/* Both live throughout. The parent has 80 MB and then 30; the child has 60, and with the parent's 30 that is the most.
+ */
 static void overlapping(void)
 {
 	int to_child[2], to_parent[2];

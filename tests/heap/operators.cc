@@ -2,6 +2,7 @@
 #include "tests/heap/subject.h"
 
 #include <cstdint>
+#include <dlfcn.h>
 #include <new>
 
 // 12 blocks of 2047 bytes in all.
@@ -66,7 +67,9 @@ SITE void keep_array()
 
 extern "C" void run()
 {
-	run_out_of_memory();
+	// A mimalloc that was compiled as C cannot throw, and aborts.
+	if (!dlsym(RTLD_DEFAULT, "mi_malloc"))
+		run_out_of_memory();
 	use_each_form();
 	keep_array();
 	lose();

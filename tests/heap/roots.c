@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -57,7 +58,15 @@ static void keep_protected(int protection)
 	REQUIRE(mprotect(start, PAGE, protection) == 0);
 }
 
-/* 9 blocks. */
+SITE void keep_in_epoll(void)
+{
+	volatile struct epoll_event event = {.events = EPOLLIN, .data.ptr = keep()};
+
+	REQUIRE(epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, epoll_create1(0), (struct epoll_event *)&event) == 0);
+	event.data.ptr = NULL;
+}
+
+/* 10 blocks. */
 static void places(void)
 {
 	const int memory = sized(memfd_create("pointers", 0));
@@ -68,6 +77,7 @@ static void places(void)
 	map(PAGE, MAP_PRIVATE, sized(open("pointers", O_RDWR)))[4] = keep();
 	map(PAGE, MAP_SHARED, memory);
 	keep_by_writing(memory);
+	keep_in_epoll();
 	keep_protected(PROT_READ);
 	keep_protected(PROT_WRITE);
 	keep_protected(PROT_NONE);
@@ -294,12 +304,14 @@ SITE void build_graph(void)
 	}
 	for (struct node *node = nodes; node < nodes + NODES; node++) {
 		for (size_t link = 0, words = node->size / 8; link < LINKS; link++) {
-			const size_t target = node->targets[link] = link < words && !random_below(3) ? random_below(NODES) : NODES;
+			const size_t target = node->targets[link] =
+				link < words && !random_below(3) ? random_below(NODES) : NODES;
 
 			if (target == NODES)
 				continue;
 			node->is_interior[link] = nodes[target].size > 17 && !random_below(4);
-			((void **)~node->address)[link ? words - link : 0] = pointer_to(target, node->is_interior[link]);
+			((void **)~node->address)[link ? words - link : 0] =
+				pointer_to(target, node->is_interior[link]);
 		}
 	}
 	for (size_t i = 0; i < sizeof graph_roots / sizeof *graph_roots; i++) {

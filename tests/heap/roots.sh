@@ -14,7 +14,7 @@ finds() {
 		{ (($2 == 0)) || has keep reachable "$2" $(($2 * 777)); }
 }
 
-check "shared, file-backed, protected and sbrk memory holds pointers" finds places 9 1
+check "shared, file-backed, protected and sbrk memory holds pointers, and so do epoll events" finds places 10 1
 check "an arena that glibc maps hides no leak" finds mapped-arena 0 1
 check "stacks without guard mappings are told from their neighbours" finds merged-stacks 2 5
 check "a stack that the program has taken back is its own memory" finds reused-stack 1 0

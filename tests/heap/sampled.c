@@ -1,4 +1,5 @@
-/* Allocations of many sizes, in patterns that repeat with the sampling interval. Prints each site's figures for one round. */
+/* Allocations of many sizes, in patterns that repeat with the sampling interval. Prints each site's figures for one
+ * round. */
 #include "tests/heap/subject.h"
 
 #include <math.h>
@@ -31,12 +32,12 @@ static void count(struct truth *truth, size_t size)
 	truth->byte_variance += odds * (double)size * (double)size;
 }
 
-#define DEFINE_SITE(name, call)                          \
+#define DEFINE_SITE(name, call)                                 \
 	static struct truth name##_truth = {#name, 0, 0, 0, 0}; \
-	SITE void *name(size_t size)                     \
-	{                                                \
-		count(&name##_truth, size);              \
-		return used(call);                       \
+	SITE void *name(size_t size)                            \
+	{                                                       \
+		count(&name##_truth, size);                     \
+		return used(call);                              \
 	}
 
 DEFINE_SITE(tiny, malloc(size))
@@ -92,8 +93,9 @@ static void run_round(void)
 
 int main(void)
 {
-	const struct truth *const truths[] = {&tiny_truth,     &small_part_truth, &large_part_truth, &one_interval_truth,
-					      &any_size_truth, &by_new_truth,	  &kept_truth,	     &in_thread_truth};
+	const struct truth *const truths[] = {&tiny_truth,	   &small_part_truth, &large_part_truth,
+					      &one_interval_truth, &any_size_truth,   &by_new_truth,
+					      &kept_truth,	   &in_thread_truth};
 
 	for (; round_number < (int)setting("ROUNDS", 1); round_number++)
 		at_depth(round_number, run_round);

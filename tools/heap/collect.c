@@ -26,11 +26,21 @@ static void add_tally(struct recorded_entry *entry, enum value blocks, const str
 	add_amount(entry, blocks, (struct amount){tally->blocks, tally->bytes});
 }
 
-static void add_verdicts(struct recorded_entry *entry, const struct verdicts *verdicts)
+/* Then a block that seems lost may have been freed, or be pointed to from one that we do not know. */
+static bool may_have_missed_calls(const struct figures *figures)
 {
-	add_amount(entry, VALUE_LEAKED_BLOCKS, verdicts->of[VERDICT_LEAKED]);
-	add_amount(entry, VALUE_LEAKED_BLOCKS, verdicts->of[VERDICT_INDIRECT]);
-	add_amount(entry, VALUE_INDIRECT_BLOCKS, verdicts->of[VERDICT_INDIRECT]);
+	return figures->blocks_without_memory || figures->blocks_without_slot ||
+	       figures->blind_spots & ~(uint32_t)(BLIND_DLMOPEN | BLIND_DLMOPEN_CONSTRUCTORS);
+}
+
+static void add_verdicts(struct recorded_entry *entry, const struct verdicts *verdicts, bool are_doubtful)
+{
+	const enum value leaked = are_doubtful ? VALUE_POSSIBLE_BLOCKS : VALUE_LEAKED_BLOCKS;
+
+	add_amount(entry, leaked, verdicts->of[VERDICT_LEAKED]);
+	add_amount(entry, leaked, verdicts->of[VERDICT_INDIRECT]);
+	if (!are_doubtful)
+		add_amount(entry, VALUE_INDIRECT_BLOCKS, verdicts->of[VERDICT_INDIRECT]);
 	add_amount(entry, VALUE_POSSIBLE_BLOCKS, verdicts->of[VERDICT_POSSIBLE]);
 	add_amount(entry, VALUE_REACHABLE_BLOCKS, verdicts->of[VERDICT_REACHABLE]);
 }
@@ -57,7 +67,7 @@ static void add_site(struct recording *recording, struct traced *traced, const s
 	else if (from->state != SEARCH_DONE)
 		add_amount(&entry, VALUE_UNSCANNED_BLOCKS, live);
 	else if (position < from->judged_count && live.blocks)
-		add_verdicts(&entry, &from->verdicts[position]);
+		add_verdicts(&entry, &from->verdicts[position], may_have_missed_calls(from->figures));
 	recording_add_entry(recording, &entry);
 	if (!key.stack)
 		recording_note(recording,

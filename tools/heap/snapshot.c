@@ -10,8 +10,10 @@
 #include "target/pause.h"
 #include "target/proc.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_ATTEMPTS = 200 };
 
@@ -161,6 +163,8 @@ static void search_process(void *arg, struct traced *traced)
 		search.found->state = SEARCH_THREADS_RUN;
 	if (ledger)
 		ledger->is_searching = false;
+	/* The waits for threads to stop may have taken the signal of a child's end, which the session needs. */
+	kill(getpid(), SIGCHLD);
 	traced->own = search.found;
 	target_close(search.target);
 	free(search.threads.at);

@@ -4,7 +4,8 @@ LEAK_SEARCH_FILES = tools/preload/heap/search/block_index.c tools/preload/heap/s
 	tools/preload/heap/search/mappings.h tools/preload/heap/search/memory.c tools/preload/heap/search/memory.h \
 	tools/preload/heap/search/ranges.c tools/preload/heap/search/ranges.h tools/preload/heap/search/search.c \
 	tools/preload/heap/search/search.h tools/preload/heap/search/stacks.c tools/preload/heap/search/stacks.h \
-	tools/preload/heap/search/stopped.c tools/preload/heap/search/stopped.h
+	tools/preload/heap/search/stopped.c tools/preload/heap/search/stopped.h \
+	tools/preload/heap/search/epoll.c tools/preload/heap/search/epoll.h tools/preload/heap/search/proc_text.h
 
 pkglib_LTLIBRARIES += tools/preload/heap/libfastunwind-heap.la
 tools_preload_heap_libfastunwind_heap_la_SOURCES = $(LEAK_SEARCH_FILES) tools/preload/heap/figures.h \

@@ -65,18 +65,22 @@ static void walk(void *unused, const struct stopped_thread *thread, struct fuw_t
 	fuw_private_capture_registers(trace, &thread->registers, thread->is_interrupted, NULL);
 }
 
+/* A second attempt uses the room of the first, where nothing was written. */
 static void judge_blocks(const struct leak_search *search)
 {
-	const uint32_t count = tracer.figures->record_count, first = tracer_add_records(count);
-	const uint32_t position = first - tracer.first_site;
+	struct figures *const figures = tracer.figures;
 
-	if (!first) {
-		memory_fail(search->memory, SEARCH_NO_MEMORY);
-		return;
+	if (!figures->judged_count) {
+		const uint32_t count = figures->record_count, first = tracer_add_records(count);
+
+		if (!first) {
+			memory_fail(search->memory, SEARCH_NO_MEMORY);
+			return;
+		}
+		figures->first_verdict = first - tracer.first_site;
+		figures->judged_count = count;
 	}
-	tracer.figures->first_verdict = position;
-	tracer.figures->judged_count = count;
-	search_run(search, &tracer_figures()->records[position].verdicts, count);
+	search_run(search, &tracer_figures()->records[figures->first_verdict].verdicts, figures->judged_count);
 }
 
 static enum search_state freeze_and_search(const struct stopped_thread *own)
@@ -162,7 +166,7 @@ void search_as_process_ends(struct stopped_thread *own)
 	if (!tracer.sample_bytes && atomic_compare_exchange_strong(&tracer.figures->search, &state, SEARCH_UNDER_WAY)) {
 		tracer.process->is_searching = true;
 		state = has_live_blocks(tracer.figures->record_count) ? freeze_and_search(own) : SEARCH_DONE;
-		if ((state == SEARCH_NO_DESCRIPTOR || state == SEARCH_NO_MEMORY) && !tracer.figures->judged_count)
+		if ((state == SEARCH_NO_DESCRIPTOR || state == SEARCH_NO_MEMORY))
 			state = search_beyond_limits(own);
 		tracer.figures->search = state;
 		tracer.process->is_searching = false;

@@ -1,37 +1,6 @@
 #include "preload/heap/search/mappings.h"
 
-#include <string.h>
-
-struct maps_cursor {
-	struct memory_view *memory;
-	size_t at, size;
-	char text[8192], line[128];
-};
-
-/* 0 at the end. */
-static char next_character(struct maps_cursor *reader)
-{
-	if (reader->at == reader->size) {
-		reader->at = 0;
-		reader->size = memory_read_maps(reader->memory, reader->text, sizeof reader->text);
-	}
-	return reader->size ? reader->text[reader->at++] : '\0';
-}
-
-/* Reads one character beyond it. */
-static uint64_t read_hexadecimal(struct maps_cursor *reader)
-{
-	for (uint64_t number = 0;;) {
-		const char digit = next_character(reader);
-
-		if (digit >= '0' && digit <= '9')
-			number = number << 4 | (uint64_t)(digit - '0');
-		else if (digit >= 'a' && digit <= 'f')
-			number = number << 4 | (uint64_t)(digit - 'a' + 10);
-		else
-			return number;
-	}
-}
+#include "preload/heap/search/proc_text.h"
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -71,32 +40,25 @@ static enum mapping_kind kind_of(const char *line)
 		       : MAPPING_OTHER;
 }
 
-static bool read_mapping(struct maps_cursor *reader, struct listed_mapping *mapping)
+static struct listed_mapping mapping_in(const char *line)
 {
-	size_t length = 0;
+	const uint64_t start = take_hexadecimal(&line), end = take_hexadecimal(&line);
 
-	mapping->range.start = read_hexadecimal(reader);
-	mapping->range.end = read_hexadecimal(reader);
-	for (char character; (character = next_character(reader)) && character != '\n';)
-		if (length < sizeof reader->line - 1)
-			reader->line[length++] = character;
-	reader->line[length] = '\0';
-	mapping->kind = kind_of(reader->line);
-	mapping->is_readable = reader->line[0] == 'r';
-	mapping->is_writable = reader->line[1] == 'w';
-	return mapping->range.end != 0;
+	return (struct listed_mapping){{start, end}, kind_of(line), line[0] == 'r', line[1] == 'w'};
 }
 
 struct listed_mappings mappings_list(struct memory_view *memory)
 {
-	struct maps_cursor *const reader = memory_scratch(memory, sizeof *reader);
+	struct proc_text *const text = memory_scratch(memory, sizeof *text);
 	struct listed_mappings list = {NULL, 0};
 
-	if (!reader)
+	if (!text)
 		return list;
-	reader->memory = memory;
-	for (struct listed_mapping mapping; read_mapping(reader, &mapping); list.at[list.count++] = mapping)
-		if (!(list.at = memory_grow(memory, list.at, list.count, sizeof mapping)))
-			return (struct listed_mappings){NULL, 0};
-	return list;
+	proc_text_begin(text, memory_open_file(memory, "/maps"));
+	while (proc_text_next_line(text) && (list.at = memory_grow(memory, list.at, list.count, sizeof *list.at)))
+		list.at[list.count++] = mapping_in(text->line);
+	memory_require(memory, text->fd);
+	memory_require(memory, text->size);
+	RAW_SYSCALL(SYS_close, text->fd);
+	return memory_has_failed(memory) ? (struct listed_mappings){NULL, 0} : list;
 }

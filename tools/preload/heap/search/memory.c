@@ -33,7 +33,8 @@ struct memory_view {
 	struct own_chunk *last_chunk;
 	enum search_state state;
 	bool is_own;
-	int64_t maps, pagemap, mem;
+	pid_t thread;
+	int64_t pagemap, mem;
 	uint64_t page_size;
 	/* By page number, wrapped: the number plus 1 of a page that is known to be readable, or that was copied. */
 	uint64_t *known_pages, known_mask;
@@ -97,21 +98,21 @@ const struct own_chunk *memory_last_chunk(const struct memory_view *memory)
 }
 
 /* /proc/self would show no memory once the main thread has ended. */
-static int64_t open_file(pid_t thread, const char *name)
+int64_t memory_open_file(const struct memory_view *memory, const char *name)
 {
-	char path[48] = "/proc/thread-self", digits[12] = "", *first = digits + sizeof digits - 1;
+	char path[64] = "/proc/thread-self", digits[12] = "", *first = digits + sizeof digits - 1;
 
-	for (pid_t rest = thread; rest; rest /= 10)
+	for (pid_t rest = memory->thread; rest; rest /= 10)
 		*--first = (char)('0' + rest % 10);
-	stpcpy(thread ? stpcpy(path + strlen("/proc/"), first) : path + strlen(path), name);
+	stpcpy(memory->is_own ? path + strlen(path) : stpcpy(path + strlen("/proc/"), first), name);
 	return RAW_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
 
-static void require_file(struct memory_view *memory, int64_t fd)
+void memory_require(struct memory_view *memory, int64_t result)
 {
-	if (fd == -EMFILE || fd == -ENFILE)
+	if (result == -EMFILE || result == -ENFILE)
 		memory_fail(memory, SEARCH_NO_DESCRIPTOR);
-	else if (fd < 0)
+	else if (result < 0)
 		memory_fail(memory, memory->is_own ? SEARCH_NO_PROC : SEARCH_NO_ACCESS);
 }
 
@@ -127,12 +128,12 @@ struct memory_view *memory_open(pid_t thread, uint64_t page_count)
 	memory->state = SEARCH_DONE;
 	memory->is_own = !thread;
 	memory->page_size = getauxval(AT_PAGESZ);
-	memory->maps = open_file(thread, "/maps");
-	memory->pagemap = open_file(thread, "/pagemap");
-	memory->mem = open_file(thread, "/mem");
-	require_file(memory, memory->maps);
-	if (thread)
-		require_file(memory, memory->mem);
+	memory->thread = thread;
+	memory->pagemap = memory_open_file(memory, "/pagemap");
+	memory->mem = memory_open_file(memory, "/mem");
+	/* A process that has changed its user may not open these, and does without. */
+	if (thread || memory->mem == -EMFILE)
+		memory_require(memory, memory->mem);
 	while (!thread && known_count < page_count)
 		known_count *= 2;
 	memory->known_mask = known_count - 1;
@@ -144,7 +145,7 @@ struct memory_view *memory_open(pid_t thread, uint64_t page_count)
 enum search_state memory_close(struct memory_view *memory)
 {
 	const enum search_state state = memory->state;
-	const int64_t fds[] = {memory->maps, memory->pagemap, memory->mem};
+	const int64_t fds[] = {memory->pagemap, memory->mem};
 
 	for (size_t i = 0; i < sizeof fds / sizeof *fds; i++)
 		if (fds[i] >= 0)
@@ -154,14 +155,6 @@ enum search_state memory_close(struct memory_view *memory)
 		raw_unmap(chunk, chunk->size);
 	}
 	return state;
-}
-
-size_t memory_read_maps(struct memory_view *memory, char *text, size_t size)
-{
-	const int64_t count = RAW_SYSCALL(SYS_read, memory->maps, text, size);
-
-	require_file(memory, count);
-	return count < 0 ? 0 : (size_t)count;
 }
 
 /* This also reads what the program has protected. */

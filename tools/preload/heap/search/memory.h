@@ -27,8 +27,11 @@ void *memory_grow(struct memory_view *memory, void *array, size_t count, size_t 
 /* The latest of the chunks that hold this process's scratch room; NULL for another process. */
 const struct own_chunk *memory_last_chunk(const struct memory_view *memory);
 
-/* Reads /proc/PID/maps on. Gives the number of bytes, and 0 at the end. */
-size_t memory_read_maps(struct memory_view *memory, char *text, size_t size);
+/* Opens a name such as "/maps" in the process's /proc. Gives a descriptor to close, or a negative errno value. */
+int64_t memory_open_file(const struct memory_view *memory, const char *name);
+
+/* Fails if this result of a call on such a file is negative. */
+void memory_require(struct memory_view *memory, int64_t result);
 
 bool memory_read(struct memory_view *memory, uint64_t address, void *copy, size_t size);
 

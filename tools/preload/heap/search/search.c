@@ -2,7 +2,7 @@
 #include "preload/heap/search/search.h"
 
 #include "core/arch/host.h"
-#include "preload/heap/search/graph.h"
+#include "preload/heap/search/epoll.h"
 #include "preload/heap/search/stacks.h"
 
 /* A larger mapping that cannot be accessed is taken for a reservation. */
@@ -167,5 +167,7 @@ void search_run(const struct leak_search *search, struct verdicts *by_site, uint
 		add_registers(graph, search, &search->threads[i]);
 	add_mappings(graph, search, mappings);
 	add_program_break(graph, search);
-	graph_judge(graph, by_site, site_count);
+	epoll_add_roots(graph, search->memory);
+	if (!memory_has_failed(search->memory))
+		graph_judge(graph, by_site, site_count);
 }

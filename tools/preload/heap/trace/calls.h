@@ -13,7 +13,7 @@
 struct allocator_call {
 	size_t size;
 	const struct entry *entry; /* NULL: not traced */
-	uint32_t site; /* 0 unless operator new has found it */
+	uint32_t site;		   /* 0 unless operator new has found it */
 	enum allocator_kind kind;
 };
 

@@ -197,7 +197,7 @@ void *choose_dlmopen(Lmid_t namespace, const char *path, int mode)
 		choose_dlopen(path, mode);
 		return next;
 	}
-	if (!path || !tracer_is_ready())
+	if (!path || !allocator_is_found() || !tracer_is_ready())
 		return next;
 	if (strchr(path, '/') && !strchr(path, '$'))
 		return (void *)open_and_divert;

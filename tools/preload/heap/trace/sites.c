@@ -95,11 +95,11 @@ static uint32_t find_site(uint32_t stack, enum fuw_stop stop, bool is_mapping)
 /* The old one stays, since other threads may be inside it. */
 static void replace_cache(struct stack_cache *full)
 {
-	static atomic_bool is_replacing;
+	atomic_bool *const is_replacing = &tracer.process->is_replacing_cache;
 	const size_t old_bytes = full ? full->depot_bytes : 0;
 	const size_t bytes = !full ? FIRST_DEPOT_BYTES : old_bytes * (old_bytes < LARGE_DEPOT_BYTES ? 4 : 2);
 
-	if (bytes > LAST_DEPOT_BYTES || atomic_exchange(&is_replacing, true))
+	if (bytes > LAST_DEPOT_BYTES || atomic_exchange(is_replacing, true))
 		return;
 
 	struct stack_cache *const cache = stack_cache == full ? own_allocate(bytes) : NULL;
@@ -111,7 +111,7 @@ static void replace_cache(struct stack_cache *full)
 		cache->depot_bytes = bytes;
 		stack_cache = cache;
 	}
-	is_replacing = false;
+	*is_replacing = false;
 }
 
 static void remember(struct stack_cache *cache, uint32_t id, struct known_site known)

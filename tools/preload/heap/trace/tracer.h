@@ -20,7 +20,7 @@ struct process {
 	int64_t pid;
 	atomic_bool is_searching, is_terminating;
 	_Alignas(128) _Atomic uint32_t threads_seen;
-	atomic_bool scratch_is_taken[LANE_COUNT];
+	atomic_bool scratch_is_taken[LANE_COUNT], is_replacing_cache;
 	_Atomic uint32_t mappings_lock;
 	struct regions mappings;
 };
