@@ -63,7 +63,7 @@ names_are_shortened() {
 check "the text shortens C++ names, except with --full-names, and folded stacks do not" names_are_shortened
 
 snapshot_opens_on_live() {
-	report "$late" >text && sed -n 2p text | holds 'live: 1,375,536 bytes in 1,012 blocks, of which 65,536 bytes are mapped' &&
+	report "$late" >text && sed -n 2p text | holds 'live: 1,375,536 bytes in 1,012 blocks, of which 65,536 bytes are mapped; not searched' &&
 		grep -A 2 -m 1 '^[A-Z].*:' text | tr -d '\n' | holds 'Live: blocks that were not yet freed 1,000,000 bytes in 1,000 blocks (72.7%) remember' &&
 		grep -A 2 ^Short-lived text | tr -d '\n' | holds "900 blocks (100.0%), 90.0% of this site's allocations format" &&
 		report -f folded "$late" >lines && holds 'main;serve;remember 1000000' <lines && ! grep format lines &&

@@ -60,6 +60,23 @@ static bool adopt_names(struct recording *recording, uint32_t position, const st
 	return true;
 }
 
+/* Gives whether there were any. That a file is not here is none: the recording may be from another machine. */
+static bool warn_of_troubles(const struct recording *named)
+{
+	static const char nameless[] = "frames in ";
+	bool any = false;
+
+	for (size_t i = 0; i < named->notes.count; i++) {
+		const char *note = named->strings.at[named->notes.at[i]];
+
+		if (strncmp(note, nameless, strlen(nameless)) != 0 || strstr(note, "lack of memory")) {
+			message("warning: %s", note);
+			any = true;
+		}
+	}
+	return any;
+}
+
 /* The frames are named in a recording of their own, whose modules have the same positions. */
 static void name_later(struct recording *recording, const char *name, const struct debug_folders *folders)
 {
@@ -88,12 +105,7 @@ static void name_later(struct recording *recording, const char *name, const stru
 	for (uint32_t module = 1; module < recording->modules.count; module++)
 		if (has_gained[module])
 			drop_note_of_no_names(recording, module);
-	/* That a file is not here is no news, since the recording may be from another machine. Other troubles are. */
-	for (size_t i = 0; i < named.notes.count; i++)
-		if (strstr(named.strings.at[named.notes.at[i]], "memory") ||
-		    strstr(named.strings.at[named.notes.at[i]], "debuginfod"))
-			message("warning: %s", named.strings.at[named.notes.at[i]]);
-	if (folders->count && wanting.count && !any_gained)
+	if (!warn_of_troubles(&named) && folders->count && wanting.count && !any_gained)
 		message("warning: the debug folders add no names to %s; they need files with the build ids that "
 			"--format json lists",
 			name);

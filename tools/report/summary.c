@@ -150,11 +150,19 @@ void print_difference(FILE *stream, const struct recording *recording, const str
 	fputc('\n', stream);
 }
 
+static bool is_plain_snapshot(const struct recording *recording, const uint64_t *values)
+{
+	return recording->is_snapshot && values[VALUE_LIVE_BLOCKS] &&
+	       values[VALUE_UNSCANNED_BLOCKS] == values[VALUE_LIVE_BLOCKS];
+}
+
 /* "leaked: 0" would mislead where nothing was searched. Live blocks are worth a line only while they can be freed. */
 static bool is_worth_a_line(const struct recording *recording, const uint64_t *values, enum value blocks)
 {
 	if (blocks == VALUE_LIVE_BLOCKS)
 		return recording->is_snapshot;
+	if (blocks == VALUE_UNSCANNED_BLOCKS && is_plain_snapshot(recording, values))
+		return false;
 	if (blocks == VALUE_LEAKED_BLOCKS)
 		return values[blocks] || !values[VALUE_UNSCANNED_BLOCKS] || values[VALUE_REACHABLE_BLOCKS];
 	return values[blocks] || blocks == VALUE_COUNT;
@@ -188,6 +196,8 @@ static void print_heap(FILE *stream, const char *prefix, const struct recording 
 		if (totals->mapped[blocks + 1])
 			fprintf(stream, ", of which %s bytes are mapped",
 				figure_number(totals->mapped[blocks + 1]).text);
+		if (blocks == VALUE_LIVE_BLOCKS && is_plain_snapshot(recording, values))
+			fputs("; not searched for leaks", stream);
 		if (blocks == VALUE_LEAKED_BLOCKS && values[VALUE_INDIRECT_BLOCKS])
 			fprintf(stream, ", of which %s through other leaked blocks",
 				figure_blocks(values, VALUE_INDIRECT_BLOCKS).text);
