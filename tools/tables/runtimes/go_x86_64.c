@@ -32,7 +32,6 @@ static struct rule sized_rule(const struct go_subject *subject, const struct pro
 static struct rule switched_rule(const struct go_subject *subject, const struct progress *progress,
 				 const struct instruction *next, int32_t size)
 {
-	const bool is_call = next->flow == FLOW_CALL;
 	const bool is_leaving = progress->has_just_set_fp && next->operation == OP_ADD && next->dest == RSP;
 	struct rule rule = {.kind = RULE_SWITCH, .flags = progress->has_record ? RULE_SAVES_FP : 0};
 
@@ -40,11 +39,11 @@ static struct rule switched_rule(const struct go_subject *subject, const struct 
 		return (struct rule){.kind = RULE_END};
 	if (next->flow == FLOW_RETURN || is_leaving || (progress->has_record && !size))
 		return sized_rule(subject, progress, size);
-	if (is_call && (subject->role == GO_VISITS || subject->role == GO_CALLS_C) && subject->waiting_frame &&
+	if ((subject->role == GO_VISITS || subject->role == GO_CALLS_C) && subject->waiting_frame &&
 	    progress->lowered != OFF_WAITING_FRAME)
 		rule.cfa_offset = subject->waiting_frame + 8 + (int32_t)progress->lowered;
 	/* It stores the goroutine's address, and then its depth in the word below. */
-	if (is_call && subject->role == GO_CALLS_C && size == (progress->has_record ? 8 : 0) &&
+	if (next->flow == FLOW_CALL && subject->role == GO_CALLS_C && size == (progress->has_record ? 8 : 0) &&
 	    progress->last_store != NO_SLOT && progress->before_it == progress->last_store + 8) {
 		rule.kind = RULE_SWITCH_BY_DEPTH;
 		rule.saved_offset = (int16_t)progress->last_store;
@@ -90,13 +89,13 @@ static void follow_sp(struct progress *progress, const struct instruction *instr
 		progress->lowered = OFF_WAITING_FRAME;
 	if (instruction->flow != FLOW_NEXT || !(instruction->writes & 1U << RSP) || is_counted)
 		return;
-	progress->has_switched = true;
-	if (instruction->operation == OP_LOAD || instruction->operation == OP_MOVE)
+	if (!progress->has_switched && (instruction->operation == OP_LOAD || instruction->operation == OP_MOVE))
 		progress->lowered = 0;
 	else if (is_lowered && progress->lowered != OFF_WAITING_FRAME && progress->lowered < GO_LARGEST_FRAME / 4)
 		progress->lowered -= instruction->immediate;
 	else if (instruction->operation != OP_MASK)
 		progress->lowered = OFF_WAITING_FRAME;
+	progress->has_switched = true;
 }
 
 /* The compiler saves rbp in the prologue of each function that has a frame, and never switches. */
