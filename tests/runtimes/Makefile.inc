@@ -10,4 +10,4 @@ EXTRA_DIST += $(RUNTIME_TESTS) tests/runtimes/common.sh tests/runtimes/Levels.ja
 	tests/runtimes/fiber.cc tests/runtimes/go/capture.c tests/runtimes/go/capture.h tests/runtimes/go/main.go \
 	tests/runtimes/idle.go tests/scenarios/cases/fiber_ends.c tests/scenarios/cases/leaf_without_rules.c \
 	tests/scenarios/cases/proof_of_records.c tests/scenarios/cases/python_trampoline.c \
-	tests/scenarios/cases/streaming_mode.c
+	tests/scenarios/cases/after_clone.c tests/scenarios/cases/streaming_mode.c

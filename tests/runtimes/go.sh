@@ -4,7 +4,7 @@
 # shellcheck source=tests/runtimes/common.sh
 . "${top_srcdir:?}/tests/runtimes/common.sh"
 need go gcc gcore
-export GOCACHE=$top_builddir/go-cache GO111MODULE=off GOFLAGS='' GOTOOLCHAIN=local
+export GOCACHE=${GOCACHE:-$scratch/go-cache} GO111MODULE=off GOFLAGS='' GOTOOLCHAIN=local
 
 build_with_c() {
 	(cd "$here/go" && CC=gcc CGO_ENABLED=1 CGO_CFLAGS="-O2 -I$top_srcdir/lib/include" \
@@ -35,7 +35,7 @@ verifies() {
 finds_false_row() {
 	local address
 	address=$(go tool nm idle | awk '$3 == "main.outer" { print $1 }')
-	"$top_builddir/tests/tables/falsify" idle.fuw "$address" false.fuw && ! "$fastunwind" verify idle false.fuw >verdict &&
+	"$top_builddir/tests/tables/falsify" idle.fuw "$address" cfa >false.fuw && ! "$fastunwind" verify idle false.fuw >verdict &&
 		grep "^0x$address: .*libdwarf reads" verdict && grep "^0x$address: .*gopclntab gives" verdict
 }
 

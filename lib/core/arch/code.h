@@ -11,7 +11,8 @@ enum transfer { TRANSFER_NONE, TRANSFER_JUMP, TRANSFER_DIRECT_CALL, TRANSFER_IND
 enum frame_phase {
 	PHASE_UNKNOWN,
 	PHASE_NO_FRAME, /* sp and the frame pointer are as on entry */
-	PHASE_PUSHED	/* the record is at sp, and the frame pointer is still the caller's */
+	PHASE_PUSHED,	/* the record is at sp, and the frame pointer is still the caller's */
+	PHASE_NEW_THREAD /* nothing has called this code */
 };
 
 /* Gives the 8 bytes of code from an address on. */
@@ -82,6 +83,12 @@ static inline int32_t code_trampoline_height(const struct machine *machine, uint
 {
 	/* On AArch64 they keep a frame record. */
 	return machine->elf_machine == EM_X86_64 ? x86_64_trampoline_height(before, after) : 0;
+}
+
+/* Whether the system call clone ends here, in a libc that has no CFI for what parent and child then share. */
+static inline bool code_follows_clone(const struct machine *machine, uint64_t before)
+{
+	return machine->elf_machine == EM_X86_64 && x86_64_follows_clone(before);
 }
 
 /* Whether a call may have run only to put its return address on a new stack. code_ends_fiber() decides. */

@@ -17,6 +17,7 @@ struct machine {
 	uint8_t sp, fp;
 	uint8_t ra;	       /* the usual return column: the link register, where there is one */
 	uint8_t pc;	       /* as an expression names it */
+	uint8_t result; /* of a system call */
 	uint8_t integer_count; /* the integer registers come first */
 	uint8_t sign_state;    /* says whether the return address is signed; 0 when there is no such register */
 	uint8_t vector_length; /* holds vector_granules; 0 when there is no such register */

@@ -151,6 +151,7 @@ static bool is_leaf(struct walk *walk, struct rule rule, uint64_t address, bool 
 
 static NEVER_INLINE enum frame_phase phase_of_interrupted(struct walk *walk, bool *is_no_code)
 {
+	const struct machine *const machine = walk->machine;
 	const uint64_t pc = walk->registers.pc;
 	struct code code;
 	uint64_t word;
@@ -158,7 +159,13 @@ static NEVER_INLINE enum frame_phase phase_of_interrupted(struct walk *walk, boo
 	*is_no_code = walk->fetch_failed ||
 		      (!walk_find_code(walk, pc, &code) &&
 		       !walk->space->read_word(walk, pc & ~UINT64_C(7), &word, READ_CODE));
-	return *is_no_code ? PHASE_NO_FRAME : code_frame_phase(walk->machine, fuw_read_code(walk, &code, pc));
+	if (*is_no_code)
+		return PHASE_NO_FRAME;
+	/* A sample of the kernel's work for a new thread has this address, in the parent and in the child. */
+	if (code_follows_clone(machine, fuw_read_code(walk, &code, pc - 8)))
+		return walk_knows(walk, machine->result) && !walk->registers.value[machine->result] ? PHASE_NEW_THREAD
+												    : PHASE_NO_FRAME;
+	return code_frame_phase(machine, fuw_read_code(walk, &code, pc));
 }
 
 enum fuw_stop fuw_step_by_frame_record(struct walk *walk, struct rule rule, bool *is_certain)
@@ -166,6 +173,10 @@ enum fuw_stop fuw_step_by_frame_record(struct walk *walk, struct rule rule, bool
 	const struct machine *const machine = walk->machine;
 	const bool is_interrupted = walk_is_interrupted(walk), is_registered = rule.kind == RULE_KEEPS_FP;
 	const enum frame_phase phase = is_interrupted ? phase_of_interrupted(walk, is_certain) : PHASE_UNKNOWN;
+
+	if (phase == PHASE_NEW_THREAD)
+		return FUW_STOP_COMPLETE;
+
 	const uint64_t record = phase == PHASE_PUSHED ? walk_sp(walk) : walk->registers.value[machine->fp];
 	const uint8_t flags = is_registered ? 0 : FUW_FRAME_FALLBACK;
 	struct caller by_entry, by_record;

@@ -3,6 +3,12 @@
 /* This many sound frames beyond the room count as a proof too, so that a short capture of a deep stack stays short. */
 enum { PROOF_REACH = 1024 };
 
+#ifdef __GLIBC__
+enum { LIBC_HAS_RULES = true };
+#else
+enum { LIBC_HAS_RULES = false };
+#endif
+
 static void open_proof(struct walk *walk, struct rule rule, struct proof *proof)
 {
 	const struct machine *const machine = walk->machine;
@@ -39,16 +45,16 @@ static void go_back(struct walk *walk, struct proof *proof)
 	walk->frame_flags = proof->frame_flags;
 	walk->fetch_failed = walk->sp_is_too_low = false;
 	proof->last_descent = 0;
-	proof->only_generated = true;
+	proof->only_generated = proof->rule.kind == RULE_UNKNOWN_CODE;
 }
 
 /*
- * musl and some fiber libraries have no rules for their first frames, so no walk there is ever complete. Generated code
- * is also proven when exact rules have led from it to a call in such code.
+ * musl has no rules for its first frames, so without a table no walk there is complete. There, generated code is also
+ * proven when exact rules have led from it to a call in code without rules.
  */
 static bool ends_proof(const struct walk *walk, struct rule rule, const struct proof *proof)
 {
-	return rule.kind == RULE_NONE && proof->only_generated && !walk->frame_flags;
+	return !LIBC_HAS_RULES && rule.kind == RULE_NONE && proof->only_generated && !walk->frame_flags;
 }
 
 NEVER_INLINE enum fuw_stop fuw_step_in_doubt(struct walk *walk, struct rule rule, struct proof *proof)

@@ -115,6 +115,12 @@ static inline int32_t x86_64_trampoline_height(uint64_t before, uint64_t after)
 	return 0;
 }
 
+/* mov $56 or $435, %eax; syscall */
+static inline bool x86_64_follows_clone(uint64_t before)
+{
+	return before >> 8 == UINT64_C(0x050f00000038b8) || before >> 8 == UINT64_C(0x050f000001b3b8);
+}
+
 /* A call that skips as many bytes as a jump has. */
 static inline bool x86_64_calls_past_jump(uint64_t before)
 {
