@@ -50,6 +50,9 @@ check "profile: a table that was compiled in the background is taken up" takes_u
 # names TOOL COMMAND...: the tool's name is the job.
 names() {
 	under "$@" "$1"
+	shows_inner_step "$1"
+}
+shows_inner_step() {
 	if [ "$1" = run ]; then cat out.rec; else "$fastunwind" report -f folded out.rec; fi | grep inner_step
 }
 for_each "a library in a memfd is named" names ./subject load_nameless memfd
@@ -57,6 +60,14 @@ for_each "a library that is deleted at once is named" names ./subject load_namel
 
 mkdir box
 if unshare -Urm mount -t tmpfs none box 2>/dev/null; then
+	# There, /proc/PID/map_files is closed to us, as it is to an ordinary user.
+	names_unprivileged() {
+		words_of "$1"
+		rm -f out.rec
+		unshare -Ur "${words[@]}" ./subject load_nameless file "$1"
+		shows_inner_step "$1"
+	}
+	for_each "a deleted library is named without privileges" names_unprivileged
 	for_each "a library in another mount namespace is named" names unshare -Urm sh -c \
 		'mount -t tmpfs none box && cp work.so box && exec ./subject load box/work.so "$0"'
 	unmounts() {
@@ -94,9 +105,19 @@ keeps_room() {
 }
 for_each "under ulimit -v, the program keeps its room" keeps_room
 
-if (ulimit -S -l 65536 && ./subject lock_memory) >/dev/null 2>&1 || [ "$(id -u)" = 0 ]; then
-	for_each "mlockall locks little of ours" differs_by 32 ./subject lock_memory
+# An ordinary user's limit is 8 MiB. In a user namespace, root is held to it too.
+if (ulimit -S -l 8192 && unshare -Ur ./subject lock_memory) >/dev/null 2>&1; then
+	locks() {
+		ulimit -S -l 8192
+		differs_by "$1" 3 unshare -Ur ./subject lock_memory
+	}
+	for_each "mlockall works within an ordinary limit, and locks little of ours" locks
+	refuses_to_lock() {
+		ulimit -S -l 1024
+		! under "$1" unshare -Ur ./subject lock_memory && grep 'failed: mlockall' err
+	}
+	check "it still fails where it does alone" refuses_to_lock run
 else
-	skip "mlockall" "the limit on locked memory is under 64 MiB"
+	skip "mlockall" "8 MiB cannot be locked, or there are no user namespaces"
 fi
 finish

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -240,15 +239,19 @@ static void start_threads(void)
 	printf("%d\n", count_mappings() - before);
 }
 
-/* Prints the resident size in MiB. */
+/* Prints how many MiB are locked. */
 static void lock_memory(void)
 {
-	struct rusage usage;
+	char status[4096] = "";
 
 	REQUIRE(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
 	kept = malloc(10);
-	getrusage(RUSAGE_SELF, &usage);
-	printf("%ld\n", usage.ru_maxrss / 1024);
+	REQUIRE(read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) > 0);
+
+	const long locked = strtol(strstr(status, "VmLck:") + 6, NULL, 10);
+
+	REQUIRE(kept && locked > 500);
+	printf("%ld\n", locked / 1024);
 }
 
 /* Prints how many MiB it can map. */

@@ -92,8 +92,11 @@ static void describe_frame(struct stack_frame *frame, struct catalog *catalog, s
 	struct stack_frame seen = {0};
 	void *pc = (void *)frame->pc;
 	uint8_t flags = (uint8_t)frame->flags;
+	struct module_file *const file =
+		frame->module ? catalog_find(catalog, frame->module, frame->build_id, frame->build_id_size) : NULL;
 
-	if (target && !(frame->code && *frame->code))
+	/* Without a build id, the file of that path may be another process's. */
+	if (target && !(file && frame->build_id_size) && !(frame->code && *frame->code))
 		target_describe(target, &(struct fuw_trace){.pcs = &pc, .flags = &flags, .max = 1, .count = 1}, &seen);
 	if (seen.module || seen.code) {
 		seen.index = frame->index;
@@ -101,14 +104,9 @@ static void describe_frame(struct stack_frame *frame, struct catalog *catalog, s
 		seen.repeat_times = frame->repeat_times;
 		seen.omitted = frame->omitted;
 		*frame = seen;
-		return;
-	}
-
-	struct module_file *const file =
-		frame->module ? catalog_find(catalog, frame->module, frame->build_id, frame->build_id_size) : NULL;
-
-	if (file)
+	} else if (file) {
 		module_file_describe(file, frame);
+	}
 }
 
 static bool is_exact(const struct stack *stack)

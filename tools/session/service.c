@@ -18,7 +18,7 @@ bool service_open(struct service *service)
 {
 	if (!launch_hold_signals(&service->launch) || !server_open(&service->server))
 		return false;
-	service->common_fd = memfd_create("fastunwind", MFD_CLOEXEC);
+	service->common_fd = memfd_create(SHARED_FILE_NAME, MFD_CLOEXEC);
 	service->common =
 		ftruncate(service->common_fd, LIVE_COMMON_SIZE) == 0
 			? mmap(NULL, LIVE_COMMON_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, service->common_fd, 0)

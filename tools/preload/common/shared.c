@@ -31,7 +31,7 @@ int shared_create(struct shared_memory *memory, size_t capacity)
 {
 	const uint64_t wanted = capacity + SHARED_HEADER_SIZE, size = allowed_size(wanted);
 	const int fd =
-		size ? (int)RAW_SYSCALL(SYS_memfd_create, "fastunwind", MFD_CLOEXEC | MFD_ALLOW_SEALING) : -EFBIG;
+		size ? (int)RAW_SYSCALL(SYS_memfd_create, SHARED_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING) : -EFBIG;
 	int64_t result = fd < 0 ? fd : RAW_SYSCALL(SYS_ftruncate, fd, size);
 
 	if (result == 0)

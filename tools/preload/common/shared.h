@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define SHARED_FILE_NAME "fastunwind"
+
 enum { SHARED_HEADER_SIZE = 128, SHARED_FIRST_VIEW = 64 << 10, SHARED_VIEWS = 24 };
 
 /* Starts the file. Sizes include it. */
