@@ -21,21 +21,27 @@ static bool is_relative(const char *path)
 	return *path != '/' && strchr(path, '/');
 }
 
+/* What is stored behind the current folder. */
+static const char *tail_of(const char *path)
+{
+	return strncmp(path, "./", 2) == 0 ? path + 2 : path;
+}
+
 static bool is_module(const struct stored_module *stored, const struct fuw_module *module, const char *path)
 {
-	const size_t stored_length = strlen(stored->path), length = strlen(path);
+	const size_t stored_length = strlen(stored->path), length = strlen(tail_of(path));
 	/* A relative path was stored behind the current folder of that time. */
 	const size_t skipped = is_relative(path) && stored_length > length ? stored_length - length : 0;
 
 	return !stored->is_replaced && stored->build_id_size == module->build_id_size &&
 	       memcmp(stored->build_id, module->build_id, module->build_id_size) == 0 &&
-	       strcmp(stored->path + skipped, path) == 0;
+	       strcmp(stored->path + skipped, tail_of(path)) == 0;
 }
 
 /* Gives its place, or 0. */
 static uint32_t add_module(const struct fuw_module *module, const char *path)
 {
-	const size_t path_size = strlen(path) + 1, folder_room = is_relative(path) ? PATH_MAX / 4 : 0;
+	const size_t path_size = strlen(tail_of(path)) + 1, folder_room = is_relative(path) ? PATH_MAX / 4 : 0;
 	const size_t size = sizeof(struct stored_module) + folder_room + path_size;
 	const uint32_t place = store_take(live_store, size);
 	struct stored_module *const stored = live_store_at(place, size);
@@ -47,7 +53,7 @@ static uint32_t add_module(const struct fuw_module *module, const char *path)
 
 	if (folder_size > 0)
 		stored->path[folder_size - 1] = '/';
-	memcpy(stored->path + (folder_size > 0 ? folder_size : 0), path, path_size);
+	memcpy(stored->path + (folder_size > 0 ? folder_size : 0), tail_of(path), path_size);
 	memcpy(stored->build_id, module->build_id, module->build_id_size);
 	stored->build_id_size = (uint8_t)module->build_id_size;
 	return place;
