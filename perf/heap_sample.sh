@@ -34,7 +34,7 @@ load_redis() {
 
 # shellcheck disable=SC2317
 load_and_stop() {
-	for _ in {1..200}; do redis-cli -s "$1.sock" ping && break || sleep 0.1; done
+	for _ in {1..200}; do redis-cli -s "$1.sock" ping && break; sleep 0.1; done
 	redis-benchmark -s "$1.sock" -q -P 16 -r 100000 -n $((RUN_SECONDS * 150000)) -t set,get,lpush,lpop,sadd,hset
 	redis-cli -s "$1.sock" shutdown
 }

@@ -67,7 +67,7 @@ static void serve(void)
 	pthread_t id;
 	char letter;
 
-	for (uint64_t i = 0; i < setting("THREADS", 0); i++)
+	for (uint64_t i = 0; i < setting("THREADS", 0) && i < sizeof jobs / sizeof *jobs; i++)
 		REQUIRE(pthread_create(&id, NULL, jobs[i], NULL) == 0);
 	for (ssize_t count = 1; count; REQUIRE((count = read(STDIN_FILENO, &letter, 1)) >= 0)) {
 		grow();

@@ -47,10 +47,13 @@ check "a snapshot finds the leaks of an idle program, which runs on" searched
 THREADS=3 check "and of one whose threads sleep, poll and move blocks" searched
 THREADS=2 check_with libjemalloc.so.2 "a snapshot's search" searched
 
+has_three_snapshots() {
+	latest=$(find . -regex './heap.rec.[0-9]+' | sort -V | sed -n 3p) && [ -n "$latest" ]
+}
+
 at_interval() {
-	start_server --interval 0.1 --leaks -- ./growth serve && rm -f heap.rec.* &&
-		eventually eval '(($(ls heap.rec.[0-9] heap.rec.[0-9][0-9] 2>/dev/null | wc -l) >= 3))' &&
-		load "$(printf '%s\n' heap.rec.*[0-9] | sort -V | tail -n 1)" && has lose leaked 10 1000 && stop_server
+	start_server --interval 0.1 --leaks -- ./growth serve && rm -f heap.rec.* && eventually has_three_snapshots &&
+		load "$latest" && has lose leaked 10 1000 && stop_server
 }
 check "snapshots are taken at an interval" at_interval
 

@@ -30,7 +30,7 @@ random_graphs() {
 	for seed in 1 2 3; do
 		SEED=$seed trace -- ./roots graph >model || return
 		for kind in leaked possible reachable; do
-			read -r blocks bytes && has build_graph $kind "$blocks" "$bytes" || return
+			read -r blocks bytes && has build_graph "$kind" "$blocks" "$bytes" || return
 		done <model
 	done
 }

@@ -14,7 +14,7 @@ rounds=20
 estimates() {
 	local seed
 	for ((seed = 1; seed <= $1; seed++)); do
-		ROUNDS=$rounds "$fastunwind" heap --sample 4096 --seed $seed -o heap.rec -- ./sampled >truth 2>summary &&
+		ROUNDS=$rounds "$fastunwind" heap --sample 4096 --seed "$seed" -o heap.rec -- ./sampled >truth 2>summary &&
 			"$fastunwind" report -f json heap.rec || return
 	done >all.json
 	jq -r '.frames as $frames | [.stacks[] | .site = ($frames[.frames[0]].symbols[-1].function // "?")]

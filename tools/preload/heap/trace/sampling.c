@@ -86,9 +86,12 @@ struct amount sampling_estimate(uint64_t size)
 
 	for (uint64_t rest = size + 1; rest && all_fail; rest &= rest - 1)
 		all_fail = times(all_fail, failure_chances[__builtin_ctzll(rest)]);
-	if (!all_fail)
+
+	const uint64_t chance = CERTAIN - all_fail;
+
+	if (!all_fail || !chance)
 		return (struct amount){1, (int64_t)size};
-	return (struct amount){divide(1, CERTAIN - all_fail), divide(size, CERTAIN - all_fail)};
+	return (struct amount){divide(1, chance), divide(size, chance)};
 }
 
 static void count_in_bucket(size_t bucket, int change)
