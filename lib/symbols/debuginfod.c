@@ -15,11 +15,27 @@ static const char *server_list(const struct file_server *server)
 	return urls && urls[strspn(urls, " \t\r\n")] ? urls : NULL;
 }
 
+static bool has_several(const char *urls)
+{
+	urls += strspn(urls, " ");
+	urls += strcspn(urls, " ");
+	return urls[strspn(urls, " ")] != '\0';
+}
+
+static void note_failure(struct file_server *server, const char *cause, const char *way_out)
+{
+	const char *urls = server_list(server);
+
+	if (urls && !server->has_failed)
+		snprintf(server->problem, sizeof server->problem,
+			 "no debug files are fetched from %s%.200s: %s; %s, or unset DEBUGINFOD_URLS",
+			 has_several(urls) ? "at least one of " : "", urls, cause, way_out);
+	server->has_failed = true;
+}
+
 static void give_up(struct file_server *server, const char *cause, const char *way_out)
 {
-	snprintf(server->problem, sizeof server->problem,
-		 "no debug files are fetched from %.200s: %s; %s, or unset DEBUGINFOD_URLS", server_list(server), cause,
-		 way_out);
+	note_failure(server, cause, way_out);
 	server->is_given_up = true;
 }
 
@@ -27,11 +43,13 @@ static void give_up(struct file_server *server, const char *cause, const char *w
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <limits.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 /* The library's own patience is 90 seconds, three times over, for each file. */
-enum { PATIENCE_SECONDS = 10, LEAST_PROGRESS = 100 << 10, DRAW_EVERY_MS = 200 };
+enum { PATIENCE_SECONDS = 10, LEAST_PROGRESS = 100 << 10, DRAW_EVERY_MS = 200, QUICK_FAILURE_MS = 1000 };
 
 #define LIBRARY "libdebuginfod.so.1"
 #define CLEAR_LINE "\r\033[K"
@@ -124,9 +142,50 @@ static int64_t patience_ms(void)
 	return 1000 * (int64_t)(seconds && *seconds ? (int32_t)strtol(seconds, NULL, 10) : PATIENCE_SECONDS);
 }
 
+/* Where debuginfod-client-config(7) says that the cache is. */
+static int cache_folder(char folder[PATH_MAX])
+{
+	const char *given = secure_getenv("DEBUGINFOD_CACHE_PATH"), *caches = secure_getenv("XDG_CACHE_HOME");
+	const char *home = secure_getenv("HOME") ? secure_getenv("HOME") : "/";
+
+	if (given)
+		return snprintf(folder, PATH_MAX, "%s", given);
+
+	const int length = snprintf(folder, PATH_MAX, "%s/.debuginfod_client_cache", home);
+
+	if (access(folder, F_OK) == 0)
+		return length;
+	return caches && *caches ? snprintf(folder, PATH_MAX, "%s/debuginfod_client", caches)
+				 : snprintf(folder, PATH_MAX, "%s/.cache/debuginfod_client", home);
+}
+
+/*
+ * The library of elfutils 0.188 takes a download that we ended for a file that no server has. It notes that in an empty
+ * file, and for ten minutes a more patient try would silently get nothing.
+ */
+static void forget_miss(enum served_file kind, struct bytes build_id)
+{
+	char path[PATH_MAX + 2 * FUW_BUILD_ID_MAX + sizeof "//executable"];
+	const int length = cache_folder(path);
+	struct stat status;
+
+	if (length < 0 || length >= PATH_MAX)
+		return;
+
+	char *end = stpcpy(path + length, "/");
+
+	for (size_t i = 0; i < build_id.size; i++)
+		end += sprintf(end, "%02x", build_id.data[i]);
+	stpcpy(end, kind == SERVED_MODULE ? "/executable" : "/debuginfo");
+	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+		unlink(path);
+}
+
 char *fuw_server_fetch(struct file_server *server, enum served_file kind, struct bytes build_id, const char *name)
 {
-	if (!server_list(server) || !build_id.size || build_id.size > FUW_BUILD_ID_MAX ||
+	const char *urls = server_list(server);
+
+	if (!urls || !build_id.size || build_id.size > FUW_BUILD_ID_MAX ||
 	    (!server->session && !(server->session = open_session(server))))
 		return NULL;
 
@@ -147,11 +206,16 @@ char *fuw_server_fetch(struct file_server *server, enum served_file kind, struct
 		close(result);
 		return path;
 	}
+	if (download.is_too_slow)
+		forget_miss(kind, build_id);
 	errno = -result;
-	if (download.is_too_slow || result == -ETIME)
+	if (download.is_too_slow || result == -ETIME) {
 		give_up(server, "it is too slow", "set DEBUGINFOD_TIMEOUT to more seconds");
-	else if (result != -ENOENT && result != -EFBIG && !fuw_shortage_check())
-		give_up(server, strerror_r(-result, cause, sizeof cause), "check the server and its address");
+	} else if (result != -ENOENT && result != -EFBIG && !fuw_shortage_check()) {
+		note_failure(server, strerror_r(-result, cause, sizeof cause), "check the server and its address");
+		/* The library does not say which server failed, and the others may have the next file. */
+		server->is_given_up = !has_several(urls) || now_ms() - download.advanced_ms > QUICK_FAILURE_MS;
+	}
 	return NULL;
 }
 

@@ -4,11 +4,11 @@
 
 #include "symbols/bytes.h"
 
-/* Starts as zero. After one failure it asks no more. */
+/* Starts as zero. */
 struct file_server {
 	struct server_session *session;
-	bool is_given_up;
-	char problem[512]; /* why, until somebody has warned of it and emptied this */
+	bool is_given_up, has_failed;
+	char problem[512]; /* the first failure, until somebody has warned of it and emptied this */
 };
 
 enum served_file { SERVED_DEBUG_FILE, SERVED_MODULE };

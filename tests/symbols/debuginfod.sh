@@ -121,6 +121,16 @@ fails_once() {
 }
 kill -STOP $server
 DEBUGINFOD_TIMEOUT=1 check "a slow server costs one warning" served fails_once "it is too slow"
+kill -CONT $server
+check "it is asked again by the next command" eval "DEBUGINFOD_URLS=http://127.0.0.1:$port \
+	DEBUGINFOD_CACHE_PATH=$scratch/client resolves app $site"
+
+# Nothing listens on port 1.
+one_of_two() {
+	frames 5678abcd unknown "$id" app | DEBUGINFOD_URLS+=" http://127.0.0.1:1" chain 2>warnings | tail -n 3 |
+		diff <(expected_chain) - && [ "$(wc -l <warnings)" -le 1 ]
+}
+check "a server that is down does not silence another" served one_of_two
 kill -KILL $server
 wait $server 2>/dev/null
 trap 'rm -rf "$scratch"' EXIT
