@@ -45,8 +45,9 @@ static bool visit_mappings(bool (*visit)(struct path_search *, const struct own_
 
 	while (maps && !is_found && getline(&line, &room, maps) > 0) {
 		struct own_mapping mapping = {.start = strtoull(line, &rest, 16)};
+		char *mark = strstr(line, " (deleted)\n"); /* the same build may have been put back */
 
-		line[strcspn(line, "\n")] = '\0';
+		*(mark ? mark : strchrnul(line, '\n')) = '\0';
 		mapping.end = strtoull(rest + (*rest != '\0'), NULL, 16);
 		mapping.inode = strtoull(after_fields(line, 4), NULL, 10);
 		mapping.path = after_fields(line, 5);
