@@ -54,6 +54,9 @@ static void explain_kernel_gap(struct converter_counts counts, struct recording 
 void explain_gaps(const struct sampling_plan *plan, struct converter_counts counts, bool helper_omitted_kernel,
 		  struct recording *recording)
 {
+	if (plan->events)
+		counts.lost = perf_source_lost(plan->events);
+
 	const bool lacks_kernel = plan->helper ? helper_omitted_kernel
 					       : plan->events && perf_source_access(plan->events) != PERF_ALL_MODES;
 	const uint64_t spent_ns = recording->user_ns + (lacks_kernel ? 0 : recording->kernel_ns);
@@ -62,7 +65,7 @@ void explain_gaps(const struct sampling_plan *plan, struct converter_counts coun
 
 	explain_fallback(plan, counts.lost, recording);
 	if (plan->events)
-		perf_source_explain(plan->events, recording);
+		perf_source_explain(plan->events, counts.lost, recording);
 	if (lacks_kernel)
 		explain_kernel_gap(counts, recording);
 	if (!gap)

@@ -10,8 +10,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Deep stacks are completed from memory that moves on, so samples from perf events must not wait long. */
 enum { EVENTS_TURN_MS = 10, HELPER_TURN_MS = 100, CHECK_NS = 100000000 };
+
+/* Deep stacks are completed from memory that moves on. For a while after one, samples are taken up at once. */
+enum { HASTY_TURN_MS = 1, HASTE_NS = 500000000 };
 
 struct cpu_times {
 	uint64_t user_ns, kernel_ns;
@@ -25,7 +27,8 @@ struct profile {
 	struct converter *converter; /* from the start of sampling until the recording is complete */
 	struct watch *watch;	     /* NULL unless /proc is polled */
 	int64_t next_look_ns, next_check_ns;
-	uint64_t lost_at_look;
+	int64_t haste_end_ns;
+	uint64_t lost_at_look, cut_count;
 	bool helper_omitted_kernel;
 
 	/* Of a process that we attached to. */
@@ -170,13 +173,24 @@ static int look_if_due(struct profile *profile)
 	return left_ns <= 0 ? 0 : left_ns > NS_PER_SECOND ? 1000 : (int)((left_ns + NS_PER_MS - 1) / NS_PER_MS);
 }
 
+/* Gives the milliseconds until the next turn. */
+static int serve_events(struct profile *profile)
+{
+	perf_source_serve(profile->plan.events);
+
+	const uint64_t cut_count = converter_counts(profile->converter).cut;
+
+	if (cut_count != profile->cut_count)
+		profile->haste_end_ns = monotonic_ns() + HASTE_NS;
+	profile->cut_count = cut_count;
+	return monotonic_ns() < profile->haste_end_ns ? HASTY_TURN_MS : EVENTS_TURN_MS;
+}
+
 static int serve(void *arg)
 {
 	struct profile *profile = arg;
-	const int turn_ms = profile->plan.events ? EVENTS_TURN_MS : HELPER_TURN_MS;
+	const int turn_ms = profile->plan.events ? serve_events(profile) : HELPER_TURN_MS;
 
-	if (profile->plan.events)
-		perf_source_serve(profile->plan.events);
 	if (profile->plan.helper)
 		session_visit(profile->session, drain_helper, profile);
 

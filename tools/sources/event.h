@@ -48,7 +48,8 @@ struct event {
 	uint64_t time_ns;
 	uint64_t weight;
 	uint64_t origin;  /* the source's own mark */
-	const char *name; /* the thread's, or NULL */
+	const char *name; /* the thread's, or NULL; with EVENT_MAP, the process's command line */
+	int file_fd;	  /* the source's own: 0, or a descriptor of the mapped file */
 	union {
 		struct mapping mapping;
 		struct event_stack stack;

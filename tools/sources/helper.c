@@ -112,7 +112,7 @@ static void drain(struct traced *traced, struct converter *converter, bool is_la
 		tail = head - slots;
 	}
 	for (; tail < head; tail++) {
-		struct helper_sample sample;
+		struct helper_sample sample = {0};
 		const uint64_t serial = copy_slot(traced, tail % slots, &sample);
 
 		if (serial == tail + 1)

@@ -108,7 +108,7 @@ static void send_again(int signo, const siginfo_t *info)
 static void drop_pending_sample(int signo)
 {
 	const uint64_t wanted = signal_bit(signo);
-	siginfo_t info;
+	siginfo_t info = {0};
 
 	if (RAW_SYSCALL(SYS_rt_sigtimedwait, &wanted, &info, &(struct timespec){0}, sizeof wanted) == signo &&
 	    !is_sample_signal(&info))

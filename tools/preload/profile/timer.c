@@ -22,14 +22,16 @@ int sample_timer_start(struct sample_timer *timer, const struct timer_settings *
 {
 	/* The first period is cut to a random length, so that threads that live for less than one get their share. */
 	const uint64_t random = (uint64_t)monotonic_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 24;
-	const int64_t head_start = (int64_t)random % settings->period_ns, user_ns = clock_ns(THREAD_USER_CLOCK);
+	const int64_t head_start = (int64_t)random % settings->period_ns;
 	const struct itimerspec times = {timespec_of(SHORTEST_TICK_NS), timespec_of(1)};
 	struct sigevent event = {
 		.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signo, .sigev_value.sival_ptr = &timer_mark};
 
 	*timer = (struct sample_timer){.thread = (pid_t)RAW_SYSCALL(SYS_gettid, 0),
-				       .user_ns = user_ns - head_start,
-				       .kernel_ns = clock_ns(THREAD_CLOCK) - user_ns - head_start};
+				       .user_ticks_ns = clock_ns(THREAD_USER_CLOCK),
+				       .all_ticks_ns = clock_ns(THREAD_CLOCK),
+				       .user_ns = head_start,
+				       .kernel_ns = head_start};
 	event._sigev_un._tid = timer->thread;
 
 	const int64_t result = RAW_SYSCALL(
@@ -54,22 +56,36 @@ bool is_sample_signal(const siginfo_t *info)
 	return info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_mark;
 }
 
-static uint32_t take_periods(int64_t *counted_ns, int64_t now_ns, int64_t period_ns)
+static uint32_t take_periods(int64_t *owed_ns, int64_t more_ns, int64_t period_ns)
 {
-	const int64_t periods = now_ns > *counted_ns ? (now_ns - *counted_ns) / period_ns : 0;
+	const int64_t owed = *owed_ns + (more_ns > 0 ? more_ns : 0);
 
-	*counted_ns += periods * period_ns;
-	return (uint32_t)periods;
+	*owed_ns = owed % period_ns;
+	return (uint32_t)(owed / period_ns);
 }
 
+/*
+ * Ticks tell the mode, and the exact clock tells the amount. The first signal stands for a whole tick, which on
+ * average makes up for the time after the last.
+ */
 bool sample_timer_count(struct sample_timer *timer, const struct timer_settings *settings, struct helper_sample *sample)
 {
-	const int64_t user_ns = clock_ns(THREAD_USER_CLOCK);
+	enum { SHARES = 1024 };
+	const int64_t user_ticks = clock_ns(THREAD_USER_CLOCK), all_ticks = clock_ns(THREAD_CLOCK);
+	const int64_t exact = clock_ns(CLOCK_THREAD_CPUTIME_ID), ticked = all_ticks - timer->all_ticks_ns;
 
+	if (ticked <= 0)
+		return false;
+
+	const int64_t spent = timer->exact_ns ? exact - timer->exact_ns : ticked;
+	const int64_t in_user = spent * ((user_ticks - timer->user_ticks_ns) * SHARES / ticked) / SHARES;
+
+	timer->user_ticks_ns = user_ticks;
+	timer->all_ticks_ns = all_ticks;
+	timer->exact_ns = exact;
 	if (settings->modes & MODE_USER)
-		sample->user_periods = take_periods(&timer->user_ns, user_ns, settings->period_ns);
+		sample->user_periods = take_periods(&timer->user_ns, in_user, settings->period_ns);
 	if (settings->modes & MODE_KERNEL)
-		sample->kernel_periods =
-			take_periods(&timer->kernel_ns, clock_ns(THREAD_CLOCK) - user_ns, settings->period_ns);
+		sample->kernel_periods = take_periods(&timer->kernel_ns, spent - in_user, settings->period_ns);
 	return sample->user_periods || sample->kernel_periods;
 }

@@ -10,9 +10,7 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 
-/* glibc declares the first only from 2.35 on, and the second only for fortified programs. */
-int epoll_pwait2(int epoll, struct epoll_event *events, int count, const struct timespec *timeout,
-		 const sigset_t *mask);
+/* glibc declares it only for fortified programs. */
 int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask, size_t size);
 
 static __typeof__(ppoll) *next_ppoll;

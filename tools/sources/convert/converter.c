@@ -50,7 +50,10 @@ struct kernel_names *converter_kernel(struct converter *converter)
 
 struct converter_counts converter_counts(const struct converter *converter)
 {
-	return converter->counts;
+	struct converter_counts counts = converter->counts;
+
+	counts.cut = converter->stacks.cut_count;
+	return counts;
 }
 
 size_t converter_processes(struct converter *converter, const pid_t **pids)

@@ -39,6 +39,7 @@ size_t converter_processes(struct converter *converter, const pid_t **pids);
 
 struct converter_counts {
 	uint64_t lost;	       /* events */
+	uint64_t cut;	       /* stacks that were deeper than their copies */
 	uint64_t user, kernel; /* periods on a CPU that have a sample */
 };
 

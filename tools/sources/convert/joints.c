@@ -109,29 +109,27 @@ static uint64_t key_at(const struct fuw_trace *trace, size_t last, uint32_t thre
 {
 	uint64_t key = mix(0, thread);
 
-	for (size_t i = last + 1 - JOINT_FRAMES; i <= last; i++)
+	for (size_t i = last < JOINT_FRAMES ? 1 : last + 1 - JOINT_FRAMES; i <= last; i++)
 		key = mix(mix(key, (uintptr_t)trace->pcs[i]), trace->sps[i]);
 	return key | UINT64_C(1) << 63;
 }
 
-uint64_t joint_key(const struct fuw_trace *cut, uint32_t thread)
+void joint_keys(const struct fuw_trace *trace, uint32_t thread, uint64_t *keys)
 {
-	return cut->count > JOINT_FRAMES ? key_at(cut, cut->count - 1, thread) : 0;
+	/* The first frame's pc is no return address, so it is in no joint. Those near it are shorter. */
+	for (size_t i = 0; i < trace->count; i++)
+		keys[i] = i ? key_at(trace, i, thread) : 0;
 }
 
-void joints_remember(struct joints *joints, const struct recording *recording, const struct fuw_trace *whole,
-		     uint32_t stack, uint32_t thread)
+void joints_remember(struct joints *joints, const struct recording *recording, const uint64_t *keys, size_t count,
+		     uint32_t stack, size_t depth)
 {
-	for (size_t i = 0; i < whole->count && stack; i++, stack = recording->stacks.at[stack].caller) {
-		if (i < JOINT_FRAMES)
-			continue;
+	for (size_t i = 0; i < count && stack; i++, stack = recording->stacks.at[stack].caller) {
+		struct known_joint *known = &joints->known[keys[i] % KNOWN_JOINTS];
 
-		const uint64_t key = key_at(whole, i, thread);
-		struct known_joint *known = &joints->known[key % KNOWN_JOINTS];
-
-		if (known->key != key)
-			*known = (struct known_joint){key, stack, (uint32_t)(whole->count - i)};
-		else if (known->stack != stack)
+		if (keys[i] && known->key != keys[i])
+			*known = (struct known_joint){keys[i], stack, (uint32_t)(depth - i)};
+		else if (keys[i] && known->stack != stack)
 			known->stack = 0;
 	}
 }

@@ -30,15 +30,18 @@ void joints_destroy(struct joints *joints);
 const struct fuw_trace *join_from_memory(struct joints *joints, struct target *target, const struct fuw_snapshot *copy,
 					 const struct fuw_trace *cut);
 
-/* Stands for a cut walk's joint in that thread. 0: it has too few frames. */
-uint64_t joint_key(const struct fuw_trace *cut, uint32_t thread);
-
-/* Keeps the joints of a complete walk, which the recording has as that stack. Old joints make room for new ones. */
-void joints_remember(struct joints *joints, const struct recording *recording, const struct fuw_trace *whole,
-		     uint32_t stack, uint32_t thread);
+/* Gives each frame of the walk a key that stands for the joint which ends there, in that thread, or 0 for none. */
+void joint_keys(const struct fuw_trace *trace, uint32_t thread, uint64_t *keys);
 
 /*
- * The recording's stack from the first frame to the cut walk's last, and its depth. 0 if no sample had that joint, or
+ * Keeps the joints of the innermost frames of a complete stack of the recording, which is `depth` frames deep. Old
+ * joints make room for new ones.
+ */
+void joints_remember(struct joints *joints, const struct recording *recording, const uint64_t *keys, size_t count,
+		     uint32_t stack, size_t depth);
+
+/*
+ * The recording's stack from the first frame to the joint's last, and its depth. 0 if no sample had that joint, or
  * if samples with different callers had it.
  */
 uint32_t joints_recall(const struct joints *joints, uint64_t key, size_t *depth);

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Held samples are tried this often, since the joints that are known do not last. */
+enum { JOINING_INTERVAL = 16 };
+
 void stack_maker_init(struct stack_maker *maker, struct recording *recording, size_t depth, bool reads_memory)
 {
 	maker->recording = recording;
@@ -15,8 +18,10 @@ void stack_maker_init(struct stack_maker *maker, struct recording *recording, si
 
 void stack_maker_free(struct stack_maker *maker)
 {
-	for (size_t i = 0; i < HELD_SAMPLES; i++)
+	for (size_t i = 0; i < HELD_SAMPLES; i++) {
 		free(maker->held[i].frames);
+		free(maker->held[i].keys);
+	}
 	joints_destroy(maker->joints);
 	kernel_names_free(&maker->kernel);
 }
@@ -111,7 +116,7 @@ static const struct fuw_trace *longest_trace(struct stack_maker *maker, struct t
 	const struct fuw_trace *whole = NULL;
 
 	if (is_cut(maker, stack)) {
-		maker->has_seen_cut = true;
+		maker->cut_count++;
 		if (maker->reads_memory)
 			whole = join_from_memory(maker->joints, target, &stack->copy, &maker->walk.trace);
 	}
@@ -130,8 +135,11 @@ static size_t describe_trace(struct stack_maker *maker, struct target *target, c
 		return trace->count;
 	if (trace != &maker->walk.trace)
 		sample->flags |= ENTRY_JOINED;
-	if (maker->has_seen_cut)
-		joints_remember(maker->joints, maker->recording, trace, sample->stack, sample->thread);
+	if (maker->cut_count) {
+		joint_keys(trace, sample->thread, maker->keys);
+		joints_remember(maker->joints, maker->recording, maker->keys, trace->count, sample->stack,
+				trace->count);
+	}
 	return trace->count;
 }
 
@@ -140,35 +148,52 @@ static struct held_sample hold(struct stack_maker *maker, struct target *target,
 {
 	const struct fuw_trace *cut = &maker->walk.trace;
 	const size_t room = RECORDING_MAX_DEPTH - cut->count, in_kernel = kernel_frame_count(maker, stack);
-	struct held_sample held = {sample, joint_key(cut, sample.thread),
-				   allocate(in_kernel + cut->count, sizeof(uint32_t)), 0};
+	struct held_sample held = {.sample = sample,
+				   .frames = allocate(in_kernel + cut->count, sizeof *held.frames),
+				   .keys = allocate(cut->count, sizeof *held.keys),
+				   .user_count = cut->count};
 
 	for (size_t i = in_kernel > room ? in_kernel - room : 0; i < in_kernel; i++)
-		held.frames[held.count++] = kernel_frame_at(maker, stack, i);
+		held.frames[held.kernel_count++] = kernel_frame_at(maker, stack, i);
 	for (size_t i = 0; i < cut->count; i++)
-		held.frames[held.count++] = target_frame(target, address_inside(cut->pcs[i], cut->flags[i]));
+		held.frames[held.kernel_count + i] = target_frame(target, address_inside(cut->pcs[i], cut->flags[i]));
+	joint_keys(cut, sample.thread, held.keys);
 	return held;
 }
 
-/* Makes the stack, from the thread's other samples if they allow it, and frees the frames. */
+/* Gives the stack up to the held sample's joint, or 0. `depth` becomes that of the program's whole stack. */
+static uint32_t outer_part(const struct stack_maker *maker, const struct held_sample *held, size_t *depth)
+{
+	const uint32_t outer = joints_recall(maker->joints, held->keys[held->user_count - 1], depth);
+
+	*depth += held->user_count - 1;
+	return *depth <= maker->walk.trace.max && *depth + held->kernel_count <= RECORDING_MAX_DEPTH ? outer : 0;
+}
+
+static uint32_t extend(struct recording *recording, uint32_t stack, const uint32_t *frames, size_t count)
+{
+	while (count--)
+		stack = recording_stack(recording, stack, frames[count]);
+	return stack;
+}
+
+/* Makes the stack, from the thread's other samples if they allow it, and frees the place. */
 static struct sample_event release(struct stack_maker *maker, struct held_sample *held)
 {
 	struct sample_event sample = held->sample;
-	size_t depth, count = held->count;
+	size_t depth;
+	const uint32_t outer = outer_part(maker, held, &depth);
 
-	sample.stack = joints_recall(maker->joints, held->key, &depth);
-	if (sample.stack && depth + count - 1 <= maker->walk.trace.max) {
-		sample.stop = FUW_STOP_COMPLETE;
+	sample.stack = extend(maker->recording, outer, held->frames + held->kernel_count, held->user_count - !!outer);
+	sample.stop = outer ? FUW_STOP_COMPLETE : FUW_STOP_UNREADABLE;
+	if (outer) {
 		sample.flags |= ENTRY_JOINED;
-		count--;
-	} else {
-		sample.stack = 0;
-		sample.stop = FUW_STOP_UNREADABLE;
+		joints_remember(maker->joints, maker->recording, held->keys, held->user_count, sample.stack, depth);
 	}
-	while (count--)
-		sample.stack = recording_stack(maker->recording, sample.stack, held->frames[count]);
+	sample.stack = extend(maker->recording, sample.stack, held->frames, held->kernel_count);
 	free(held->frames);
-	held->frames = NULL;
+	free(held->keys);
+	*held = (struct held_sample){0};
 	return sample;
 }
 
@@ -214,9 +239,29 @@ static void record_held(struct stack_maker *maker, struct held_sample *held)
 	recording_add_sample(maker->recording, &sample);
 }
 
+/* A sample that is joined may hold the joint of a deeper one. */
+static void record_joinable(struct stack_maker *maker)
+{
+	for (bool has_joined = true; has_joined;) {
+		has_joined = false;
+		for (struct held_sample *held = maker->held; held < maker->held + HELD_SAMPLES; held++) {
+			size_t depth;
+
+			if (held->frames && outer_part(maker, held, &depth)) {
+				record_held(maker, held);
+				has_joined = true;
+			}
+		}
+	}
+}
+
 void stack_maker_record(struct stack_maker *maker, struct target *target, const struct event_stack *stack,
 			struct sample_event sample)
 {
+	if (maker->held_count && ++maker->since_joining == JOINING_INTERVAL) {
+		maker->since_joining = 0;
+		record_joinable(maker);
+	}
 	if (describe_at_once(maker, target, stack, &sample)) {
 		recording_add_sample(maker->recording, &sample);
 		return;
@@ -230,6 +275,7 @@ void stack_maker_record(struct stack_maker *maker, struct target *target, const 
 
 void stack_maker_flush(struct stack_maker *maker)
 {
+	record_joinable(maker);
 	for (size_t i = 0; i < HELD_SAMPLES; i++)
 		record_held(maker, &maker->held[i]);
 }

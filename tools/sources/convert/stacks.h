@@ -11,20 +11,22 @@ enum { HELD_SAMPLES = 256 };
 
 struct held_sample {
 	struct sample_event sample;
-	uint64_t key;
-	uint32_t *frames; /* innermost first; NULL in a free place */
-	size_t count;
+	uint32_t *frames; /* innermost first, from the kernel's on; NULL in a free place */
+	uint64_t *keys;	  /* of the program's frames */
+	size_t kernel_count, user_count;
 };
 
 struct stack_maker {
 	struct recording *recording;
 	struct kernel_names kernel;
 	bool reads_memory;
-	bool has_seen_cut; /* until then no joints are kept */
+	uint64_t cut_count; /* until the first, no joints are kept */
 	struct joints *joints;
 	struct deep_trace walk;
+	uint64_t keys[RECORDING_MAX_DEPTH];
 	struct held_sample held[HELD_SAMPLES];
 	size_t held_count;
+	unsigned since_joining; /* samples since the held ones were last tried */
 };
 
 void stack_maker_init(struct stack_maker *maker, struct recording *recording, size_t depth, bool reads_memory);

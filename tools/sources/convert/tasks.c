@@ -61,7 +61,7 @@ static void set_command(struct tasks *tasks, const struct sampled_process *proce
 	tasks->config->recording->processes.at[process->record].command = string;
 }
 
-/* The kernel tells of exec before the arguments are in place. A process with another name has called it again. */
+/* For a program whose source has not told its command line. A process with another name has called exec again. */
 static void read_command(struct tasks *tasks, struct sampled_process *process)
 {
 	char command[PATH_MAX], name[TASK_NAME_SIZE];
@@ -218,10 +218,8 @@ void tasks_exec(struct tasks *tasks, const struct event *event)
 
 	begin_program(tasks, process, event->name, event->time_ns);
 	begin_thread(tasks, process, event->tid, event->name);
-	if (!tasks->config->is_live)
-		return;
-	snprintf(process->unread_name, sizeof process->unread_name, "%s", event->name);
-	read_command(tasks, process);
+	if (tasks->config->is_live)
+		snprintf(process->unread_name, sizeof process->unread_name, "%s", event->name);
 }
 
 void tasks_adopt(struct tasks *tasks, pid_t pid, uint32_t record)
@@ -241,7 +239,10 @@ void tasks_map(struct tasks *tasks, const struct event *event)
 
 	if (!tasks_target(tasks, process))
 		return;
-	read_command(tasks, process);
+	if (event->name) {
+		set_command(tasks, process, event->name);
+		*process->unread_name = '\0';
+	}
 	if (tasks->config->has_monotonic_times)
 		target_set_time(process->target, event->time_ns);
 	target_map(process->target, mapping);
@@ -266,8 +267,10 @@ uint32_t tasks_thread_record(struct tasks *tasks, struct sampled_thread *thread)
 {
 	struct recording *recording = tasks->config->recording;
 
-	if (!thread->record)
+	if (!thread->record) {
+		read_command(tasks, thread->process);
 		thread->record = recording_thread(recording, thread->program, (uint32_t)thread->tid, thread->name);
+	}
 	return thread->record;
 }
 

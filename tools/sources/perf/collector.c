@@ -20,6 +20,7 @@ static void take_record(void *arg, const uint8_t *record)
 		__atomic_store_n(&collector->is_throttled, true, __ATOMIC_RELAXED);
 	if (!decode_record(&collector->decoder, record, &event) || event.kind == EVENT_NONE)
 		return;
+	catch_notice(&collector->catcher, &event);
 	if (collector->collected.bytes > MOST_QUEUED_BYTES && (event_has_stack(&event) || event.kind == EVENT_RUN))
 		collector->dropped++;
 	else
@@ -89,6 +90,7 @@ void collector_stop(struct collector *collector)
 	close(collector->stop_fd);
 	event_queue_free(&collector->collected);
 	event_queue_free(&collector->ready);
+	catcher_free(&collector->catcher);
 }
 
 void collector_add_id(struct collector *collector, uint64_t id, uint32_t layout)

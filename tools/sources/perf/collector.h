@@ -5,6 +5,7 @@
 #ifndef FUW_SOURCES_PERF_COLLECTOR_H
 #define FUW_SOURCES_PERF_COLLECTOR_H
 
+#include "sources/perf/catch.h"
 #include "sources/perf/decode.h"
 #include "sources/perf/rings.h"
 #include "sources/queue.h"
@@ -17,7 +18,8 @@ struct collector {
 	struct rings notices; /* of mappings, exec and exit, which cannot wait */
 	int notice_fd;	      /* readable when a notice has been collected */
 
-	pthread_mutex_t guard; /* of the rings' tails, and of the next four */
+	pthread_mutex_t guard; /* of the rings' tails, and of the next five */
+	struct catcher catcher;
 	struct perf_decoder decoder;
 	struct event_queue collected;
 	uint64_t dropped; /* samples that the queue had no room for */

@@ -7,13 +7,7 @@
 #include <sys/mman.h>
 
 /* Older kernel headers lack these. */
-enum {
-	FORMAT_LOST = 1 << 4,
-	BRANCH_HW_INDEX = 1 << 17,
-	BRANCH_COUNTERS = 1 << 19,
-	MISC_MMAP_BUILD_ID = 1 << 14,
-	MMAP_BUILD_ID_SIZE = 20
-};
+enum { BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19, MISC_MMAP_BUILD_ID = 1 << 14, MMAP_BUILD_ID_SIZE = 20 };
 
 enum { WORD = sizeof(uint64_t), NO_REGISTER = -1, PC_REGISTER = -2, VECTOR_GRANULES = -3 };
 

@@ -7,6 +7,9 @@
 
 #include <linux/perf_event.h>
 
+/* PERF_FORMAT_LOST, which came with Linux 6.0. */
+enum { FORMAT_LOST = 1 << 4 };
+
 /* What decides the layout and the meaning of one perf event's records. */
 struct record_layout {
 	uint64_t sample_type, read_format, branch_sample_type, user_registers;

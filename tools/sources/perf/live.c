@@ -16,7 +16,7 @@
  * A sample takes room for its whole copy, though the kernel fills only what the stack has. A waiting thread's copy can
  * be short, because the rest of its stack stands still.
  */
-enum { LONGEST_COPY = 60 << 10, SHORTEST_COPY = 8 << 10, RING_LASTS_NS = 32000000 };
+enum { LONGEST_COPY = 62 << 10, SHORTEST_COPY = 8 << 10, RING_LASTS_NS = 32000000 };
 enum { ALL_RINGS_SIZE = 64 << 20, LARGEST_RING = 8 << 20, LEAST_WANTED_RING = 1 << 20, SMALLEST_RING = 64 << 10 };
 enum { NOTICE_RING = 128 << 10 };
 
@@ -58,11 +58,12 @@ struct perf_source {
 	bool gave_up_waits;
 };
 
-static int probe(bool with_kernel)
+static int probe(bool with_kernel, uint64_t read_format)
 {
 	struct perf_event_attr attributes = software_event(PERF_COUNT_SW_CPU_CLOCK);
 
 	attributes.exclude_kernel = !with_kernel;
+	attributes.read_format = read_format;
 
 	const int fd = open_perf_event(&attributes, 0, -1);
 
@@ -112,6 +113,7 @@ static void define_events(struct perf_source *source)
 	const uint64_t most =
 		source->collector.samples.size / 8 < LONGEST_COPY ? source->collector.samples.size / 8 : LONGEST_COPY;
 	const uint64_t copy_size = fitting > most ? most : fitting < SHORTEST_COPY ? SHORTEST_COPY : fitting;
+	const uint64_t read_format = probe(false, FORMAT_LOST) ? 0 : FORMAT_LOST;
 	struct perf_event_attr *all = source->attributes;
 
 	source->uses[ROLE_CLOCK] = true;
@@ -129,6 +131,7 @@ static void define_events(struct perf_source *source)
 	notices->mmap = notices->mmap2 = notices->comm = notices->comm_exec = notices->task = 1;
 	for (enum event_role role = 0; role < ROLES; role++) {
 		all[role].inherit = 1;
+		all[role].read_format = read_format;
 		all[role].disabled = all[role].enable_on_exec = request->is_launch;
 		decoder_add_layout(&source->collector.decoder, &all[role], role == ROLE_SWITCHES);
 	}
@@ -164,10 +167,10 @@ static char *explain_failure(int error, bool is_refusal)
 struct perf_source *perf_source_open(const struct perf_request *request, char **why)
 {
 	struct perf_source *source = allocate(1, sizeof *source);
-	int error = probe(true);
+	int error = probe(true, 0);
 
 	source->request = *request;
-	source->access = !error ? PERF_ALL_MODES : (error = probe(false)) ? PERF_REFUSED : PERF_USER_MODE;
+	source->access = !error ? PERF_ALL_MODES : (error = probe(false, 0)) ? PERF_REFUSED : PERF_USER_MODE;
 	if (!error)
 		error = open_rings(source);
 	if (!error) {
@@ -346,6 +349,7 @@ static void take_event(void *arg, const struct event *event)
 {
 	struct perf_source *source = arg;
 
+	catch_hand_over(&source->collector.catcher, event, converter_config(source->converter)->catalog);
 	if (source->may_repeat && event->kind != EVENT_LOST && is_repeat(source, event))
 		return;
 	source->switches += event->kind == EVENT_WAIT ? 1 : event->kind == EVENT_LOST ? event->weight / 3 : 0;
@@ -369,10 +373,20 @@ void perf_source_serve(struct perf_source *source)
 	collector_flush(&source->collector, take_event, source);
 }
 
-void perf_source_explain(const struct perf_source *source, struct recording *recording)
+/* A ring tells of a loss only with its next record, which may never come. */
+uint64_t perf_source_lost(const struct perf_source *source)
 {
-	const uint64_t lost = converter_counts(source->converter).lost;
+	const uint64_t told = converter_counts(source->converter).lost;
+	uint64_t counted = 0, count_and_lost[2];
 
+	for (size_t i = 0; i < source->events.count; i++)
+		if (read(source->events.at[i].fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
+			counted += count_and_lost[1];
+	return counted > told ? counted : told;
+}
+
+void perf_source_explain(const struct perf_source *source, uint64_t lost, struct recording *recording)
+{
 	if (lost && !source->request.wants_waits)
 		recording->missing_ns[MISSING_LOST] += lost * recording->period_ns;
 	if (lost)

@@ -32,7 +32,8 @@ void perf_source_serve(struct perf_source *source);
 /* Whether it tells of every wait that begins. It gives that up for a program that switches very often. */
 bool perf_source_tells_waits(const struct perf_source *source);
 
-/* Adds notes on what was lost. It may run in a fork. */
-void perf_source_explain(const struct perf_source *source, struct recording *recording);
+/* How many events were lost, and notes on that and on other trouble. Both may run in a fork. */
+uint64_t perf_source_lost(const struct perf_source *source);
+void perf_source_explain(const struct perf_source *source, uint64_t lost, struct recording *recording);
 
 #endif

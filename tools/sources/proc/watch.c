@@ -36,6 +36,7 @@ struct watch {
 	RECORDED(struct watch_entry *) entries;
 	RECORDED(struct watch_entry *) open;
 	uint64_t looks;
+	int64_t look_ns; /* the time of the present look's events */
 	int64_t next_search_ns;
 	RECORDED(struct due_stop) stops;
 	struct tracer tracer;
@@ -81,7 +82,7 @@ void watch_destroy(struct watch *watch)
 
 static void tell(const struct watch *watch, struct event *event)
 {
-	event->time_ns = (uint64_t)monotonic_ns();
+	event->time_ns = (uint64_t)watch->look_ns;
 	converter_take(watch->config.converter, event);
 }
 
@@ -305,7 +306,8 @@ void watch_forget_waits(struct watch *watch)
 
 int64_t watch_look(struct watch *watch)
 {
-	if (watch->config.stops_threads && monotonic_ns() >= watch->next_search_ns)
+	watch->look_ns = monotonic_ns();
+	if (watch->config.stops_threads && watch->look_ns >= watch->next_search_ns)
 		search_descendants(watch);
 
 	int64_t start_ns = cpu_time_ns();
