@@ -2,6 +2,7 @@
 # What `profile` shares with `heap`: the command's streams and status, modules, tables, and recordings on request.
 # shellcheck source=tests/profile/common.sh
 . "${top_srcdir:?}/tests/profile/common.sh"
+be stranger
 program split
 mkdir plugins
 program plugin plugins/first.so -shared -fPIC -DNAME=in_first
@@ -57,7 +58,7 @@ damaged_table_is_replaced() {
 check "a damaged table in the cache is made again" damaged_table_is_replaced
 
 works_without_cache() {
-	XDG_CACHE_HOME=/dev/null/cache record -- ./split 5 && says 'no tables were compiled' && samples_within 20 80 ';main;'
+	XDG_CACHE_HOME=/dev/null/cache record -- ./split 5 && says 'tables cannot be kept' && samples_within 20 80 ';main;'
 }
 check "without a cache folder it says so, and goes on" works_without_cache
 
@@ -66,11 +67,11 @@ deleted_program_is_named() {
 }
 check "a program that is deleted after its run keeps its names" deleted_program_is_named
 
-overwritten_program_is_noted() {
-	program split changed "$@" && record -- sh -c './changed 5; cat host >changed' && says 'changed have no names'
+overwritten_program_is_named() {
+	program split changed "$@" && record -- sh -c './changed 5; cat host >changed' && samples_within 10 70 ';main;seventy'
 }
-check "one that is overwritten gets a note, not wrong names" overwritten_program_is_noted
-check "also without a build id" overwritten_program_is_noted -Wl,--build-id=none
+check "so does one that is overwritten" overwritten_program_is_named
+check "also without a build id" overwritten_program_is_named -Wl,--build-id=none
 
 interrupt_leaves_recording() {
 	rm out.rec
@@ -87,10 +88,10 @@ many_processes_are_kept() {
 }
 check "a hundred processes fit in few descriptors" many_processes_are_kept
 
-limited_process_is_noted() {
-	record -- sh -c 'ulimit -f 1000; ./split 1' && says 'was not traced: File too large'
+limited_process_is_sampled() {
+	record -- sh -c 'ulimit -f 1000; ulimit -v 30000; ./split 5' && samples_within 20 80 ';main;'
 }
-check "a process whose limits keep us out runs, and gets a note" limited_process_is_noted
+check "a process with tight limits on files and memory is sampled" limited_process_is_sampled
 
 server_can_be_asked() {
 	mkfifo ready stop && exec 8<>ready 9<>stop
@@ -105,6 +106,14 @@ server_can_be_asked() {
 }
 check "a running command can be asked for its recording so far" server_can_be_asked
 
+be user
+rm ready stop
+check "also under perf events" server_can_be_asked
+check "under perf events too, frames keep their names after dlclose" plugins_are_named
+check "and after their program is deleted" deleted_program_is_named
+check "and a crash leaves a recording" survives SEGV
+be stranger
+
 # refuses STATUS WORDS ARGUMENT...
 refuses() {
 	rm -f out.rec
@@ -112,7 +121,8 @@ refuses() {
 	test $? = "$1" && says "$2" && test ! -e out.rec && test ! -e ran
 }
 program split static -static 2>/dev/null
-check "a static program is refused" refuses 1 'static' -- ./static
+check "the preloaded sampler refuses a static program" refuses 1 'static' --sampler preload -- ./static
+check "perf events that were asked for are not replaced" refuses 1 'perf_event_paranoid' --sampler events touch ran
 check "a missing command is refused" refuses 127 'absent' -- ./absent
 check "an output that cannot be written is refused before the run" refuses 1 'cannot write no/out.rec' -o no/out.rec touch ran
 check "a rate out of range is refused" refuses 2 'from 1 to 10000' --rate 0 touch ran

@@ -2,7 +2,6 @@
 # Sampling by the wall clock. Load only makes waits longer, so counts have a floor and no ceiling.
 # shellcheck source=tests/profile/common.sh
 . "${top_srcdir:?}/tests/profile/common.sh"
-any=99999999
 
 sleeps_in_full() {
 	local start=${EPOCHREALTIME/[.,]/}
@@ -13,14 +12,32 @@ check "and has next to no samples" samples_within 0 20 .
 check "sleep 2 takes two seconds by the wall clock" sleeps_in_full --wall
 check "and spends them in its sleep" samples_within 1500 "$any" 'nanosleep'
 
-program waits
-check "no wait fails or ends early" record --wall --rate 10000 -- ./waits
-
-program split
+for name in waits split crowd pingpong; do program "$name"; done
 running_is_sampled() {
-	record --wall -- sh -c './split 20; true' && samples_within 100 180 ';main;seventy' && samples_within 150 "$any" 'wait'
+	record --wall -- sh -c './split 20; true' && samples_within 100 "$any" ';main;seventy' && samples_within 150 "$any" 'wait'
 }
-check "a child runs while its parent waits" running_is_sampled
+crowd_is_accounted_for() {
+	record --wall -- ./crowd 1000 500 && samples_within 300000 "$any" 'start_thread;doze;.*nanosleep'
+}
+for person in ourselves user stranger; do
+	be $person
+	check "$who: no wait fails or ends early" record --wall --rate 10000 -- ./waits
+	check "$who: a child runs while its parent waits" running_is_sampled
+	check "$who: the time of 1,000 threads is accounted for" crowd_is_accounted_for
+done
+
+be ourselves
+switches_give_all_registers() {
+	program sleeper && record --wall -- ./sleeper && samples_within 290 "$any" 'start_thread;with_variable_frame;' &&
+		in_json 'any(.stacks[]; .waiting)'
+}
+check_with kernel "context switches give whole stacks through a frame of unknown size" switches_give_all_registers
+
+fast_switching_is_accounted_for() {
+	record --wall -- ./pingpong && in_json '.totals.samples | . > 1900' && in_json '.totals.samples * .period_ns < 2.2 * .elapsed_ns'
+}
+check "processes that switch very often have all their time" fast_switching_is_accounted_for
+be user
 
 waits_are_whole() {
 	program sleeper sleeper "$@" && record --wall -- ./sleeper &&

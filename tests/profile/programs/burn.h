@@ -23,7 +23,7 @@ static inline __attribute__((always_inline)) void burn_us(int64_t amount)
 {
 	for (const int64_t end = microseconds(CLOCK_THREAD_CPUTIME_ID) + amount;
 	     microseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
-		for (int i = 0; i < 50000; i++)
+		for (int i = 0; i < 200000; i++)
 			__asm__ volatile("");
 }
 
