@@ -1,10 +1,11 @@
 #!/bin/bash
-# The floors of `fastunwind profile`: the rate, whole stacks, overhead, a known split of time, and undisturbed sleep.
+# The floors of `fastunwind profile`: the rate, whole stacks, overhead, a known split of time, undisturbed sleep, and
+# many waiting threads. Each sampler is measured, since the choice of the default rests on these figures.
 # shellcheck source=perf/bench.sh
 . "$(dirname "$0")/bench.sh"
 # shellcheck source=perf/workloads/programs.sh
 . "$top_srcdir/perf/workloads/programs.sh"
-need jq python3 sqlite3 g++ factor
+need perf jq python3 sqlite3 g++ factor
 
 # record ARGUMENT...: leaves the recording's JSON in out.json.
 record() {
@@ -20,22 +21,35 @@ figure() {
 
 build stopwatch.so -shared -fPIC "$top_srcdir/perf/profile/stopwatch.c"
 build alternate "$top_srcdir/perf/profile/alternate.c"
+build stolen "$top_srcdir/perf/profile/stolen.c"
 build split "$top_srcdir/tests/profile/programs/split.c"
+build crowd "$top_srcdir/tests/profile/programs/crowd.c"
 
 for workload in ${WORKLOADS:-python sqlite cc1plus factor}; do
-	LD_PRELOAD=$PWD/stopwatch.so REPORT=$PWD/$workload.cost run_workload "$workload" record --
 	least=99.9
 	[ "$workload" != factor ] || least=99.5
-	hold "$workload: samples that reach the first frame, %" "$(figure '100 * .stops.complete / .totals.samples')" '>=' $least
-	hold "$workload: sampled time off user-mode time, %" \
-		"$(figure '100 * .totals.samples * .period_ns / .user_ns - 100 | fabs')" '<=' 10
-	hold "$workload: time in our handler, points" "$(field points "$workload.cost")" '<=' 1
-	note "$workload: time in our handler, microseconds a sample" "$(field microseconds "$workload.cost")"
+	for sampler in events preload; do
+		LD_PRELOAD=$PWD/stopwatch.so REPORT=$PWD/$workload.cost run_workload "$workload" record --sampler $sampler --
+		hold "$workload, $sampler: samples that reach the first frame, %" \
+			"$(figure '100 * .stops.complete / .totals.samples')" '>=' $least
+		hold "$workload, $sampler: sampled time off CPU time, %" \
+			"$(figure '100 * (.totals.samples * .period_ns + .missing_ns.kernel) / (.user_ns + .kernel_ns) - 100 | fabs')" '<=' 10
+	done
+	hold "$workload, preload: time in our handler, points" "$(field points "$workload.cost")" '<=' 1
+	note "$workload, preload: time in our handler, microseconds" "$(field microseconds "$workload.cost")"
 done
 
-record -- ./alternate >turns
-hold "40 frames deep: overhead above an empty handler, points" "$(field above_empty turns)" '<=' 1
-note "40 frames deep: the empty handler above none, points" "$(field empty turns)"
+record --sampler preload -- ./alternate >turns
+hold "40 frames deep, preload: above an empty handler, points" "$(field above_empty turns)" '<=' 1
+
+# The counterpart of an empty handler is a perf event that takes no stack.
+alone=$(./stolen)
+empty=$(perf record -q -N -B --no-bpf-event -e cpu-clock -F 1000 -o empty.data ./stolen)
+events=$(record --sampler events -- ./stolen)
+hold "40 frames deep, events: above an event with no stack, points" "$(awk "BEGIN { print $events - $empty }")" '<=' 1
+note "40 frames deep, events: time taken from the thread, points" "$(awk "BEGIN { print $events - $alone }")"
+note "40 frames deep, preload: time taken from the thread, points" \
+	"$(awk "BEGIN { print $(record --sampler preload -- ./stolen) - $alone }")"
 
 # share FUNCTION: its percentage of the samples that are in main.
 share() {
@@ -54,4 +68,19 @@ for mode in cpu wall; do
 done
 hold "wall: sampled time off the elapsed time of sleep 2, %" \
 	"$(figure '100 * .totals.samples * .period_ns / .elapsed_ns - 100 | fabs')" '<=' 10
+
+# cpu_seconds COMMAND...: with those of its children.
+cpu_seconds() {
+	local TIMEFORMAT='%U %S'
+	{ time "$@" >/dev/null 2>&1; } 2>&1 | awk '{ print $1 + $2 }'
+}
+alone=$(cpu_seconds ./crowd 500 3000 100)
+for sampler in events preload; do
+	profiled=$(cpu_seconds "$fastunwind" profile --wall --sampler $sampler -o out.rec ./crowd 500 3000 100)
+	hold "wall, $sampler: cost of 500 idle threads, % of a core" \
+		"$(awk "BEGIN { printf \"%.1f\", ($profiled - $alone) / 3 * 100 }")" '<=' 20
+	record --wall --sampler $sampler -- ./crowd 5000 3000 >/dev/null
+	hold "wall, $sampler: time of 5,000 threads accounted for, %" \
+		"$(figure '100 * .totals.samples * .period_ns / (5000 * 3e9)')" '>=' 80
+done
 finish
