@@ -10,7 +10,7 @@
 enum { BLOCK = 4096, WORD = sizeof(uint64_t), LARGEST_FRAME = 1 << 20 };
 
 /* What the reader gave last. A word may start in the block's last byte. */
-struct block {
+struct read_block {
 	struct window window;
 	uint8_t bytes[BLOCK + WORD];
 };
@@ -23,7 +23,7 @@ struct snapshot_walk {
 	struct window copy;
 	bool in_module; /* the code that was looked up last */
 	bool ran_out;	/* the present step, or the frame pointer, needed memory that is not to be had */
-	struct block stack, code;
+	struct read_block stack, code;
 };
 
 static struct snapshot_walk *snapshot_of(struct walk *walk)
@@ -31,7 +31,7 @@ static struct snapshot_walk *snapshot_of(struct walk *walk)
 	return (struct snapshot_walk *)walk;
 }
 
-static bool fill_block(const struct fuw_snapshot *snapshot, struct block *block, uint64_t start, uint64_t address)
+static bool fill_block(const struct fuw_snapshot *snapshot, struct read_block *block, uint64_t start, uint64_t address)
 {
 	const uint64_t page_end = (address | (BLOCK - 1)) + 1;
 	const size_t wanted = (address + WORD > page_end ? address + WORD : page_end) - start;
@@ -43,7 +43,7 @@ static bool fill_block(const struct fuw_snapshot *snapshot, struct block *block,
 }
 
 /* The whole page, unless the reader's memory starts within it. */
-static bool fetch(const struct fuw_snapshot *snapshot, struct block *block, uint64_t address)
+static bool fetch(const struct fuw_snapshot *snapshot, struct read_block *block, uint64_t address)
 {
 	if (window_holds(&block->window, address, WORD))
 		return true;
@@ -71,7 +71,7 @@ static bool read_from_file(const struct fuw_unwinder *unwinder, uint64_t address
 static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose)
 {
 	struct snapshot_walk *const self = snapshot_of(walk);
-	struct block *const block = purpose == READ_STACK ? &self->stack : &self->code;
+	struct read_block *const block = purpose == READ_STACK ? &self->stack : &self->code;
 	const bool is_copied = window_holds(&self->copy, address, WORD);
 	const bool is_readable = is_copied || fetch(self->snapshot, block, address);
 	const struct window *const window = is_copied ? &self->copy : &block->window;

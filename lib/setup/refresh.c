@@ -16,7 +16,7 @@
 static const char own_executable[] = "/proc/self/exe";
 
 /* Too large for the stack of a host's thread. */
-struct survey {
+struct loader_list {
 	size_t count, capacity;
 	bool has_executable;
 	int tables_loaded;
@@ -44,7 +44,7 @@ void fuw_describe_library(struct module *module, const struct dl_phdr_info *info
 
 static int note_library(struct dl_phdr_info *info, size_t size, void *argument)
 {
-	struct survey *const survey = argument;
+	struct loader_list *const survey = argument;
 
 	(void)size;
 	if (survey->count == survey->capacity)
@@ -101,7 +101,7 @@ static bool same_outcome(const struct module_files *old, const struct module_fil
 }
 
 /* Gives the old files, if there is nothing new. */
-static const struct module_files *read_files(struct survey *survey, const struct module *module, bool is_executable,
+static const struct module_files *read_files(struct loader_list *survey, const struct module *module, bool is_executable,
 					     const struct module_files *old)
 {
 	struct module_files files = old ? *old : (struct module_files){0};
@@ -129,7 +129,7 @@ static const struct module_files *read_files(struct survey *survey, const struct
 }
 
 /* Gives whether the published list lacks the module as it is now. */
-static bool complete_module(struct survey *survey, struct loaded *loaded)
+static bool complete_module(struct loader_list *survey, struct loaded *loaded)
 {
 	struct module *const module = &loaded->module;
 	const bool is_executable = survey->has_executable && loaded == survey->list;
@@ -164,7 +164,7 @@ static bool complete_module(struct survey *survey, struct loaded *loaded)
 	return !old || old->files != module->files;
 }
 
-static void publish(const struct survey *survey)
+static void publish(const struct loader_list *survey)
 {
 	struct module_list *const list = fuw_keep(sizeof *list);
 	uint64_t *const starts = fuw_keep(survey->count * sizeof *starts);
@@ -192,7 +192,7 @@ static void publish(const struct survey *survey)
 	atomic_store_explicit(&fuw_module_list, list, memory_order_release);
 }
 
-static void survey_modules(struct survey *survey)
+static void survey_modules(struct loader_list *survey)
 {
 	bool has_changed = false;
 
@@ -220,8 +220,8 @@ static int refresh_held(struct dl_phdr_info *info, size_t size, void *result)
 	(void)info, (void)size;
 	dl_iterate_phdr(count_library, &count);
 
-	const size_t bytes = sizeof(struct survey) + count * sizeof(struct loaded);
-	struct survey *const survey = raw_map(bytes);
+	const size_t bytes = sizeof(struct loader_list) + count * sizeof(struct loaded);
+	struct loader_list *const survey = raw_map(bytes);
 
 	if (!survey)
 		return 1;
@@ -279,7 +279,7 @@ static const struct module *module_for_files(const void *address, struct module 
 
 int fuw_private_refresh_module(const void *address)
 {
-	static struct survey survey; /* under the lock */
+	static struct loader_list survey; /* under the lock */
 	const int saved_errno = errno;
 	struct module scratch;
 

@@ -5,6 +5,15 @@ here=${top_srcdir:?}/tests/process
 export ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0
 ulimit -Sc 0
 
+ptrace_scope=$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)
+
+# Ends the script unless a process that allows it can be traced.
+need_tracing() {
+	((ptrace_scope > (EUID ? 1 : 2))) || return 0
+	skip "${0##*/}" "ptrace_scope is $ptrace_scope"
+	finish
+}
+
 # subject_as OUTPUT OPTION...
 subject_as() {
 	gcc -O2 -g -D_GNU_SOURCE -pthread "${@:2}" "$here/subject.c" -o "$1" -ldl
@@ -67,7 +76,7 @@ is_true() {
 
 # has_calls FUNCTION...: some complete stack has these, one after another.
 has_calls() {
-	holds "any(.stacks[]; .stop == \"complete\" and ([.frames[].functions[].function // \"?\"] | join(\" \") | contains(\"$*\")))"
+	holds "any(.stacks[]; .stop == \"complete\" and ([.frames[].functions[] | .function // \"?\"] | join(\" \") | contains(\"$*\")))"
 }
 
 # refuses STATUS PATTERN ARGUMENT...
@@ -78,5 +87,3 @@ refuses() {
 	[ "$status" = "$1" ] && [ ! -s printed ] && grep -q "$2" warned
 }
 runner=()
-
-subject_as subject

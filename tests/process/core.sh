@@ -7,7 +7,8 @@
 . "$top_srcdir/tests/process/common.sh"
 # shellcheck source=tests/support/fuzz.sh
 . "$top_srcdir/tests/support/fuzz.sh"
-need gcore aarch64-linux-gnu-gcc qemu-aarch64 clang /usr/bin/time
+need gcore aarch64-linux-gnu-gcc qemu-aarch64 clang /usr/bin/time zstd xz python3
+subject_as subject
 
 # dump NAME COMMAND...: has the kernel write the core NAME.
 dump() {
@@ -57,11 +58,58 @@ from_elsewhere() {
 	for library in $(ldd subject | grep -o '/[^ ]*' | xargs realpath) "$PWD/away/subject"; do
 		mkdir -p "root$(dirname "$(realpath "$library")")" && cp "$library" "root$(realpath "$library")"
 	done
-	cp /bin/true away/subject && look --core moved && [ "$(grep -c 'subject is another build.*--sysroot' warned)" = 1 ] &&
+	cp /bin/true away/subject && look --core moved && [ "$(grep -c 'subject is another build.*--exe' warned)" = 1 ] &&
 		[ "$(wc -l <warned)" = 1 ] && holds '.stacks[0] | .stop == "no-rule" and [.frames[].functions[].function] == [null]' &&
 		rm away/subject && look --core moved && grep 'was not found' warned &&
 		look --core moved --sysroot root && is_true && has_calls stand worker && [ ! -s warned ] &&
 		look --core moved --debug-dir . && is_true && has_calls stand worker && [ ! -s warned ]
+}
+
+# same_as_plain ARGUMENT...
+same_as_plain() {
+	look "$@" && [ ! -s warned ] && jq .stacks seen | cmp - plain
+}
+
+reads_packed_cores() {
+	look --core fault && jq .stacks seen >plain && zstd -q -1 fault && gzip -k -1 fault && xz -k -0 fault &&
+		same_as_plain --core fault.zst && same_as_plain --core fault.gz && same_as_plain --core fault.xz &&
+		same_as_plain --core <(cat fault) && same_as_plain --core - <fault && same_as_plain --core - < <(cat fault.zst) &&
+		truncate -s -2000 fault.gz && look --core fault.gz && grep 'warning: fault.gz is cut short' warned &&
+		holds .cut_short && TMPDIR=absent refuses 1 TMPDIR --core fault.xz
+}
+
+takes_the_program() {
+	cp subject vanished && dump lone ./vanished crash fault && mv vanished elsewhere && look --core lone --exe elsewhere &&
+		is_true && has_calls stand worker && [ ! -s warned ] && refuses 1 'not the program' --core lone --exe /bin/true &&
+		refuses 1 'cannot use absent' --core lone --exe absent && refuses 2 'needs --core' --exe elsewhere 1
+}
+
+# Without bit 4 of the filter, a core shows no build id.
+lacks_first_pages() {
+	dump bare bash -c 'echo 3 >/proc/self/coredump_filter && exec ./subject crash fault' && look --core bare && is_true &&
+		has_calls stand worker && [ ! -s warned ]
+}
+
+# edit_file_list CORE HOW: reverses the list of files, or hides it.
+edit_file_list() {
+	python3 - "$@" <<-'END'
+		import struct, sys
+		core = open(sys.argv[1], 'r+b')
+		head = core.read(1 << 16)
+		at = head.index(b'ELIFCORE')
+		size, count = struct.unpack_from('I', head, at - 4)[0], struct.unpack_from('Q', head, at + 12)[0]
+		entries = [head[at + 28 + 24 * n:][:24] for n in range(count)]
+		names = head[at + 28 + 24 * count:at + 12 + size].split(b'\0')[:count]
+		core.seek(at if sys.argv[2] == 'hide' else at + 28)
+		core.write(b'NONE' if sys.argv[2] == 'hide' else b''.join(entries[::-1]) + b'\0'.join(names[::-1]))
+	END
+}
+
+takes_any_file_list() {
+	look --core fault && jq .stacks seen >plain && cp fault edited && edit_file_list edited reverse &&
+		! cmp -s fault edited && same_as_plain --core edited && edit_file_list edited hide && look --core edited &&
+		grep 'no list of files.*--exe' warned && look --core edited --exe subject && [ ! -s warned ] &&
+		has_calls stand worker && holds 'all(.stacks[]; .stop == "complete")'
 }
 
 # qemu writes the guest's core, without a list of files. The program does nothing but fault.
@@ -78,13 +126,13 @@ memory_is_flat() {
 }
 
 refuses_other_files() {
-	: >empty && gzip <subject >packed && mkfifo pipe &&
+	: >empty && tar czf packed subject &&
 		refuses 1 'cannot open' --core absent && refuses 1 'is empty' --core empty && refuses 1 unpack --core packed &&
-		refuses 1 'not a core' --core subject && refuses 1 'not a regular file' --core pipe &&
-		refuses 1 'not a regular file' --core .
+		refuses 1 'not a core' --core subject && refuses 1 'not a file or a pipe' --core . &&
+		refuses 1 'not a core' --core /dev/zero && refuses 1 'standard input is empty' --core - </dev/null
 }
 
-if [ "$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)" -gt $((EUID ? 1 : 2)) ]; then
+if ((ptrace_scope > (EUID ? 1 : 2))); then
 	skip "a core by gcore" "ptrace_scope forbids tracing"
 else
 	check "a core by gcore" reads_gcore
@@ -98,6 +146,10 @@ if [[ $(</proc/sys/kernel/core_pattern) =~ ^core[^/]*$ && $(ulimit -Hc) = unlimi
 	check "text and raw output name the crash" text_and_raw_agree
 	check "a core that is cut short" cut_anywhere
 	check "build ids are checked; --sysroot and --debug-dir lead to the files" from_elsewhere
+	check "compressed cores, and pipes" reads_packed_cores
+	check "--exe" takes_the_program
+	check "a core without the modules' first pages" lacks_first_pages
+	check "a list of files in any order, or none" takes_any_file_list
 	check "memory does not grow with the core" memory_is_flat
 	check "the registers in an AArch64 core" reads_aarch64
 	dump seed ./subject crash fault && head -c 65536 seed >seeds/kernel

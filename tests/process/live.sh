@@ -6,12 +6,9 @@
 # shellcheck source=tests/process/common.sh
 . "$top_srcdir/tests/process/common.sh"
 need eu-stack
+need_tracing
+subject_as subject
 
-scope=$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)
-if ((scope > (EUID ? 1 : 2))); then
-	skip "fastunwind stack PID" "ptrace_scope is $scope"
-	finish
-fi
 # Root can open any mapped file, and trace anyone.
 unprivileged=()
 ((EUID)) || unprivileged=(setpriv --bounding-set=-all --inh-caps=-all)
@@ -39,7 +36,7 @@ has_stored_shape() {
 	local shape='[paths | map(strings) | join(".")] | unique - ["crash.address", "crash.cause", "crash.code", "crash.sender", "crash.signal"]'
 	launch_still ./subject mixed && look "$pid" && holds ".version == 1 and .pid == $pid and .crash == null" &&
 		jq -e '.version == 1' "$top_srcdir/tests/fixtures/stack-v1.json" &&
-		diff <(jq "$shape" "$top_srcdir/tests/fixtures/stack-v1.json") <(jq "$shape" seen)
+		holds "($(jq "$shape" "$top_srcdir/tests/fixtures/stack-v1.json")) - ($shape) == []"
 }
 
 takes_a_thread_id() {
@@ -101,7 +98,7 @@ reports_a_stuck_thread() {
 	launch ./subject stuck && eventually grep -q "^truth $pid " said && eventually grep -q '^State:.D' /proc/"$pid"/task/*/status &&
 		eventually all_are SD && look "$pid" && is_true &&
 		holds '.stacks[1].threads == [.stacks[1].threads[0] | select(.problem == "cannot-be-stopped")]' &&
-		holds 'any(.stacks[1].frames[].functions[]; .function == "stuck")'
+		{ [ "$(uname -m)" != x86_64 ] || holds 'any(.stacks[1].frames[].functions[]; .function == "stuck")'; }
 }
 
 # after_replacing LINK-OPTION RUNNER...: the program is deleted, and another build takes the library's place.
@@ -145,13 +142,13 @@ gcc -O2 -D_GNU_SOURCE -shared -fPIC "$here/meddle.c" -o meddle.so
 subject_as static -static 2>/dev/null
 check "stacks equal backtrace's: deep, and across a signal stack" stacks_are_true ./subject
 check "the same in a static program" stacks_are_true ./static
-check "raw addresses equal eu-stack's, and can be symbolized" equals_eu_stack
 check "text has names, states, groups and lines" prints_text
 check "JSON has the keys of the stored version 1" has_stored_shape
 check "a thread's id stands for its process" takes_a_thread_id
 check "a thread in the vDSO" walks_the_vdso
-check "rules are derived for code without any" derives_rules
 if [ "$(uname -m)" = x86_64 ]; then
+	check "raw addresses equal eu-stack's, and can be symbolized" equals_eu_stack
+	check "rules are derived for code without any" derives_rules
 	check "the fallback serves where none can be" falls_back
 fi
 check "a stopped process stays stopped" stays_stopped

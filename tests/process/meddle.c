@@ -1,6 +1,7 @@
 /*
  * Preloaded into `fastunwind stack`: sends SIGUSR1 to the main thread once that is traced, so that the signal is in
- * the tracer's hands. With MEDDLE_DIE set, kills the tracer before it can pass the signal on.
+ * the tracer's hands. With MEDDLE_DIE set, kills the tracer before it can pass the signal on. With MEDDLE_END set,
+ * kills the process instead, once its first thread has been read.
  */
 #include <signal.h>
 #include <stdarg.h>
@@ -21,7 +22,9 @@ long ptrace(enum __ptrace_request request, ...)
 	void *address = va_arg(arguments, void *), *data = va_arg(arguments, void *);
 
 	va_end(arguments);
-	if (request == PTRACE_INTERRUPT && tgkill(tid, tid, SIGUSR1) == 0)
+	if (request == PTRACE_DETACH && getenv("MEDDLE_END"))
+		kill(tid, SIGKILL);
+	if (request == PTRACE_INTERRUPT && !getenv("MEDDLE_END") && tgkill(tid, tid, SIGUSR1) == 0)
 		waitid(P_PID, (id_t)tid, &info, WSTOPPED | WNOWAIT | __WALL);
 	if (request == PTRACE_DETACH && getenv("MEDDLE_DIE"))
 		raise(SIGKILL);

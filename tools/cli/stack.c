@@ -6,7 +6,7 @@
 #include "common/output.h"
 #include "common/text.h"
 #include "stack/core.h"
-#include "stack/live.h"
+#include "stack/descendants.h"
 #include "stack/show.h"
 
 #include <getopt.h>
@@ -14,14 +14,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_CORE = 256, OPTION_EXE, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
+enum { OPTION_CORE = 256, OPTION_EXE, OPTION_CHILDREN, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
 
 struct request {
 	const char *core, *program, *sysroot;
 	pid_t pid;
 	const char **folders; /* with room for every argument */
 	size_t folder_count;
-	bool json, raw;
+	bool json, raw, takes_children;
 	uint64_t symbolizer_options;
 };
 
@@ -32,7 +32,7 @@ static void warn_anew(void *catalog, const char *text)
 		message("%s", text);
 }
 
-static void show_resolved(const struct request *request, struct catalog *catalog, const struct survey *survey)
+static void show_resolved(const struct request *request, struct catalog *catalog, const struct survey_list *list)
 {
 	const struct fuw_symbolizer_config config = {.debug_dirs = request->folders,
 						     .debug_dir_count = request->folder_count,
@@ -45,7 +45,10 @@ static void show_resolved(const struct request *request, struct catalog *catalog
 					.json = request->json,
 					.colour = wants_colour(stdout)};
 
-	show_survey(&printer, survey);
+	for (size_t i = 0; i < list->count; i++) {
+		fputs(i && !request->json ? "\n" : "", stdout);
+		show_survey(&printer, &list->surveys[i]);
+	}
 	fuw_symbolizer_destroy(printer.symbolizer);
 }
 
@@ -61,17 +64,29 @@ static int serve(const struct request *request)
 		.is_brief = true};
 	struct catalog *catalog = request->core ? NULL : catalog_open(&config);
 	const struct core_request core = {request->core, request->program, &config, &catalog};
-	struct survey survey = {0};
-	const bool ok = request->core ? survey_core(&survey, &core) : survey_process(&survey, request->pid, catalog);
-	const int error = ok && request->raw ? write_raw_survey(STDOUT_FILENO, &survey) : 0;
+	struct survey_list list = {0};
+	int error = 0;
 
+	if (request->core) {
+		list.surveys = allocate(1, sizeof *list.surveys);
+		list.count = survey_core(list.surveys, &core);
+		if (!list.count)
+			survey_free(list.surveys);
+	} else {
+		survey_processes(&list, request->pid, request->takes_children, catalog);
+	}
+	for (size_t i = 0; request->raw && i < list.count && !error; i++)
+		error = write_raw_survey(STDOUT_FILENO, &list.surveys[i]);
 	if (error)
 		message("cannot write to standard output: %s", strerror(-error));
-	if (ok && !request->raw)
-		show_resolved(request, catalog, &survey);
-	survey_free(&survey);
+	if (list.count && !request->raw)
+		show_resolved(request, catalog, &list);
+
+	const bool ok = list.count && !list.lacks_any && !error;
+
+	survey_list_free(&list);
 	catalog_close(catalog);
-	return ok && !error ? STATUS_OK : STATUS_FAILED;
+	return ok ? STATUS_OK : STATUS_FAILED;
 }
 
 static int check_and_serve(struct request *request, char **operands, int count)
@@ -88,6 +103,8 @@ static int check_and_serve(struct request *request, char **operands, int count)
 	if ((request->sysroot || request->program) && !request->core)
 		return usage_error(&stack_command, "%s needs --core; a process's own files are found without it",
 				   request->sysroot ? "--sysroot" : "--exe");
+	if (request->takes_children && request->core)
+		return usage_error(&stack_command, "--children needs a process id; a core holds one process");
 	request->pid = (pid_t)pid;
 	return serve(request);
 }
@@ -97,6 +114,7 @@ static int run_with(int argc, char **argv, const char **folders)
 	static const struct option options[] = {
 		{"core", required_argument, NULL, OPTION_CORE},
 		{"exe", required_argument, NULL, OPTION_EXE},
+		{"children", no_argument, NULL, OPTION_CHILDREN},
 		{"debug-dir", required_argument, NULL, 'd'},
 		{"sysroot", required_argument, NULL, OPTION_SYSROOT},
 		{"json", no_argument, NULL, OPTION_JSON},
@@ -115,6 +133,8 @@ static int run_with(int argc, char **argv, const char **folders)
 			request.core = optarg;
 		else if (option == OPTION_EXE)
 			request.program = optarg;
+		else if (option == OPTION_CHILDREN)
+			request.takes_children = true;
 		else if (option == 'd')
 			folders[request.folder_count++] = optarg;
 		else if (option == OPTION_SYSROOT)
@@ -148,12 +168,14 @@ const struct command stack_command = {
 	.help = "usage: fastunwind stack [OPTION...] PID\n"
 		"       fastunwind stack [OPTION...] --core FILE\n\n"
 		"Prints every thread's name, state and stack. Threads with identical stacks are grouped.\n"
+		"A thread that waits for a mutex is shown with its owner, and deadlocks are named.\n"
 		"A process is paused one thread at a time, and runs on afterwards.\n\n"
-		"      --core FILE      read a core written by the kernel or by gcore\n"
+		"      --children       also show the process's descendants\n"
+		"      --core FILE      read a core of the kernel or gcore, compressed or not; - is standard input\n"
 		"      --exe FILE       the core's program, if it is no longer at its path\n"
 		"      --sysroot DIR    look for the core's files under DIR\n"
 		"  -d, --debug-dir DIR  also search DIR for modules and debug files; may be repeated\n"
-		"      --json           print one JSON object\n"
+		"      --json           print one JSON object for each process\n"
 		"      --raw            print raw traces, for `fastunwind symbolize`\n"
 		"      --names-only     read symbol tables alone: no lines or inlined calls\n"
 		"      --no-demangle    print C++ and Rust names as they are stored\n\n"

@@ -3,12 +3,13 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "self/crash/cause.h"
-#include "target/core_file.h"
+#include "stack/mutex.h"
+#include "target/core_target.h"
+#include "target/unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,6 +61,7 @@ static void take_threads(struct survey *survey, const struct core_file *core)
 			describe_crash(survey, core, &snapshot);
 		if (thread.is.tid == core->pid)
 			memcpy(thread.is.name, core->name, sizeof core->name);
+		thread.wait = mutex_wait_of(survey, core->elf_machine, &snapshot, core->threads[i].syscall);
 		survey_add(survey, &thread, true);
 	}
 }
@@ -68,10 +70,10 @@ static const char *refusal(const struct core_file *core, enum core_status status
 {
 	switch (status) {
 	case CORE_NOT_ELF:
-		return core->size ? "is not a core file; if it is compressed or packed, unpack it first"
+		return core->size ? "is not a core file, plain or compressed; if it is in an archive, unpack that first"
 				  : "is empty; raise `ulimit -c`, and dump again";
 	case CORE_NOT_A_CORE:
-		return "is an ELF file, but not a core; give the core alone, which names its program";
+		return "is an ELF file, but not a core; give the core with --core, and at need its program with --exe";
 	case CORE_32_BIT:
 		return "is the core of a 32-bit program, and only 64-bit ones can be walked; use gdb or eu-stack";
 	case CORE_OTHER_MACHINE:
@@ -83,41 +85,9 @@ static const char *refusal(const struct core_file *core, enum core_status status
 	}
 }
 
-static int compare_mappings(const void *left, const void *right)
-{
-	const struct mapping *a = left, *b = right;
-
-	return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : !b->path - !a->path;
-}
-
-/* The segments say what may be executed, and the list of files says what is mapped. gcore leaves some segments out. */
-static struct target *open_target(struct core_file *core, struct catalog *catalog)
-{
-	struct target *target = target_open_dump(catalog, core->pid, core_file_memory, core);
-
-	target_set_owner(target, core->user);
-	if (core->mapping_count)
-		qsort(core->mappings, core->mapping_count, sizeof *core->mappings, compare_mappings);
-	for (size_t i = 0; i < core->mapping_count; i++) {
-		struct mapping mapping = core->mappings[i];
-		const struct mapping *covered = target_mapping_at(target, mapping.start);
-
-		if (covered && covered->path && !mapping.path)
-			continue;
-		if (covered && !covered->path && covered->start == mapping.start)
-			mapping.is_code = covered->is_code;
-		if (core->vdso && mapping.start == core->vdso) {
-			mapping.path = VDSO_NAME;
-			mapping.is_code = true;
-		}
-		target_map(target, &mapping);
-	}
-	return target;
-}
-
 static bool take_program(struct survey *survey, const struct core_file *core, const char *path)
 {
-	const int error = target_give_file(survey->target, core->entry, path);
+	const int error = core_target_give_program(survey->target, core, path);
 
 	if (error == -ESTALE)
 		message("%s is not the program that %s came from; give that very build", path, survey->core);
@@ -134,15 +104,15 @@ static bool survey_read_core(struct survey *survey, struct core_file *core, cons
 
 	config.elf_machine = core->elf_machine;
 	*request->catalog = catalog_open(&config);
-	survey_start(survey, open_target(core, *request->catalog));
+	survey_start(survey, core_target_open(core, *request->catalog));
 	survey->pid = core->pid;
 	survey->is_cut_short = core->whole_size > core->size;
 	if (survey->is_cut_short)
 		message("warning: %s is cut short (%" PRIu64 " of %" PRIu64 " bytes), so threads and frames may be "
 			"missing; check `ulimit -c` and the free space where it was written",
 			survey->core, core->size, core->whole_size);
-	if (!core->has_files)
-		message("warning: %s has no list of files, so its modules cannot be found; try gdb with the program",
+	if (!core->has_files && !request->program)
+		message("warning: %s has no list of files, so its modules cannot be found; give the program with --exe",
 			survey->core);
 	if (request->program && !take_program(survey, core, request->program))
 		return false;
@@ -151,42 +121,50 @@ static bool survey_read_core(struct survey *survey, struct core_file *core, cons
 
 	survey->program = program && program->path ? format_string("%s", program->path) : NULL;
 	take_threads(survey, core);
+	find_mutex_owners(survey, 1);
 	return true;
 }
 
-static int open_core(const char *path, struct stat *status)
+static int open_core(const char *path, const char *name)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	const int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct stat status;
+	char magic[SELFMAG];
+	int readable = -1;
 
-	if (fd < 0 || fstat(fd, status) != 0)
-		message("cannot open %s: %s; check its name and permissions", path, strerror(errno));
-	else if (!S_ISREG(status->st_mode))
-		message("%s is not a regular file; a core is not read in order, so save it to a file first", path);
-	else
+	if (fd < 0 || fstat(fd, &status) != 0)
+		message("cannot open %s: %s; check its name and permissions", name, strerror(errno));
+	else if (S_ISDIR(status.st_mode) || isatty(fd))
+		message("%s is not a file or a pipe; name the core, or pipe it to `--core -`", name);
+	else if (pread(fd, magic, sizeof magic, 0) == sizeof magic && memcmp(magic, ELFMAG, SELFMAG) == 0)
 		return fd;
+	else
+		readable = unpack_core(fd, name);
 	if (fd >= 0)
 		close(fd);
-	return -1;
+	return readable;
 }
 
 bool survey_core(struct survey *survey, const struct core_request *request)
 {
-	const char *path = request->path;
+	const char *name = strcmp(request->path, "-") == 0 ? "standard input" : request->path;
+	const int fd = open_core(request->path, name);
 	struct core_file core = {0};
-	struct stat file;
-	const int fd = open_core(path, &file);
 
 	if (fd < 0)
 		return false;
 
-	const enum core_status status = core_file_read(&core, fd, (uint64_t)file.st_size);
+	const enum core_status status = core_file_read(&core, fd, (uint64_t)lseek(fd, 0, SEEK_END));
 
-	survey->core = path;
+	survey->core = name;
 
 	const bool ok = status == CORE_OK && survey_read_core(survey, &core, request);
 
 	if (status != CORE_OK)
-		message("%s %s", path, refusal(&core, status));
+		message("%s %s", name, refusal(&core, status));
+	survey->core = request->path;
+	target_close(survey->target);
+	survey->target = NULL;
 	core_file_close(&core);
 	close(fd);
 	return ok;

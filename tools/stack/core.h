@@ -5,7 +5,7 @@
 #include "stack/survey.h"
 
 struct core_request {
-	const char *path;
+	const char *path;    /* "-" for standard input */
 	const char *program; /* NULL, or the file of the program that was dumped */
 	const struct catalog_config *config;
 	struct catalog **catalog; /* result: opened once the core's machine is known */

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "core/arch/host.h"
+#include "stack/mutex.h"
 #include "target/pause.h"
 #include "target/proc.h"
 #include "target/registers.h"
@@ -21,7 +22,8 @@ struct live {
 	struct tracer tracer;
 	pid_t *tids;
 	size_t tid_count, next;
-	bool has_read_any, has_failed;
+	bool has_read_any, has_failed, has_missed_any;
+	struct mutex_wait wait; /* of the thread that was walked last */
 	uint8_t copy[COPY_BYTES];
 };
 
@@ -69,6 +71,7 @@ static enum pause_result walk_paused(struct live *live, pid_t tid)
 	copy_stack(live, &snapshot);
 	tracer_resume(&live->tracer);
 	survey_walk(survey, &snapshot);
+	live->wait = mutex_wait_of(survey, host_machine()->elf_machine, &snapshot, live->tracer.held_syscall);
 	if (survey->trace.stop == FUW_STOP_COMPLETE)
 		return result;
 	/* If it cannot be held again, the frames so far stand. */
@@ -148,6 +151,7 @@ static bool take_next_thread(void *arg)
 		task_has_ended(proc_describe(survey->pid, &thread.is)) ? PAUSE_GONE : walk_paused(live, thread.is.tid);
 
 	if (result == PAUSE_HELD) {
+		thread.wait = live->wait;
 		survey_add(survey, &thread, true);
 	} else if (result == PAUSE_GONE) {
 		/* The main thread stays listed while others run. */
@@ -159,6 +163,7 @@ static bool take_next_thread(void *arg)
 	} else {
 		live->has_failed = !refuse(live, result);
 	}
+	live->has_missed_any |= result != PAUSE_HELD || survey->trace.stop != FUW_STOP_COMPLETE;
 	live->has_read_any |= result != PAUSE_GONE;
 	return !live->has_failed && live->next < live->tid_count;
 }
@@ -192,6 +197,18 @@ static pid_t find_readable_thread(const struct live *live)
 	return refuse_ended(pid);
 }
 
+static void warn_if_ended(const struct live *live)
+{
+	struct survey *survey = live->survey;
+
+	survey->is_cut_short = live->has_missed_any &&
+			       (proc_is_ending(survey->pid) || target_has_ended(survey->target));
+	if (survey->is_cut_short)
+		message("warning: process %d ended, or ran another program, while it was read, so threads and frames may "
+			"be missing; if it left a core file, give that with --core",
+			survey->pid);
+}
+
 static bool take_threads(struct live *live, struct catalog *catalog)
 {
 	struct survey *survey = live->survey;
@@ -203,8 +220,12 @@ static bool take_threads(struct live *live, struct catalog *catalog)
 	if (!target_read_mappings(survey->target))
 		return refuse_ended(survey->pid);
 	survey->program = proc_link(readable, "exe");
-	return tracer_run(&live->tracer, take_next_thread, live) && !live->has_failed &&
-	       (live->has_read_any || refuse_ended(survey->pid));
+	if (!tracer_run(&live->tracer, take_next_thread, live) || live->has_failed ||
+	    (!live->has_read_any && !refuse_ended(survey->pid)))
+		return false;
+	warn_if_ended(live);
+	survey_finish(survey);
+	return true;
 }
 
 bool survey_process(struct survey *survey, pid_t id, struct catalog *catalog)

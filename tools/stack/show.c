@@ -4,6 +4,7 @@
 #include "self/crash/writer.h"
 #include "symbolize/json.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { STACK_JSON_VERSION = 1 };
@@ -13,7 +14,43 @@ static struct stack stack_of(const struct group *group)
 	return (struct stack){.frames = group->frames, .count = group->count, .stop = fuw_stop_name(group->stop)};
 }
 
-static void print_thread(FILE *stream, const struct surveyed_thread *thread)
+static void print_mutex(FILE *stream, const struct survey *survey, const struct surveyed_thread *waiter)
+{
+	fprintf(stream, "mutex 0x%" PRIx64 ", held by thread %d", waiter->wait.address, waiter->owner->is.tid);
+	if (waiter->owner_survey != survey)
+		fprintf(stream, " of process %d", waiter->owner_survey->pid);
+}
+
+static void show_deadlock(const struct printer *printer, const struct survey *survey, const struct surveyed_thread *first)
+{
+	const struct surveyed_thread *thread = first;
+	FILE *stream = printer->stream;
+
+	fputs(printer->json ? "[" : "\nDeadlock:\n", stream);
+	do {
+		if (printer->json) {
+			fprintf(stream, "%s%d", thread == first ? "" : ",", thread->is.tid);
+		} else {
+			fprintf(stream, "  thread %d waits for ", thread->is.tid);
+			print_mutex(stream, survey, thread);
+			fputc('\n', stream);
+		}
+		thread = thread->owner;
+	} while (thread != first);
+	fputs(printer->json ? "]" : "", stream);
+}
+
+static void show_deadlocks(const struct printer *printer, const struct survey *survey)
+{
+	for (size_t i = 0, shown = 0; i < survey->thread_count; i++) {
+		if (!survey->threads[i].starts_deadlock)
+			continue;
+		fputs(printer->json && shown++ ? "," : "", printer->stream);
+		show_deadlock(printer, survey, &survey->threads[i]);
+	}
+}
+
+static void print_thread(FILE *stream, const struct survey *survey, const struct surveyed_thread *thread)
 {
 	fprintf(stream, "Thread %d", thread->is.tid);
 	if (*thread->is.name) {
@@ -23,6 +60,10 @@ static void print_thread(FILE *stream, const struct surveyed_thread *thread)
 	}
 	if (thread->is.state)
 		fprintf(stream, ", %s", thread->is.state);
+	if (thread->owner) {
+		fputs(", waits for ", stream);
+		print_mutex(stream, survey, thread);
+	}
 	if (!thread->problem)
 		return;
 	fputs(" (", stream);
@@ -42,7 +83,7 @@ static void print_group(const struct printer *printer, const struct survey *surv
 	if (group->thread_count > 1 && group->count)
 		fprintf(stream, "%zu threads with the same stack\n", group->thread_count);
 	for (size_t i = 0, at = group->first; i < group->thread_count; i++, at = survey->threads[at].next) {
-		print_thread(stream, &survey->threads[at]);
+		print_thread(stream, survey, &survey->threads[at]);
 		fputs(i + 1 < group->thread_count ? "\n" : ":\n", stream);
 	}
 	if (group->count)
@@ -61,7 +102,10 @@ static void print_survey(const struct printer *printer, const struct survey *sur
 		print_text(stream, survey->program);
 		fputc(')', stream);
 	}
+	if (survey->parent)
+		fprintf(stream, ", child of %d", survey->parent);
 	fprintf(stream, ", %zu thread%s\n", survey->thread_count, survey->thread_count == 1 ? "" : "s");
+	show_deadlocks(printer, survey);
 	show_groups(printer, survey);
 }
 
@@ -78,6 +122,11 @@ static void print_json_group(const struct printer *printer, const struct survey 
 		add_json_text(stream, "name", *thread->is.name ? thread->is.name : NULL);
 		add_json_text(stream, "state", thread->is.state);
 		add_json_text(stream, "problem", thread->problem);
+		if (thread->owner)
+			fprintf(stream, ",\"mutex\":{\"address\":\"0x%" PRIx64 "\",\"owner\":%d,\"owner_pid\":%d}",
+				thread->wait.address, thread->owner->is.tid, thread->owner_survey->pid);
+		else
+			fputs(",\"mutex\":null", stream);
 		fputc('}', stream);
 	}
 	fputs("],\"frames\":", stream);
@@ -105,7 +154,10 @@ static void print_json_survey(const struct printer *printer, const struct survey
 	add_json_text(stream, "core", survey->core);
 	fprintf(stream, ",\"cut_short\":%s", survey->is_cut_short ? "true" : "false");
 	add_json_crash(stream, &survey->crash);
-	fputs(",\"stacks\":", stream);
+	fprintf(stream, survey->parent ? ",\"parent\":%d" : ",\"parent\":null", survey->parent);
+	fputs(",\"deadlocks\":[", stream);
+	show_deadlocks(printer, survey);
+	fputs("],\"stacks\":", stream);
 	show_groups(printer, survey);
 	fputs("}\n", stream);
 }
@@ -141,6 +193,10 @@ static void write_heading(struct raw_writer *writer, const struct survey *survey
 		fuw_raw_text(writer, "state", thread->is.state);
 	if (thread->problem)
 		fuw_raw_text(writer, "problem", thread->problem);
+	if (thread->owner) {
+		fuw_raw_address(writer, "mutex", thread->wait.address);
+		fuw_raw_number(writer, "owner", thread->owner->is.tid);
+	}
 	if (crash && survey->program)
 		fuw_raw_text(writer, "program", survey->program);
 	fuw_raw_send(writer);

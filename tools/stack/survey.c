@@ -18,6 +18,18 @@ void survey_start(struct survey *survey, struct target *target)
 					   .options = FUW_OPTION_HASH};
 }
 
+void survey_finish(struct survey *survey)
+{
+	free(survey->trace.pcs);
+	free(survey->trace.flags);
+	survey->trace = (struct fuw_trace){0};
+	for (size_t i = 0; i < survey->thread_count; i++)
+		if (survey->threads[i].wait.address)
+			return;
+	target_close(survey->target);
+	survey->target = NULL;
+}
+
 void survey_free(struct survey *survey)
 {
 	for (size_t i = 0; i < survey->group_count; i++) {

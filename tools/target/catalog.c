@@ -217,6 +217,20 @@ void module_file_describe(struct module_file *file, struct stack_frame *frame)
 		     file->catalog->config.advice ? file->catalog->config.advice : "");
 }
 
+const char *module_file_symbol(const struct module_file *file, uint64_t address)
+{
+	struct symbol_list symbols;
+
+	if (!module_file_is_intact(file) || (!fuw_image_symbols(&file->image, SHT_SYMTAB, &symbols) &&
+					     !fuw_image_symbols(&file->image, SHT_DYNSYM, &symbols)))
+		return NULL;
+	for (const Elf64_Sym *symbol = symbols.at; symbol < symbols.at + symbols.count; symbol++)
+		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && address - symbol->st_value < symbol->st_size &&
+		    symbol->st_name < symbols.names_size)
+			return symbols.names + symbol->st_name;
+	return NULL;
+}
+
 bool catalog_has_warned_of(const struct catalog *catalog, const char *text)
 {
 	for (size_t i = 0; i < catalog->files.count; i++)

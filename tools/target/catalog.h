@@ -59,6 +59,9 @@ struct module_file *catalog_find(const struct catalog *catalog, const char *path
 struct stack_frame;
 void module_file_describe(struct module_file *file, struct stack_frame *frame);
 
+/* The function that its own symbol table has at a link-time address, or NULL. It reads all of that table. */
+const char *module_file_symbol(const struct module_file *file, uint64_t address);
+
 /* Whether a warning of the symbolizer names a file that has had its warning. */
 bool catalog_has_warned_of(const struct catalog *catalog, const char *text);
 

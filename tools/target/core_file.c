@@ -98,7 +98,7 @@ static void take_status(struct core_file *core, struct extent note)
 	if (!core->thread_count)
 		core->signo = status.current_signal;
 	core->threads = reserve(core->threads, &core->thread_capacity, core->thread_count + 1, sizeof *core->threads);
-	core->threads[core->thread_count++] = (struct core_thread){status.tid, snapshot};
+	core->threads[core->thread_count++] = (struct core_thread){status.tid, syscall_in_registers(core->elf_machine, status.registers), snapshot};
 }
 
 static void take_process(struct core_file *core, struct extent note)

@@ -193,6 +193,7 @@ static void try_descriptor(struct file_search *search, int fd, const char *path)
 		replace_by_copy(catalog, fd, &image);
 	search->found = hold(catalog, search->clues, &image);
 	search->found->is_copy = image.file != bytes;
+	search->found->inode = search->clues->inode ? search->clues->inode : status.st_ino;
 	search->found->version = file_version(&status);
 	search->found->found_path = format_string("%s", path);
 }
@@ -264,16 +265,21 @@ static void try_links(struct file_search *search)
 	search->error = error;
 }
 
-/* A file that another process mapped before it was deleted. */
+/* A file that was taken before it was deleted: from another process, or by another name. */
 static void try_held(struct file_search *search)
 {
+	const struct catalog *catalog = search->catalog;
 	const struct file_clues *clues = search->clues;
 
-	for (struct module_file *file = catalog_latest(search->catalog, clues->path); file && !search->found;
-	     file = file->earlier)
-		if ((clues->build_id_size || (clues->inode && file->inode == clues->inode)) &&
+	for (size_t i = catalog->files.count; i-- && !search->found;) {
+		struct module_file *file = catalog->files.at[i];
+		const bool has_path = !file->error && strcmp(file->path, clues->path) == 0;
+		const bool has_inode = clues->inode && file->inode == clues->inode;
+
+		if ((clues->build_id_size ? has_path || has_inode : has_inode && (has_path || clues->segments)) &&
 		    module_file_is_intact(file) && fits_clues(&file->image, clues))
 			search->found = file;
+	}
 }
 
 static void list_folders(struct catalog *catalog)
@@ -290,7 +296,7 @@ static void list_folders(struct catalog *catalog)
 		if (entry->fts_info != FTS_F || fuw_elf_open(entry->fts_path, &file) != 0)
 			continue;
 		if (file->build_id.size && file->build_id.size <= FUW_BUILD_ID_MAX) {
-			struct folder_entry found = {format_string("%s", entry->fts_path),
+			struct file_in_folder found = {format_string("%s", entry->fts_path),
 						     {.size = (uint8_t)file->build_id.size}};
 
 			memcpy(found.build_id.bytes, file->build_id.data, file->build_id.size);
@@ -335,7 +341,7 @@ static void try_folders(struct file_search *search)
 	if (!search->found && catalog->config.folder_count && !catalog->has_listed_folders)
 		list_folders(catalog);
 	for (size_t i = 0; i < catalog->folder_entries.count; i++) {
-		const struct folder_entry *entry = &catalog->folder_entries.at[i];
+		const struct file_in_folder *entry = &catalog->folder_entries.at[i];
 
 		if (entry->build_id.size == clues->build_id_size &&
 		    memcmp(entry->build_id.bytes, clues->build_id, clues->build_id_size) == 0)
@@ -434,12 +440,12 @@ struct module_file *catalog_lost(struct catalog *catalog, const struct file_clue
 	return file && file->error ? file : catalog_add(catalog, clues, error);
 }
 
-struct module_file *catalog_take_only(struct catalog *catalog, const struct file_clues *clues, int fd, const char *path,
+struct module_file *catalog_take_only(struct catalog *catalog, const struct file_clues *clues, const char *path,
 				      int *error)
 {
 	struct file_search search = {.catalog = catalog, .clues = clues, .error = -ENOENT};
 
-	try_descriptor(&search, fd, path);
+	try_path(&search, format_string("%s", path));
 	*error = search.error;
 	return search.found;
 }

@@ -64,7 +64,7 @@ static uint32_t generated_frame(struct target *target, uint64_t address)
 
 uint32_t target_frame(struct target *target, uint64_t address)
 {
-	const struct placement *placement = placement_at(target, address);
+	const struct placed_module *placement = placement_at(target, address);
 
 	if (placement)
 		return module_file_frame(placement->file, address - placement->bias);
@@ -132,7 +132,7 @@ void target_describe(struct target *target, const struct fuw_trace *trace, struc
 }
 
 /* Where one module's names come from. */
-struct origin {
+struct name_source {
 	struct module_file *file;
 	bool is_examined, is_nameless;
 	struct stack_frame place;
@@ -158,7 +158,7 @@ static struct module_file *take_recorded(struct catalog *catalog, const char *pa
 	return catalog_take(catalog, &(struct file_clues){.path = path, .build_id = build_id, .build_id_size = size}, -1);
 }
 
-static void examine(struct catalog *catalog, uint32_t module, struct origin *origin)
+static void examine(struct catalog *catalog, uint32_t module, struct name_source *origin)
 {
 	const struct recording *recording = catalog->config.recording;
 	const char *path = recording->strings.at[recording->modules.at[module].path];
@@ -188,7 +188,7 @@ static void add_lines(struct recording *recording, uint32_t frame, const struct 
 			recording_note(recording, "inlined calls more than 256 deep were left out");
 }
 
-static void name_frame(struct recording *recording, struct fuw_symbolizer *symbolizer, struct origin *origin,
+static void name_frame(struct recording *recording, struct fuw_symbolizer *symbolizer, struct name_source *origin,
 		       uint32_t position)
 {
 	struct recorded_frame *frame = &recording->frames.at[position];
@@ -276,7 +276,7 @@ void catalog_name_frames(struct catalog *catalog)
 		return;
 	}
 
-	struct origin *origins = allocate(recording->modules.count, sizeof *origins);
+	struct name_source *origins = allocate(recording->modules.count, sizeof *origins);
 
 	for (size_t i = 0; i < catalog->files.count; i++)
 		if (catalog->files.at[i]->recorded)

@@ -114,7 +114,7 @@ static void add_lists_of(struct target *target, struct mapping *mapping)
 	if (!file->has_list_heads)
 		find_list_heads(file);
 
-	const struct placement *placement = placement_in(target, mapping);
+	const struct placed_module *placement = placement_in(target, mapping);
 
 	for (size_t i = 0; placement && i < file->list_heads.count; i++) {
 		const struct list_head *head = &file->list_heads.at[i];

@@ -61,7 +61,7 @@ struct known_path {
 	struct module_file *latest;
 };
 
-struct folder_entry {
+struct file_in_folder {
 	char *path;
 	struct identity build_id;
 };
@@ -83,7 +83,7 @@ struct catalog {
 	struct index path_index;
 	RECORDED(struct module_file *) files;
 	uint64_t copied_bytes;
-	RECORDED(struct folder_entry) folder_entries;
+	RECORDED(struct file_in_folder) folder_entries;
 	bool has_listed_folders;
 	char *table_folder; /* NULL without a cache */
 	struct compiler compiler;
@@ -105,8 +105,8 @@ struct module_file *catalog_add(struct catalog *catalog, const struct file_clues
 /* As that, unless an equal one is there. */
 struct module_file *catalog_lost(struct catalog *catalog, const struct file_clues *clues, int error);
 
-/* As catalog_take(), but looks nowhere else. NULL sets the error. */
-struct module_file *catalog_take_only(struct catalog *catalog, const struct file_clues *clues, int fd, const char *path,
+/* As catalog_take(), but looks only at that path. NULL sets the error. */
+struct module_file *catalog_take_only(struct catalog *catalog, const struct file_clues *clues, const char *path,
 				      int *error);
 
 /* Adds a file from an anonymous mapping, which it takes over. NULL unless that is the module of the clues. */

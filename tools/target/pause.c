@@ -21,7 +21,7 @@ enum { RUNNABLE_PATIENCE_MS = 10000, BLOCKED_PATIENCE_MS = 200, LOOK_MS = 10, SH
 /* Another tracer may be as brief as this one. */
 enum { TRACED_PATIENCE_MS = 200 };
 
-struct job {
+struct tracing {
 	struct tracer *tracer;
 	bool (*step)(void *arg);
 	void *arg;
@@ -30,7 +30,7 @@ struct job {
 
 static void *trace(void *arg)
 {
-	struct job *job = arg;
+	struct tracing *job = arg;
 
 	job->tracer->must_end = false;
 	while (!job->is_done && !job->tracer->must_end)
@@ -40,7 +40,7 @@ static void *trace(void *arg)
 
 bool tracer_run(struct tracer *tracer, bool (*step)(void *arg), void *arg)
 {
-	struct job job = {tracer, step, arg, false};
+	struct tracing job = {tracer, step, arg, false};
 	sigset_t blocked, before;
 	pthread_t thread;
 	int error = 0;
@@ -60,11 +60,6 @@ bool tracer_run(struct tracer *tracer, bool (*step)(void *arg), void *arg)
 	return !error;
 }
 
-static struct task_state state_of(const struct tracer *tracer, pid_t tid)
-{
-	return proc_describe(tracer->pid, &(struct thread){.tid = tid});
-}
-
 static enum pause_result seize(struct tracer *tracer, pid_t tid)
 {
 	const int64_t deadline = monotonic_ns() + (tracer->traced_count ? 0 : TRACED_PATIENCE_MS * NS_PER_MS);
@@ -75,7 +70,7 @@ static enum pause_result seize(struct tracer *tracer, pid_t tid)
 
 		const int64_t other = proc_status_number(tid, "TracerPid:");
 
-		if (task_has_ended(state_of(tracer, tid)))
+		if (task_has_ended(proc_state(tracer->pid, tid)))
 			return PAUSE_GONE;
 		/* A tracer may have left just now. */
 		if (other <= 0 && ++unexplained > FEW_STUCK)
@@ -117,7 +112,7 @@ static enum pause_result await_stop(struct tracer *tracer, pid_t tid)
 			continue;
 
 		/* A main thread that ends before the others is not reported. */
-		const struct task_state state = state_of(tracer, tid);
+		const struct task_state state = proc_state(tracer->pid, tid);
 
 		if (task_has_ended(state))
 			return PAUSE_GONE;
@@ -130,7 +125,7 @@ static bool read_set(pid_t tid, uint32_t set, struct iovec *room)
 	return ptrace(PTRACE_GETREGSET, tid, (void *)(uintptr_t)set, room) == 0;
 }
 
-static enum pause_result read_registers(pid_t tid, struct fuw_snapshot *snapshot)
+static enum pause_result read_registers(struct tracer *tracer, pid_t tid, struct fuw_snapshot *snapshot)
 {
 	const uint16_t machine = host_machine()->elf_machine;
 	uint64_t words[GENERAL_WORDS_MAX];
@@ -141,6 +136,7 @@ static enum pause_result read_registers(pid_t tid, struct fuw_snapshot *snapshot
 		return PAUSE_GONE;
 	if (!take_general_registers(snapshot, machine, words, general.iov_len / sizeof *words))
 		return PAUSE_32_BIT;
+	tracer->held_syscall = syscall_in_registers(machine, words);
 	for (uint32_t set = REGISTER_SET_SVE; machine == EM_AARCH64 && set <= REGISTER_SET_PAC_MASK; set++)
 		if (read_set(tid, set, &(struct iovec){extra, sizeof extra}))
 			take_extra_registers(snapshot, set, extra);
@@ -160,7 +156,7 @@ enum pause_result tracer_pause(struct tracer *tracer, pid_t tid, struct fuw_snap
 		return result;
 	}
 	tracer->held = tid;
-	result = read_registers(tid, snapshot);
+	result = read_registers(tracer, tid, snapshot);
 	if (result != PAUSE_HELD)
 		tracer_resume(tracer);
 	return result;

@@ -20,6 +20,7 @@ struct tracer {
 	/* A thread that has not stopped cannot be detached. The kernel lets go of it when the tracing thread ends. */
 	bool must_end;
 	pid_t held;
+	uint64_t held_syscall; /* see syscall_in_registers() */
 	int held_signal; /* it was about to be delivered */
 };
 

@@ -4,10 +4,8 @@
 #include "target/layout.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Code that was copied to other memory still has its module's data within a few mappings. */
 enum { NEIGHBOURS = 4 };
@@ -115,21 +113,17 @@ struct module_file *file_of_mapping(struct target *target, struct mapping *mappi
 int target_give_file(struct target *target, uint64_t address, const char *path)
 {
 	const struct mapping *mapping = mappings_find(&target->mappings, address);
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct module_file *file = NULL;
-	int error = fd < 0 ? -errno : -ENOENT;
 	struct layout layout;
 	uint64_t bias;
+	int error;
 
-	if (fd >= 0 && mapping && mapping->path) {
-		read_layout(&layout, target, &target->mappings, mapping);
+	if (!mapping || !mapping->path)
+		return -ESTALE;
+	read_layout(&layout, target, &target->mappings, mapping);
 
-		const struct file_clues clues = clues_for(target, &layout);
+	const struct file_clues clues = clues_for(target, &layout);
+	struct module_file *file = catalog_take_only(target->catalog, &clues, path, &error);
 
-		file = catalog_take_only(target->catalog, &clues, fd, path, &error);
-	}
-	if (fd >= 0)
-		close(fd);
 	if (!file)
 		return error;
 	if (!layout_bias(&target->mappings, mapping, &file->image, &bias))
@@ -160,7 +154,7 @@ static size_t placement_after(const struct target *target, uint64_t address)
 
 void remove_placements(struct target *target, uint64_t start, uint64_t end)
 {
-	struct placement *all = target->placements.at;
+	struct placed_module *all = target->placements.at;
 	const size_t first = placement_after(target, start);
 	size_t kept = first;
 
@@ -178,7 +172,7 @@ void remove_placements(struct target *target, uint64_t start, uint64_t end)
 }
 
 /* Adds the part of it that lies in the mapping, unless something is there. */
-static bool add_placement(struct target *target, const struct mapping *mapping, struct placement placement)
+static bool add_placement(struct target *target, const struct mapping *mapping, struct placed_module placement)
 {
 	placement.start = placement.start > mapping->start ? placement.start : mapping->start;
 	placement.end = placement.end < mapping->end ? placement.end : mapping->end;
@@ -202,7 +196,7 @@ static bool add_segment(struct target *target, const struct mapping *mapping, st
 
 	return add_placement(
 		target, mapping,
-		(struct placement){.start = start, .end = start + segment->p_filesz, .bias = bias, .file = file});
+		(struct placed_module){.start = start, .end = start + segment->p_filesz, .bias = bias, .file = file});
 }
 
 /* By the mapping's offset alone, since a runtime may map a part of its own code a second time. */
@@ -258,7 +252,7 @@ static void place_lost(struct target *target, const struct mapping *mapping, str
 		file = catalog_lost(target->catalog, &(struct file_clues){.path = file->path},
 				    file->error ? file->error : -ESTALE);
 	add_placement(target, mapping,
-		      (struct placement){.end = UINT64_MAX, .bias = mapping->start - mapping->offset, .file = file});
+		      (struct placed_module){.end = UINT64_MAX, .bias = mapping->start - mapping->offset, .file = file});
 }
 
 static void place(struct target *target, struct mapping *mapping)
@@ -272,7 +266,7 @@ static void place(struct target *target, struct mapping *mapping)
 		place_lost(target, mapping, file);
 }
 
-static struct placement *known_placement(const struct target *target, uint64_t address)
+static struct placed_module *known_placement(const struct target *target, uint64_t address)
 {
 	const size_t at = placement_after(target, address);
 
@@ -280,9 +274,9 @@ static struct placement *known_placement(const struct target *target, uint64_t a
 											   : NULL;
 }
 
-struct placement *placement_at(struct target *target, uint64_t address)
+struct placed_module *placement_at(struct target *target, uint64_t address)
 {
-	struct placement *known = known_placement(target, address);
+	struct placed_module *known = known_placement(target, address);
 	struct mapping *mapping = known ? NULL : mappings_find(&target->mappings, address);
 
 	if (!mapping || mapping->is_placed)
@@ -291,7 +285,7 @@ struct placement *placement_at(struct target *target, uint64_t address)
 	return known_placement(target, address);
 }
 
-struct placement *placement_in(struct target *target, struct mapping *mapping)
+struct placed_module *placement_in(struct target *target, struct mapping *mapping)
 {
 	if (!mapping->is_placed)
 		place(target, mapping);
@@ -305,7 +299,7 @@ struct placement *placement_in(struct target *target, struct mapping *mapping)
 
 struct module_file *target_module_at(struct target *target, uint64_t address, uint64_t *bias)
 {
-	const struct placement *placement = placement_at(target, address);
+	const struct placed_module *placement = placement_at(target, address);
 
 	*bias = placement ? placement->bias : 0;
 	return placement ? placement->file : NULL;

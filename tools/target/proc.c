@@ -7,12 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { FLAG_KERNEL_THREAD = 0x200000 };
+enum { FLAG_EXITING = 0x4, FLAG_SIGNALED = 0x400, FLAG_KERNEL_THREAD = 0x200000 };
 
 /* Takes the path over. Gives the length of the terminated text, or a negative errno value. */
 static ssize_t read_start(char *path, char *text, size_t room)
@@ -62,16 +63,22 @@ struct task_state proc_describe(pid_t pid, struct thread *thread)
 	/* The name may hold any byte, but no later field holds a parenthesis. */
 	const char *name = strchr(text, '('), *end = strrchr(text, ')');
 
-	if (name && end > name && sscanf(end, ") %c %*d %*d %*d %*d %*d %u", &state.letter, &flags) == 2)
+	if (name && end > name && sscanf(end, ") %c %d %*d %*d %*d %*d %u", &state.letter, &state.parent, &flags) == 3)
 		snprintf(thread->name, sizeof thread->name, "%.*s", (int)(end - name - 1), name + 1);
 	thread->state = state_name(state.letter);
+	state.is_ending = task_has_ended(state) || flags & (FLAG_EXITING | FLAG_SIGNALED);
 	state.is_kernel_thread = flags & FLAG_KERNEL_THREAD;
 	return state;
 }
 
+struct task_state proc_state(pid_t pid, pid_t tid)
+{
+	return proc_describe(pid, &(struct thread){.tid = tid});
+}
+
 int64_t proc_status_number(pid_t tid, const char *key)
 {
-	char text[1024];
+	char text[8192];
 	const ssize_t length = read_start(format_string("/proc/%d/status", tid), text, sizeof text);
 
 	for (const char *line = text; (line = strchr(line, '\n')) != NULL;)
@@ -116,16 +123,27 @@ bool proc_identify(pid_t pid, struct process_identity *identity)
 	return true;
 }
 
-pid_t *proc_list_threads(pid_t pid, size_t *count)
+pid_t proc_own_tid(pid_t tid)
 {
-	char *path = format_string("/proc/%d/task", pid);
+	char text[4096];
+
+	read_start(format_string("/proc/%d/status", tid), text, sizeof text);
+
+	const int64_t own = last_number(text, "\nNSpid:");
+
+	return own > 0 ? (pid_t)own : tid;
+}
+
+/* Takes the path over. */
+static pid_t *list_ids(char *path, size_t *count)
+{
 	DIR *folder = opendir(path);
 	pid_t *tids = NULL;
 	size_t capacity = 0;
 
 	*count = 0;
 	for (const struct dirent *entry; folder && (entry = readdir(folder)) != NULL;) {
-		if (*entry->d_name == '.')
+		if (*entry->d_name < '1' || *entry->d_name > '9')
 			continue;
 		tids = reserve(tids, &capacity, *count + 1, sizeof *tids);
 		tids[(*count)++] = (pid_t)strtol(entry->d_name, NULL, 10);
@@ -134,6 +152,40 @@ pid_t *proc_list_threads(pid_t pid, size_t *count)
 		closedir(folder);
 	free(path);
 	return tids;
+}
+
+pid_t *proc_list_threads(pid_t pid, size_t *count)
+{
+	return list_ids(format_string("/proc/%d/task", pid), count);
+}
+
+pid_t *proc_list_processes(size_t *count)
+{
+	return list_ids(format_string("/proc"), count);
+}
+
+/* The first thing that a thread gets when its process ends is a SIGKILL of its own. */
+static bool is_being_killed(pid_t tid)
+{
+	char text[8192];
+
+	read_start(format_string("/proc/%d/status", tid), text, sizeof text);
+
+	const char *pending = strstr(text, "\nSigPnd:");
+
+	return !pending || strtoull(pending + strlen("\nSigPnd:"), NULL, 16) >> (SIGKILL - 1) & 1;
+}
+
+bool proc_is_ending(pid_t pid)
+{
+	size_t count, ending = 0;
+	pid_t *tids = proc_list_threads(pid, &count);
+
+	while (ending < count &&
+	       (is_being_killed(tids[ending]) || proc_state(pid, tids[ending]).is_ending))
+		ending++;
+	free(tids);
+	return ending == count;
 }
 
 bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot *snapshot)

@@ -14,13 +14,16 @@ struct thread {
 
 struct task_state {
 	char letter; /* as in ps(1); 'X' for a thread that has gone */
-	bool is_kernel_thread;
+	pid_t parent;
+	bool is_kernel_thread, is_ending;
 };
 
 static inline bool task_has_ended(struct task_state state)
 {
 	return state.letter == 'Z' || state.letter == 'X';
 }
+
+struct task_state proc_state(pid_t pid, pid_t tid);
 
 /* Also fills in the name and state of the thread, whose tid is set. */
 struct task_state proc_describe(pid_t pid, struct thread *thread);
@@ -39,6 +42,15 @@ bool proc_identify(pid_t pid, struct process_identity *identity);
 
 /* The thread ids, main thread first, for free(). */
 pid_t *proc_list_threads(pid_t pid, size_t *count);
+
+/* Likewise, all processes. */
+pid_t *proc_list_processes(size_t *count);
+
+/* A thread's id in its own namespace. */
+pid_t proc_own_tid(pid_t tid);
+
+/* Whether every thread has ended, or is about to. */
+bool proc_is_ending(pid_t pid);
 
 /* The few registers that the kernel shows of a blocked thread. False if it runs. */
 bool proc_blocked_registers(pid_t tid, uint16_t elf_machine, struct fuw_snapshot *snapshot);

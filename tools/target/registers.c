@@ -8,7 +8,7 @@
 enum { SYSCALL_ARGUMENTS = 6 };
 
 struct set_layout {
-	uint8_t word_count, pc, register_count;
+	uint8_t word_count, pc, syscall, register_count;
 	uint8_t words[REGISTER_COUNT];	      /* by DWARF number */
 	uint8_t arguments[SYSCALL_ARGUMENTS]; /* DWARF numbers */
 };
@@ -16,9 +16,10 @@ struct set_layout {
 static const struct set_layout *layout_for(uint16_t elf_machine)
 {
 	static const struct set_layout x86_64 = {
-		27, 16, 16, {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0}, {5, 4, 1, 10, 8, 9}};
+		27, 16, 15, 16, {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0}, {5, 4, 1, 10, 8, 9}};
 	static const struct set_layout aarch64 = {34,
 						  32,
+						  8,
 						  32,
 						  {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
 						   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
@@ -43,6 +44,16 @@ bool take_general_registers(struct fuw_snapshot *snapshot, uint16_t elf_machine,
 	for (uint32_t i = 0; i < layout->register_count; i++)
 		set_register(snapshot, i, words[layout->words[i]]);
 	return true;
+}
+
+uint64_t syscall_in_registers(uint16_t elf_machine, const uint64_t *words)
+{
+	return words[layout_for(elf_machine)->syscall];
+}
+
+uint64_t snapshot_argument(const struct fuw_snapshot *snapshot, uint16_t elf_machine, size_t position)
+{
+	return snapshot->registers[layout_for(elf_machine)->arguments[position]];
 }
 
 void take_extra_registers(struct fuw_snapshot *snapshot, uint32_t set, const uint8_t bytes[EXTRA_SET_BYTES])

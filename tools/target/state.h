@@ -7,7 +7,7 @@
 #include "target/module_file.h"
 
 /* A stretch of a module, within one mapping. */
-struct placement {
+struct placed_module {
 	uint64_t start, end, bias;
 	struct module_file *file;
 	bool is_shared;	      /* the target's unwinder has it */
@@ -29,7 +29,7 @@ struct target {
 	const char *program; /* the path of the first code that was mapped */
 	uint32_t reread_count;
 	int64_t next_reread_ns; /* 0 unless the mappings come from /proc */
-	RECORDED(struct placement) placements; /* sorted and disjoint */
+	RECORDED(struct placed_module) placements; /* sorted and disjoint */
 
 	struct jit_files *jit_files;
 	struct generated generated;
@@ -46,10 +46,10 @@ void read_process_mappings(struct target *target, struct mapping_list *list);
 struct module_file *file_of_mapping(struct target *target, struct mapping *mapping);
 
 /* Finds out what lies there, if need be. NULL outside every module. It is valid until the next such call. */
-struct placement *placement_at(struct target *target, uint64_t address);
+struct placed_module *placement_at(struct target *target, uint64_t address);
 
 /* The first one in a mapping, or NULL. */
-struct placement *placement_in(struct target *target, struct mapping *mapping);
+struct placed_module *placement_in(struct target *target, struct mapping *mapping);
 
 /* Forgets the modules in a range. */
 void remove_placements(struct target *target, uint64_t start, uint64_t end);

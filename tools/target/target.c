@@ -120,6 +120,14 @@ size_t target_read(void *arg, uint64_t address, void *buffer, size_t size)
 	return got > 0 ? (size_t)got : 0;
 }
 
+/* While there is any memory, reading an address that is not mapped is an error. */
+bool target_has_ended(const struct target *target)
+{
+	uint8_t byte;
+
+	return target->memory >= 0 && pread(target->memory, &byte, sizeof byte, 0) == 0;
+}
+
 /* With the catalog's copy of the path, which lacks the mark of a deleted file. */
 static struct mapping own_copy(struct target *target, const struct mapping *given)
 {

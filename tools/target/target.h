@@ -54,6 +54,9 @@ void target_set_time(struct target *target, uint64_t time_ns);
 /* NULL if there is none. It is valid until the mappings change. */
 const struct mapping *target_mapping_at(const struct target *target, uint64_t address);
 
+/* Whether the memory of a process that we have read from is gone, as after exit or exec. */
+bool target_has_ended(const struct target *target);
+
 /* A fuw_memory_reader, whose argument is the target. */
 size_t target_read(void *target, uint64_t address, void *buffer, size_t size);
 

@@ -8,7 +8,7 @@
 /* The first few times, the mappings are read again whatever that costs. */
 enum { FREE_REREADS = 8, MOST_RENEWALS = 4 };
 
-static void share(struct target *target, struct placement *placement)
+static void share(struct target *target, struct placed_module *placement)
 {
 	const struct fuw_unwinder *from = module_file_unwinder(placement->file);
 	const struct fuw_code_range blank = {.size = sizeof blank, .start = placement->start, .end = placement->end};
@@ -23,7 +23,7 @@ static void share(struct target *target, struct placement *placement)
 static bool load_module(void *arg, uint64_t address)
 {
 	struct target *target = arg;
-	struct placement *placement = placement_at(target, address);
+	struct placed_module *placement = placement_at(target, address);
 
 	if (placement)
 		share(target, placement);
@@ -40,7 +40,7 @@ static bool take_tables(struct target *target)
 	bool has_any = false;
 
 	for (size_t i = 0; served != target->tables_served && i < target->placements.count; i++) {
-		struct placement *placement = &target->placements.at[i];
+		struct placed_module *placement = &target->placements.at[i];
 
 		if (!placement->is_shared)
 			continue;
@@ -201,7 +201,7 @@ static bool reread_mappings(struct target *target, const struct fuw_trace *trace
 /* Asks for the table of the module at an address, if that has no rule there. */
 static void seek_table(struct target *target, uint64_t address, enum patience patience)
 {
-	const struct placement *placement = placement_at(target, address);
+	const struct placed_module *placement = placement_at(target, address);
 	struct module_file *file = placement ? placement->file : NULL;
 	struct cfi_function function;
 	struct cfi cfi;

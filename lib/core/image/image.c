@@ -258,9 +258,10 @@ uint64_t fuw_image_fingerprint(const struct image *image)
 			hash = fuw_hash(&end, sizeof end, hash);
 	}
 	/* Unwind data that can be written may have been relocated. */
-	if (fuw_image_cfi(image, &cfi) && !segment_at(image, cfi.frames.address - image->bias, PF_W))
-		hash = fuw_hash(cfi.frames.data, frames_size(cfi.frames), hash ^ (cfi.frames.address - image->bias));
-	return hash | 1;
+	if (!fuw_image_cfi(image, &cfi) || segment_at(image, cfi.frames.address - image->bias, PF_W))
+		return hash << 2 | FINGERPRINT_IS_SET;
+	hash = fuw_hash(cfi.frames.data, frames_size(cfi.frames), hash ^ (cfi.frames.address - image->bias));
+	return hash << 2 | FINGERPRINT_IS_SET | FINGERPRINT_HAS_CFI;
 }
 
 const Elf64_Shdr *fuw_image_sections(const struct image *image, size_t *count)

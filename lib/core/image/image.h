@@ -56,6 +56,7 @@ void fuw_image_identity(const struct image *image, struct identity *identity);
  * the same loaded, on disk and stripped.
  */
 uint64_t fuw_image_fingerprint(const struct image *image);
+enum { FINGERPRINT_IS_SET = 1, FINGERPRINT_HAS_CFI = 2 };
 
 /* Finds .eh_frame by PT_GNU_EH_FRAME. Its addresses have the bias. */
 bool fuw_image_cfi(const struct image *image, struct cfi *cfi);

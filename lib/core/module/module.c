@@ -69,11 +69,11 @@ void fuw_module_add_files(struct module *module, const struct module_files *file
 
 bool fuw_table_fits_code(const struct table *table, const struct image *image)
 {
-	uint64_t fingerprint;
+	const uint64_t recorded = table_header(table)->fingerprint;
+	const uint64_t actual = recorded ? fuw_image_fingerprint(image) : 0;
 
-	memcpy(&fingerprint, table->data + offsetof(struct table_header, identity) - sizeof fingerprint,
-	       sizeof fingerprint);
-	return !fingerprint || fingerprint == fuw_image_fingerprint(image);
+	/* A module whose .eh_frame was removed after its table was made leaves nothing to compare. */
+	return recorded == actual || recorded & ~actual & FINGERPRINT_HAS_CFI;
 }
 
 WALK_TEXT bool fuw_module_code(const struct module *module, uint64_t address, struct code *code)

@@ -1,0 +1,178 @@
+#!/bin/bash
+# Generated code of another process: each way to announce it, and real runtimes against their own stacks.
+# shellcheck disable=SC2317 # check calls the functions
+# shellcheck source=tests/support/tap.sh
+. "${top_srcdir:?}/tests/support/tap.sh"
+# shellcheck source=tests/process/common.sh
+. "$top_srcdir/tests/process/common.sh"
+# shellcheck source=tests/support/fuzz.sh
+. "$top_srcdir/tests/support/fuzz.sh"
+need gcore clang node java javac jcmd go
+need_tracing
+
+launch_jit() {
+	launch "$@" && trap 'kill -KILL "$pid"; rm -f "/tmp/perf-$pid.map"' EXIT
+}
+
+# walks PROGRAM HOW NAME: live, and in a core.
+walks() {
+	launch_jit "$1" "$2" wait && eventually all_are S && look "$pid" && has_calls inner_step "$3" outer_step main &&
+		gcore -o core "$pid" && look --core "core.$pid" && has_calls inner_step "$3" outer_step main && [ ! -s warned ]
+}
+
+invents_nothing() {
+	launch_jit ./jit none wait && eventually all_are S && look "$pid" &&
+		holds '.stacks[0] | .stop == "unknown-code" and (.frames | length) == 3'
+}
+
+keeps_names_in_raw_traces() {
+	launch_jit ./jit map wait && eventually all_are S && "$fastunwind" stack --raw "$pid" |
+		"$fastunwind" symbolize --names-only | grep 'first()' && look --no-demangle "$pid" && has_calls _Z5firstv
+}
+
+ignores_an_old_map() {
+	launch_jit ./jit map wait && touch -d '1 hour ago' "/tmp/perf-$pid.map" && look "$pid" && ! grep first seen
+}
+
+ignores_another_users_map() {
+	launch_jit ./jit map wait && chown 12345 "/tmp/perf-$pid.map" && look "$pid" && ! grep first seen &&
+		[ "$(grep -c "perf-$pid.map is not used" warned)" = 1 ]
+}
+
+in_a_container() {
+	launch unshare -Urmpf --kill-child sh -c 'exec 3<jit && mount -t tmpfs none /tmp && cat <&3 >/tmp/jit &&
+		chmod +x /tmp/jit && exec /tmp/jit map wait' && pid=$(pgrep -P "$pid") && eventually all_are S && look "$pid" &&
+		has_calls inner_step 'first()' outer_step main
+}
+
+# names_replaced_code HOW: each of the two functions is in a good part of the samples, with its true caller.
+names_replaced_code() {
+	local name
+	"$fastunwind" profile -o jit.rec -- ./jit "$1" spin >id && rm -f "/tmp/perf-$(<id).map" &&
+		"$fastunwind" report -f folded jit.rec | tee folded || return
+	for name in 'first()' second@1; do
+		awk -v want="main;outer_step;$name;inner_step" '{ all += $NF } index($0, want) { ours += $NF }
+			END { exit ours < all / 5 }' folded || return
+	done
+}
+
+# has_in_order NAME...: some complete stack has frames whose names hold these, in this order.
+has_in_order() {
+	local pattern="$*"
+	holds "any(.stacks[]; .stop == \"complete\" and ([.frames[].functions[].function // \"?\"] | join(\" \") | test(\"${pattern// /.*}\")))"
+}
+
+# agrees_with_runtime: the line "truth NAME..." is the runtime's own stack.
+agrees_with_runtime() {
+	local names
+	read -ra names < <(sed -n 's/^truth //p' said)
+	((${#names[@]} >= 3)) && eventually look_for "${names[@]}" >/dev/null && look_for "${names[@]}" &&
+		! grep bad-stack seen
+}
+
+look_for() {
+	look "$pid" && has_in_order "$@"
+}
+
+walks_node() {
+	cat >stand.js <<-'END'
+		function innerStep() {
+			const names = [...new Error().stack.matchAll(/at (\w+Step) /g)].map(match => match[1]);
+			require('fs').writeSync(1, `truth ${names.join(' ')}\nready\n`);
+			Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300000);
+		}
+		function middleStep() { [1].forEach(innerStep); }
+		function outerStep() { middleStep(); }
+		outerStep();
+	END
+	launch_jit node --perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate --logfile=/dev/null \
+		stand.js && agrees_with_runtime
+}
+
+walks_java() {
+	cat >Stand.java <<-'END'
+		public class Stand {
+			static void innerStep() throws Exception {
+				String names = "truth";
+				for (StackTraceElement frame : new Throwable().getStackTrace())
+					names = names.concat(" ").concat(frame.getMethodName());
+				System.out.println(names.concat("\nready"));
+				Thread.sleep(300000);
+			}
+			static void middleStep() throws Exception { innerStep(); }
+			public static void main(String[] words) throws Exception { middleStep(); }
+		}
+	END
+	javac -J-XX:TieredStopAtLevel=1 -J-Xshare:auto Stand.java &&
+		launch_jit java -XX:+PreserveFramePointer -Xcomp -XX:TieredStopAtLevel=1 -XX:-Inline -XX:+UseSerialGC \
+			-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Stand::*' Stand &&
+		jcmd -J-XX:TieredStopAtLevel=1 "$pid" Compiler.perfmap && agrees_with_runtime
+}
+
+walks_go() {
+	cat >stand.go <<-'END'
+		package main
+
+		import "runtime"
+		import "syscall"
+
+		func innerStep() {
+			pcs := make([]uintptr, 9)
+			line, frames := "truth", runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
+			for more := true; more; {
+				var frame runtime.Frame
+				frame, more = frames.Next()
+				line += " " + frame.Function
+			}
+			syscall.Write(1, []byte(line+"\nready\n"))
+			for {
+				syscall.Nanosleep(&syscall.Timespec{Sec: 300}, nil)
+			}
+		}
+		func middleStep() { innerStep() }
+		func main()       { syscall.RawSyscall(syscall.SYS_PRCTL, 0x59616d61, ^uintptr(0), 0); middleStep() }
+	END
+	GOCACHE=$top_builddir/go-cache CGO_ENABLED=0 go build -ldflags='-s -w' -o go-program stand.go && launch ./go-program &&
+		agrees_with_runtime && holds 'all(.stacks[]; .stop == "complete")'
+}
+
+if [ "$(uname -m)" = x86_64 ]; then
+	gcc -O2 -D_GNU_SOURCE "$here/jit.c" -o jit -shared-libgcc
+	gcc -O2 -D_GNU_SOURCE "$here/jit.c" -o static -static
+	check "rules from the instructions at a perf map's start" walks ./jit map 'first()'
+	check "a jitdump's unwind data" walks ./jit dump 'first()'
+	check "GDB's list" walks ./jit gdb 'first()'
+	check "__register_frame, in a stripped libgcc" walks ./jit libgcc '?'
+	check "and in a static program" walks ./static libgcc '?'
+	check "code of which nothing is known ends the stack" invents_nothing
+	check "names in raw traces, and --no-demangle" keeps_names_in_raw_traces
+	check "the map of an earlier process with that id" ignores_an_old_map
+	if ((EUID)); then
+		skip "a map of another user" "only root can give a file away"
+	else
+		check "a map of another user" ignores_another_users_map
+	fi
+	if unshare -Urmpf true 2>/dev/null; then
+		check "a process with its own ids and its own /tmp" in_a_container
+	else
+		skip "a process with its own ids and its own /tmp" "this machine allows no user namespace"
+	fi
+	if sanitized; then
+		skip "code that is replaced at one address" "a sanitizer's runtime must be loaded first"
+	else
+		check "code that is replaced at one address, in a jitdump" names_replaced_code dump
+	fi
+else
+	skip "a JIT of our own" "it writes x86-64 code"
+fi
+check "Go, stripped" walks_go
+if ((ptrace_scope == 0 || EUID == 0)); then
+	check "node" walks_node
+	check "Java" walks_java
+else
+	skip "node and Java" "ptrace_scope forbids tracing them"
+fi
+check "fuzzing" fuzz code_lists lists "$top_srcdir"/tools/target/code_lists.c \
+	"$top_srcdir"/tools/common/{index,memory,message,text}.c "$top_srcdir"/lib/core/image/image.c \
+	"$top_srcdir"/lib/core/{base/hash,cfi/index,cfi/entry}.c
+finish
