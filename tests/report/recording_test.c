@@ -4,6 +4,7 @@
 #include "recording/file.h"
 #include "report/select.h"
 #include "report/suppress.h"
+#include "report/tree.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -276,6 +277,28 @@ START_TEST(a_timeline_stays_bounded_and_even_and_keeps_its_peak)
 }
 END_TEST
 
+START_TEST(a_name_in_two_modules_goes_to_the_heavier)
+{
+	static const char *const paths[] = {"/light", "/heavy", "/lighter"};
+	struct recording recording;
+	struct tree tree;
+
+	recording_init(&recording, RECORDING_CPU);
+	for (size_t i = 0; i < 3; i++) {
+		const uint32_t frame =
+			recording_named_frame(&recording, recording_module(&recording, paths[i], ""), "_start", "", 0);
+
+		recording_add_entry(&recording, &(struct recorded_entry){.stack = recording_stack(&recording, 0, frame),
+									 .values = {i == 1 ? 100 : 1}});
+	}
+	tree_init(&tree, &recording);
+	ck_assert_uint_eq(tree.nodes.at[1].module, recording_module(&recording, "/heavy", ""));
+	ck_assert_uint_eq(tree.functions.at[1].module, tree.nodes.at[1].module);
+	tree_free(&tree);
+	recording_free(&recording);
+}
+END_TEST
+
 START_TEST(limits_are_enforced)
 {
 	struct recording recording;
@@ -347,6 +370,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, what_a_later_release_adds_is_skipped);
 	tcase_add_test(all, a_range_keeps_the_periods_that_begin_in_it);
 	tcase_add_test(all, a_timeline_stays_bounded_and_even_and_keeps_its_peak);
+	tcase_add_test(all, a_name_in_two_modules_goes_to_the_heavier);
 	tcase_add_test(all, limits_are_enforced);
 	tcase_add_test(all, patterns_agree_with_fnmatch);
 	suite_add_tcase(suite, all);

@@ -37,6 +37,35 @@ static uint32_t node_for(struct builder *builder, struct tree_node node)
 	return at;
 }
 
+/* A name such as _start is in several modules. Its node and its function go to the one with the heaviest stack. */
+static void choose_modules(struct tree *tree, const struct recording *recording)
+{
+	uint64_t *weights = allocate(recording->stacks.count, sizeof *weights);
+	uint64_t *of_node = allocate(tree->nodes.count, sizeof *of_node);
+	uint64_t *of_function = allocate(tree->functions.count, sizeof *of_function);
+
+	for (size_t i = 0; i < recording->entries.count; i++)
+		weights[recording->entries.at[i].stack] +=
+			(uint64_t)llabs((int64_t)recording->entries.at[i].values[VALUE_COUNT]);
+	for (size_t i = recording->stacks.count; --i;) {
+		const uint32_t node = tree->node_of_stack[i], function = tree->nodes.at[node].function;
+		const uint32_t module = recording->frames.at[recording->stacks.at[i].frame].module;
+
+		weights[recording->stacks.at[i].caller] += weights[i];
+		if (weights[i] > of_node[node]) {
+			of_node[node] = weights[i];
+			tree->nodes.at[node].module = module;
+		}
+		if (weights[i] > of_function[function]) {
+			of_function[function] = weights[i];
+			tree->functions.at[function].module = module;
+		}
+	}
+	free(weights);
+	free(of_node);
+	free(of_function);
+}
+
 void tree_init(struct tree *tree, const struct recording *recording)
 {
 	/* A frame with no name costs some formatting, and is part of many stacks. */
@@ -64,6 +93,7 @@ void tree_init(struct tree *tree, const struct recording *recording)
 	const struct tree_function no_stack = {.label = label_for_text(&tree->labels, NO_STACK_LABEL)};
 
 	tree->node_of_stack[0] = node_for(&builder, (struct tree_node){.function = function_for(&builder, no_stack)});
+	choose_modules(tree, recording);
 	index_free(&builder.functions);
 	index_free(&builder.children);
 	free(innermost);

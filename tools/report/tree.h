@@ -7,7 +7,8 @@
 /* One name in one kind of code: the kernel's memcpy is not libc's. */
 struct tree_function {
 	uint32_t label;
-	uint32_t module, file; /* where it was first seen; the file is a string of the recording */
+	uint32_t module;
+	uint32_t file; /* a string of the recording: where it was first seen */
 };
 
 struct tree_node {
