@@ -6,7 +6,7 @@ lib_LTLIBRARIES += lib/libfastunwind.la
 include_HEADERS += lib/include/fastunwind.h
 lib_libfastunwind_la_SOURCES =
 lib_libfastunwind_la_LIBADD = lib/libcore.la
-lib_libfastunwind_la_LDFLAGS = $(RESIDENT_LDFLAGS) -version-info 1:0:0 \
+lib_libfastunwind_la_LDFLAGS = $(RESIDENT_LDFLAGS) -version-info 2:0:1 \
 	-Wl,--version-script=$(top_srcdir)/lib/libfastunwind.map
 EXTRA_DIST += lib/libfastunwind.map
 

@@ -21,7 +21,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit 2
 export XDG_CACHE_HOME=$scratch/cache
-unset FASTUNWIND_PATH
+unset FASTUNWIND_PATH DEBUGINFOD_URLS
 short_count=0
 
 # build OUTPUT ARGUMENT...: compiles a program against the shared libfastunwind under test, or ends the benchmark.

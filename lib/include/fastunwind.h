@@ -13,7 +13,7 @@
 #include <sys/types.h>
 
 #define FUW_VERSION_MAJOR 1
-#define FUW_VERSION_MINOR 0
+#define FUW_VERSION_MINOR 1
 #define FUW_VERSION_PATCH 0
 
 /* noplt: lazy binding would run the loader, and take kilobytes of stack, in the first handler that calls us. */

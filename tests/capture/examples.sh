@@ -9,7 +9,7 @@ prints() {
 		[[ $(tr '\n' ' ' <printed) =~ $2 ]]
 }
 
-check "a stack from a signal handler" prints sample '^(0x[0-9a-f]+ ){4,}$'
+check "a stack from a signal handler" prints tick '^(0x[0-9a-f]+ ){4,}$'
 check "the full form" prints capture '^(0x[0-9a-f]+ has a frame of [0-9]+ bytes ){2,}stopped: complete $'
 check "the list of modules" prints modules '^/.*/modules: no table file was found .*/libc\.so\.6: '
 check "a registered fiber" prints fiber '^2 frames $'

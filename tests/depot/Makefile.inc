@@ -3,8 +3,7 @@ tests_depot_store_SOURCES = tests/depot/store.c
 tests_depot_store_LDADD = lib/libcore.la $(UNIT_LIBS)
 tests_depot_capture_SOURCES = tests/depot/capture.c
 tests_depot_capture_LDADD = lib/libfastunwind.la $(UNIT_LIBS)
-TESTS += tests/depot/store tests/depot/capture tests/depot/example.sh
-EXTRA_DIST += tests/depot/example.sh man/examples/leaks.c
+TESTS += tests/depot/store tests/depot/capture
 
 dist_man_MANS += man/fuw_depot_create.3
 

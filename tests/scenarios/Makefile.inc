@@ -1,4 +1,4 @@
-TESTS += tests/scenarios/all.sh tests/scenarios/hosts.sh tests/scenarios/symbols.sh
+TESTS += tests/scenarios/all.sh tests/scenarios/checked.sh tests/scenarios/hosts.sh tests/scenarios/symbols.sh
 EXTRA_DIST += \
 	tests/scenarios/all.sh tests/scenarios/cases/before_and_after.c tests/scenarios/cases/cfa_expression.c \
 	tests/scenarios/cases/closed_fds.c tests/scenarios/cases/code_without_rules.c \
@@ -28,7 +28,10 @@ EXTRA_DIST += \
 	tests/scenarios/cases/stack_use.c tests/scenarios/cases/stale_stack.c tests/scenarios/cases/static_program.c \
 	tests/scenarios/cases/static_tls_full.c tests/scenarios/cases/table_at_start_up.c \
 	tests/scenarios/cases/table_files.c tests/scenarios/cases/thread_churn.c \
-	tests/scenarios/cases/thread_memory.c tests/scenarios/cases/tight_buffer.c tests/scenarios/cases/vdso.c \
+	tests/scenarios/cases/thread_memory.c tests/scenarios/cases/tight_buffer.c \
+	tests/scenarios/cases/torn_prediction.c tests/scenarios/cases/swap_in_sequence.c \
+	tests/scenarios/cases/shrinking_stack.c tests/scenarios/cases/dlmopen_close.c \
+	tests/scenarios/cases/protection_keys.c tests/scenarios/checked.sh tests/scenarios/cases/vdso.c \
 	tests/scenarios/harness/aarch64.S tests/scenarios/harness/adapter.h tests/scenarios/harness/checks.c \
 	tests/scenarios/harness/filter.c tests/scenarios/harness/filter.h tests/scenarios/harness/harness.h \
 	tests/scenarios/harness/heap.c tests/scenarios/harness/judge.c tests/scenarios/harness/late.c \

@@ -37,6 +37,7 @@ explain_lack() {
 	api) echo "needs more of fastunwind.h than the drop-in has" ;;
 	c++) echo "needs a C++ compiler for the target" ;;
 	glibc) echo "needs glibc" ;;
+	keys) echo "needs a processor with protection keys" ;;
 	late-tls) echo "musl has no static TLS for a library that is loaded later" ;;
 	native) echo "an emulator has no seccomp, and maps memory in its own way" ;;
 	no-static-tls) echo "applies to --disable-static-tls only" ;;
@@ -58,6 +59,7 @@ detect_lacks() {
 	[[ $macros == *__aarch64__* ]] || echo aarch64
 	[[ $macros == *__x86_64__* ]] || echo step
 	[ -z "$scenario_wrapper" ] || echo native step
+	[[ $macros == *__x86_64__* ]] && grep -qw ospke /proc/cpuinfo || echo keys
 	if ! grep -qs '^#define FUW_NO_STATIC_TLS' "${built_libs:?}/../../config.h"; then
 		echo no-static-tls
 		[[ $macros == *__GLIBC__* ]] || echo late-tls

@@ -10,7 +10,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit 1
 export XDG_CACHE_HOME=$scratch/cache
-unset FASTUNWIND_PATH
+unset FASTUNWIND_PATH DEBUGINFOD_URLS
 tap_count=0
 
 # check NAME COMMAND...: one test, which passes when the command does. Its output is shown when it fails.

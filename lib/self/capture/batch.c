@@ -1,8 +1,7 @@
 #include "self/capture/batch.h"
 
 #include "core/arch/context.h"
-#include "self/capture/rule_cache.h"
-#include "self/space/space.h"
+#include "self/capture/hand_over.h"
 
 #include <string.h>
 
@@ -56,76 +55,14 @@ static void leave_point(const struct walk *walk, struct walk_point *point)
 	point->sp_is_too_low = walk->sp_is_too_low;
 }
 
-/* For a frame that a run has passed: one in an unloadable module, with a rule that is no mere size, or evicted since.
- */
-static NEVER_INLINE struct rule rule_of_passed_frame(struct walk *walk, uint64_t pc)
-{
-	const uint64_t current = walk->registers.pc;
-
-	walk->registers.pc = pc;
-
-	const struct rule rule = walk->space->rule_for(walk);
-
-	walk->registers.pc = current;
-	return rule;
-}
-
-struct space_with_sps {
-	struct space space;
-	bool (*run_ahead)(struct walk *walk);
-};
-
-/* A run stores only addresses. With those known, the frames' sizes are looked up side by side, not in a chain. */
-static bool run_ahead_with_sps(struct walk *walk)
-{
-	const struct machine *const machine = host_machine();
-	const size_t first = walk->count;
-	uint64_t sp = walk->registers.value[machine->sp], fp = walk->registers.value[machine->fp], fp_at = 0;
-	const bool is_complete = ((const struct space_with_sps *)walk->space)->run_ahead(walk);
-	const size_t end = walk->count;
-	void *const *const pcs = walk->pcs;
-	uintptr_t *const sps = walk->sps;
-
-	for (size_t i = first; i < end; i++) {
-		const cache_word word = rule_cache_get(return_rules, (uintptr_t)pcs[i]);
-
-		sps[i] = sp;
-		if (LIKELY(word_has_size(word))) {
-			sp -= (uint64_t)word_drop(word);
-			fp_at = choose(word_slot(word), sp + (uint64_t)slot_offset(word_slot(word)), fp_at);
-			continue;
-		}
-		if (i + 1 == end)
-			break;
-
-		const struct rule rule = word_is(word, WORD_FRAME_RECORD)
-						 ? frame_record_rule
-						 : rule_of_passed_frame(walk, (uintptr_t)pcs[i]);
-
-		if (rule.kind == RULE_FP && fp_at && !walk_read(walk, fp_at, &fp))
-			fp = 0;
-		sp = (rule.kind == RULE_FP ? fp : sp) + (uint64_t)rule.cfa_offset;
-		if (rule.flags & RULE_SAVES_FP)
-			fp_at = sp + (uint64_t)rule.saved_offset;
-	}
-	return is_complete;
-}
+static const struct space handing_back = {LOCAL_SPACE, .rule_for = fuw_local_rule_for, .run_ahead = fuw_hand_back};
 
 void fuw_private_walk_batch(struct batch *batch, const struct walk_point *first, struct walk_point *next)
 {
 	struct local_walk local;
 	struct walk *const walk = &local.walk;
-	struct space_with_sps with_sps;
 
-	fuw_local_begin(&local, !batch->all_registers);
-	if (batch->sps && walk->space->run_ahead) {
-		with_sps = (struct space_with_sps){*walk->space, walk->space->run_ahead};
-		with_sps.space.run_ahead = run_ahead_with_sps;
-		walk->space = &with_sps.space;
-	}
-	/* A run passes only ordinary frames, and leaves their flags alone. */
-	if (batch->flags)
-		memset(batch->flags, 0, batch->max);
+	fuw_local_begin(&local, &handing_back);
 	walk->pcs = batch->pcs;
 	walk->sps = batch->sps;
 	walk->flags = batch->flags;
@@ -133,7 +70,7 @@ void fuw_private_walk_batch(struct batch *batch, const struct walk_point *first,
 	walk->skip = batch->skip;
 	walk->all_registers = batch->all_registers;
 	enter_point(walk, first);
-	batch->stop = fuw_walk(walk);
+	batch->stop = fuw_local_walk(&local);
 	batch->count = walk->count;
 	batch->wants_all_registers = walk->wants_all_registers;
 	if (batch->stop == FUW_STOP_FULL)

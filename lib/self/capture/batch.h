@@ -17,7 +17,7 @@ struct walk_point {
 struct batch {
 	void **pcs;
 	uintptr_t *sps; /* may be NULL */
-	uint8_t *flags; /* may be NULL. FUW_FRAME_DERIVED is not always set. */
+	uint8_t *flags; /* may be NULL */
 	size_t max, skip;
 	bool all_registers; /* follow every register through the CFI, which is far slower */
 

@@ -2,254 +2,117 @@
 #include "self/capture/capture.h"
 
 #include "core/walk/request.h"
-#include "self/capture/prefetch.h"
-#include "self/capture/replay.h"
-#include "self/space/module.h"
+#include "self/capture/checked.h"
 
 #include <errno.h>
 
-/* backtrace_on() finds the pc below sp, and the top of the stack unchanged. */
-#if defined(__x86_64__) && !defined(FUW_NO_STATIC_TLS)
-enum { STARTS_BARE = true };
-#else
-enum { STARTS_BARE = false };
-#endif
-
-/* The first frame is given by one of these. */
-struct origin {
-	const struct entry *entry;
-	const void *context;
-	const struct registers *registers;
-	bool pc_is_exact;
-};
-
-static void enter_origin(struct local_walk *local, const struct origin *origin)
+WALK_TEXT NEVER_INLINE enum fuw_stop fuw_walk_rest(struct capture *stuck, const struct entry *entry)
 {
-	struct walk *const walk = &local->walk;
-	const struct entry *const entry = origin->entry;
+	struct fuw_trace trace = {.pcs = stuck->request.pcs, .max = stuck->request.max};
 
-	if (origin->context) {
-		fuw_walk_load_context(walk, (uintptr_t)origin->context);
-	} else if (entry) {
-		entry_registers(entry, &walk->registers);
-	} else {
-		const uint32_t granules = walk->registers.vector_granules;
-
-		walk->registers = *origin->registers;
-		walk->registers.vector_granules = granules;
-		walk->registers.pc &= walk->pc_mask;
-		walk->frame_flags = origin->pc_is_exact ? FUW_FRAME_INTERRUPTED : 0;
-	}
+	fuw_hand_over(&(struct origin){.entry = entry}, stuck, &trace);
+	stuck->count = trace.count;
+	return trace.stop;
 }
 
-/* After a run that began at the origin, the walk goes on from where that ended. */
-static NEVER_INLINE void walk_from(const struct origin *origin, const struct run *run, struct fuw_trace *trace,
-				   struct registers *last)
+ALWAYS_INLINE size_t finish_backtrace(void **pcs, size_t max, const struct entry *entry, struct followed followed,
+				      enum fuw_stop *stop)
 {
-	struct local_walk local;
-	struct walk *const walk = &local.walk;
+	struct capture capture;
 
-	if (origin->context)
-		prefetch_for_sample((uintptr_t)origin->context);
-	for (bool all_registers = last != NULL;; all_registers = true) {
-		fuw_local_begin(&local, !all_registers && !trace->sps && !trace->flags);
-		walk_take_request(walk, trace);
-		walk->last = last;
-		walk->all_registers = all_registers;
-		enter_origin(&local, origin);
-		if (run && !all_registers)
-			fuw_local_catch_up(&local, run);
-		trace->stop = fuw_walk(walk);
-		if (!walk->wants_all_registers)
-			break;
-	}
-	trace->count = walk->count;
-}
+	capture.request = (struct request){.pcs = pcs, .max = max, .wants_stop = stop};
 
-/* What a replay leaves to the walker. It returns first: the two would not fit into 3 KiB of stack together. */
-struct rest {
-	void **pcs;
-	size_t max;
-	const struct entry *entry; /* NULL when nothing is left */
-	enum fuw_stop *stop;
-	bool has_run;
-	struct run run;
-};
+	const enum fast_end end = fuw_fast_path_finish(&capture, entry, followed.count, followed.pc, followed.sp);
+	const enum fuw_stop reason = end != FAST_STUCK ? stop_for(end) : fuw_walk_rest(&capture, entry);
 
-static inline size_t leave_rest(struct rest *rest, void **pcs, size_t max, const struct entry *entry,
-				enum fuw_stop *stop, bool has_run)
-{
-	rest->pcs = pcs;
-	rest->max = max;
-	rest->entry = entry;
-	rest->stop = stop;
-	rest->has_run = has_run;
-	return 0;
-}
-
-static NEVER_INLINE size_t backtrace_by_walker(const struct rest *rest)
-{
-	struct fuw_trace trace = {.pcs = rest->pcs, .max = rest->max};
-
-	walk_from(&(struct origin){.entry = rest->entry}, rest->has_run ? &rest->run : NULL, &trace, NULL);
-	if (rest->stop)
-		*rest->stop = trace.stop;
-	return trace.count;
-}
-
-static NEVER_INLINE size_t backtrace_by_run(struct replay *replay, size_t max, const struct entry *entry,
-					    enum fuw_stop *stop, struct unloadables *unloadables, struct rest *rest)
-{
-	struct run *const run = &rest->run;
-
-	if (fuw_replay_hand_over(replay, entry, max, unloadables, run)) {
-		if (stop)
-			*stop = FUW_STOP_COMPLETE;
-	} else if (run->index || stop) {
-		return leave_rest(rest, run->end - max, max, entry, stop, true);
-	}
-	return max + (size_t)run->index;
-}
-
-ALWAYS_INLINE size_t backtrace_by_rows(struct replay *replay, struct self self, size_t max, const struct entry *entry,
-				       enum fuw_stop *stop, struct rest *rest)
-{
-	struct unloadables unloadables;
-	const enum replay_end end = replay_rows(replay, self, &unloadables);
-
-	if (end == REPLAY_STUCK || (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(replay)))) {
-		struct replay so_far = *replay;
-
-		return backtrace_by_run(&so_far, max, entry, stop, &unloadables, rest);
-	}
 	if (stop)
-		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
-	return max + (size_t)replay->index;
+		*stop = reason;
+	return capture.count;
 }
 
-static NEVER_INLINE size_t replay_all(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop,
-				      struct rest *rest)
+/* Its arguments all fit into registers, so its caller's frame is gone before the walker needs the room. */
+static WALK_TEXT NEVER_INLINE size_t finish_without_stop(void **pcs, size_t max, const struct entry *entry,
+							 size_t count, uint64_t pc, uint64_t sp)
 {
-	const struct self self = thread_self();
-	struct replay replay;
-
-	COUNT(COUNT_CAPTURES);
-	if (!replay_begin(&replay, self, entry, pcs, max))
-		return leave_rest(rest, pcs, max, entry, stop, false);
-	return backtrace_by_rows(&replay, self, max, entry, stop, rest);
+	return finish_backtrace(pcs, max, entry, (struct followed){count, pc, sp}, NULL);
 }
 
-NEVER_INLINE size_t fuw_backtrace_with_stop(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
+WALK_TEXT size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
 {
-	struct rest rest;
+	struct followed followed;
+	const size_t count = follow_prediction((struct request){.pcs = pcs, .max = max}, entry, &followed) != FAST_STUCK
+				     ? followed.count
+				     : finish_without_stop(pcs, max, entry, followed.count, followed.pc, followed.sp);
 
-	rest.entry = NULL;
-
-	const size_t count = replay_all(pcs, max, entry, stop, &rest);
-
-	return LIKELY(!rest.entry) ? count : backtrace_by_walker(&rest);
-}
-
-/* The row comes in rest->run, for want of a register. */
-static NEVER_INLINE size_t replay_on(void **end, size_t max, const struct entry *entry, int64_t index, uint64_t depth,
-				     struct rest *rest)
-{
-	const struct self self = thread_self();
-	struct replay replay = replay_at_entry(entry, thread_stack(self).high, end - max, max);
-	/* If the hook's word has just been evicted, it is no longer known where the row began. */
-	const bool knows_start = max > FEW_FRAMES || replay_pass_hook(&replay);
-
-	replay.row_start = knows_start ? replay.index : index;
-	replay.row_depth = replay.depth;
-	replay.index = index;
-	replay.depth = depth;
-	replay.row = rest->run.row;
-	return backtrace_by_rows(&replay, self, max, entry, NULL, rest);
-}
-
-/* The rest of fuw_backtrace_from(), with what its first row gave. */
-static NEVER_INLINE size_t backtrace_on(void **end, size_t max, const struct entry *entry, int64_t index,
-					uint64_t depth, const _Atomic cache_word *row)
-{
-	struct rest rest;
-
-	rest.entry = NULL;
-	rest.run.row = row;
-
-	const size_t count = replay_on(end, max, entry, index, depth, &rest);
-
-	return LIKELY(!rest.entry) ? count : backtrace_by_walker(&rest);
-}
-
-/* Few frames mostly fill the room from one row. */
-ALWAYS_INLINE size_t backtrace_few(void **pcs, size_t max, const struct entry *entry, uint64_t top)
-{
-	struct replay replay = replay_at_entry(entry, top, pcs, max);
-
-	if (UNLIKELY(max < 2 || !replay_pass_hook(&replay)))
-		return fuw_backtrace_with_stop(pcs, max, entry, NULL);
-	COUNT(COUNT_CAPTURES);
-	replay_join(&replay, trace_cache_to_read(thread_self()));
-	if (replay.index)
-		return backtrace_on(replay.end, max, entry, replay.index, replay.depth, replay.row);
-	atomic_store_explicit(&thread_self().thread->streak, 0, memory_order_relaxed);
-	return max;
-}
-
-/* A stack that is all one row needs no call, and few registers. */
-size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
-{
-	const struct self self = thread_self();
-	const struct span stack = thread_stack(self);
-
-	if (!STARTS_BARE || UNLIKELY(max > largest_room || !span_holds(stack, (uintptr_t)(entry + 1))))
-		return fuw_backtrace_with_stop(pcs, max, entry, NULL);
-	if (max <= FEW_FRAMES)
-		return backtrace_few(pcs, max, entry, stack.high);
-
-	struct replay replay = replay_at_entry(entry, stack.high, pcs, max);
-
-	COUNT(COUNT_CAPTURES);
-	replay_join(&replay, trace_cache_to_read(self));
-	while (LIKELY(replay.index)) {
-		const cache_word word = atomic_load_explicit(&replay.row[replay.index], memory_order_relaxed);
-		const int64_t first = replay.index;
-		const bool fits = word_key(word) == replay_pc(&replay);
-
-		if (fits && word_is(word, WORD_END)) {
-			replay_complete(&replay, word_key(word));
-			break;
-		}
-		if (fits && word_is(word, WORD_FRAME_RECORD))
-			replay_frame_records(&replay, word_key(word), NULL);
-		if (replay.index == first)
-			return backtrace_on(replay.end, max, entry, replay.index, replay.depth, replay.row);
-		if (replay.index)
-			replay_follow(&replay, NULL);
-	}
-	atomic_store_explicit(&self.thread->streak, 0, memory_order_relaxed);
-	return max + (size_t)replay.index;
+	check_result(entry, (struct fuw_trace){.pcs = pcs, .max = max, .count = count}, NULL, NULL, 0);
+	return count;
 }
 
 size_t fuw_private_backtrace(void **pcs, size_t max, const struct entry *entry, enum fuw_stop *stop)
-	__attribute__((alias("fuw_backtrace_with_stop")));
+{
+	if (!stop)
+		return fuw_backtrace_from(pcs, max, entry);
+
+	const size_t count = finish_backtrace(pcs, max, entry, (struct followed){.count = NOTHING_TRIED}, stop);
+
+	check_result(entry, (struct fuw_trace){.pcs = pcs, .max = max, .count = count}, stop, NULL, 0);
+	return count;
+}
 
 size_t fuw_backtrace_context(const void *ucontext, void **pcs, size_t max)
 {
+	const struct origin origin = {.context = ucontext};
 	struct fuw_trace trace = {.pcs = pcs, .max = max};
 
-	COUNT(COUNT_CAPTURES);
-	if (ucontext)
-		walk_from(&(struct origin){.context = ucontext}, NULL, &trace, NULL);
+	if (!ucontext)
+		return 0;
+	fuw_hand_over(&origin, NULL, &trace);
+	check_capture(&origin, &trace);
 	return trace.count;
+}
+
+ALWAYS_INLINE struct request request_for(const struct fuw_trace *trace, uintptr_t *sps)
+{
+	return (struct request){trace->pcs, sps, trace->flags, trace->max, trace->skip, .wants_stop = true};
+}
+
+static NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count, uint64_t pc,
+				     uint64_t sp)
+{
+	const struct origin origin = {.entry = entry, .context = trace->context};
+	struct capture capture;
+
+	capture.request = request_for(trace, trace->sps);
+
+	const enum fast_end end = trace->context ? FAST_STUCK : fuw_fast_path_finish(&capture, entry, count, pc, sp);
+
+	if (end == FAST_STUCK) {
+		fuw_hand_over(&origin, trace->context ? NULL : &capture, trace);
+	} else {
+		trace->count = capture.count;
+		trace->stop = stop_for(end);
+	}
+	check_capture(&origin, trace);
+	return trace_add_hash(trace);
 }
 
 int fuw_capture_from(struct fuw_trace *trace, const struct entry *entry)
 {
+	struct followed followed = {.count = NOTHING_TRIED};
+
 	if (!trace_is_understood(trace))
 		return -EINVAL;
-	COUNT(COUNT_CAPTURES);
-	walk_from(&(struct origin){.entry = entry, .context = trace->context}, NULL, trace, NULL);
+
+	/* Twice, so that the loops are compiled with and without sps. */
+	const enum fast_end end = trace->context ? FAST_STUCK
+				  : trace->sps	 ? follow_prediction(request_for(trace, trace->sps), entry, &followed)
+						 : follow_prediction(request_for(trace, NULL), entry, &followed);
+
+	if (end == FAST_STUCK)
+		return finish_trace(trace, entry, followed.count, followed.pc, followed.sp);
+	trace->count = followed.count;
+	trace->stop = stop_for(end);
+	check_capture(&(struct origin){.entry = entry}, trace);
 	return trace_add_hash(trace);
 }
 int fuw_private_capture(struct fuw_trace *trace, const struct entry *entry) __attribute__((alias("fuw_capture_from")));
@@ -259,29 +122,6 @@ int fuw_private_capture_registers(struct fuw_trace *trace, const struct register
 {
 	if (!trace_is_understood(trace))
 		return -EINVAL;
-	walk_from(&(struct origin){.registers = first, .pc_is_exact = pc_is_exact}, NULL, trace, last);
+	fuw_hand_over(&(struct origin){.registers = first, .pc_is_exact = pc_is_exact, .last = last}, NULL, trace);
 	return trace_add_hash(trace);
-}
-
-bool fuw_private_function_at(uint64_t address, struct cfi_function *function)
-{
-	struct local_walk local;
-	struct code code = {0};
-
-	fuw_local_begin(&local, false);
-	local.walk.registers.pc = 0;
-	return local.walk.space->find_code(&local.walk, address, &code) && code.cfi.frames.size &&
-	       fuw_cfi_function_at(&code.cfi, address, function) == CFI_OK;
-}
-
-bool fuw_private_image_at(uint64_t address, struct loaded_image *loaded)
-{
-	struct prober prober = {0};
-	struct module scratch;
-	const struct module *const module = fuw_module_at(address, &prober, &scratch);
-
-	if (module)
-		*loaded = (struct loaded_image){module->image, module->start, module->end, module->path,
-						module->is_permanent};
-	return module != NULL;
 }

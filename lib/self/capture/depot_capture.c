@@ -1,12 +1,11 @@
-/*
- * The id of the current stack. The trace cache remembers the last stack and the ids of its outer parts, so only the
- * frames that differ are looked up in the depot.
- */
+/* The id of the current stack: the one that its prediction carries, or else from the depot. */
 #include "core/arch/syscall.h"
+#include "core/depot/depot.h"
 #include "self/capture/capture.h"
-#include "self/capture/replay.h"
+#include "self/capture/checked.h"
+#include "self/capture/counters.h"
 
-enum { FRAMES_ON_STACK = 128, SPARE_FRAMES = 4096, SPARES = 64, REPEATS_PER_NOTE = 32 };
+enum { FRAMES_ON_STACK = 128, SPARE_FRAMES = 4096, SPARES = 64 };
 
 /* Room for a stack that is deep, or that needs the walker and so most of our 3 KiB. */
 struct spare {
@@ -16,77 +15,97 @@ struct spare {
 static void *first_spare[SPARE_FRAMES];
 static struct spare spares[SPARES] = {{first_spare}};
 
-typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
-
-/* Whether the memo's next eight words are the eight frames before `end`. Each word proves itself, so pairs may tear. */
-static inline bool has_eight(const _Atomic uint64_t *words, uint64_t stamp, void *const *end)
+/* Depots have consecutive serials. Spread them, so that one depot's stamp is never near another's. */
+static inline uint64_t spread_serial(const struct fuw_depot *depot)
 {
-	word_pair difference = {0, 0};
-
-#pragma GCC unroll 4
-	for (size_t i = 0; i < 4; i++) {
-		const word_pair frames = ((const word_pair *)end)[-1 - (ptrdiff_t)i];
-
-		difference |= ((word_pair){frames[1], frames[0]} + stamp) ^ ((const word_pair *)words)[i];
-	}
-	return !(difference[0] | difference[1]);
+	return depot_serial(depot) * UINT64_C(0xd1342543de82ef95);
 }
 
-/* How many of the outermost frames the memo has too. */
-static inline size_t shared_frames(const struct id_memo *memo, uint64_t stamp, void *const *pcs, size_t count)
+static NEVER_INLINE uint32_t look_up(struct fuw_depot *depot, struct id_memo *memo, void *const *pcs, size_t count)
 {
-	const size_t most = count < ID_MEMO_FRAMES ? count : ID_MEMO_FRAMES;
-	size_t shared = 0;
-
-	while (shared + 8 <= most && has_eight(&memo->pcs[shared], stamp, pcs + count - shared))
-		shared += 8;
-	if (most >= 8 && most - shared < 8 && has_eight(&memo->pcs[most - 8], stamp, pcs + count - most + 8))
-		return most;
-	for (; shared < most; shared++)
-		if (UNLIKELY(memo_read(&memo->pcs[shared], stamp) != (uintptr_t)pcs[count - 1 - shared]))
-			break;
-	return shared;
-}
-
-static NEVER_INLINE uint32_t remember(struct fuw_depot *depot, void *const *pcs, size_t count,
-				      const struct id_memo *old, uint64_t old_stamp, size_t shared)
-{
-	struct id_memo *const memo = &trace_cache_to_write(thread_self())->id_memo;
-	const uint64_t stamp = memo_new_stamp(memo);
+	/* For another depot, this is no writing's stamp. Pairs with the release below. */
+	const uint64_t old_stamp = atomic_load_explicit(&memo->depot, memory_order_acquire) - spread_serial(depot);
+	const uint64_t stamp = (atomic_fetch_add_explicit(&memo->writings, 1, memory_order_relaxed) + 1) *
+			       UINT64_C(0x9e3779b97f4a7c15);
 	uint32_t id = DEPOT_ROOT;
+	size_t i = 0;
 
-	for (size_t i = 0; i < count && id != DEPOT_FULL; i++) {
+	COUNT(COUNT_ID_LOOKUPS);
+	for (; i < count && i < ID_MEMO_FRAMES; i++) {
+		const uint64_t pc = (uintptr_t)pcs[count - 1 - i], known = PEEK(memo->frames[i].id) - old_stamp;
+
+		if (PEEK(memo->frames[i].pc) - old_stamp != pc || known - 1 >= DEPOT_FORK)
+			break;
+		id = (uint32_t)known;
+		POKE(memo->frames[i].pc, pc + stamp);
+		POKE(memo->frames[i].id, id + stamp);
+	}
+	for (; i < count && id != DEPOT_FULL; i++) {
 		const uint64_t pc = (uintptr_t)pcs[count - 1 - i];
-		const uint64_t known = i < shared ? memo_read(&old->ids[i], old_stamp) : 0;
 
-		id = LIKELY(is_id(known)) ? (uint32_t)known : fuw_private_depot_extend(depot, id, pc);
+		id = fuw_private_depot_extend(depot, id, pc);
 		if (i < ID_MEMO_FRAMES) {
-			memo_write(&memo->pcs[i], pc, stamp);
-			memo_write(&memo->ids[i], id, stamp);
+			POKE(memo->frames[i].pc, pc + stamp);
+			POKE(memo->frames[i].id, id + stamp);
 		}
 	}
-	memo_publish(&memo->depot, depot, stamp);
-	atomic_store_explicit(&memo->repeat.depot, 0, memory_order_relaxed);
+	/* Whoever reads this may use the ids, so it must see their nodes. */
+	atomic_store_explicit(&memo->depot, spread_serial(depot) + stamp, memory_order_release);
 	return depot_mark_whole(depot, id);
 }
 
-ALWAYS_INLINE uint32_t id_for(struct fuw_depot *depot, struct self self, void *const *pcs, size_t count)
+static inline uint64_t proof_for(const struct fuw_depot *depot, uint32_t id, uint64_t checksum)
 {
-	const struct id_memo *const memo = &trace_cache_to_read(self)->id_memo;
-	const uint64_t stamp = memo_stamp(&memo->depot, depot);
-	const size_t shared = shared_frames(memo, stamp, pcs, count);
-	const uint64_t id = shared == count && count ? memo_read(&memo->ids[count - 1], stamp) : 0;
+	return word_key(checksum + spread_serial(depot) + id * UINT64_C(0x9e3779b97f4a7c15));
+}
 
-	return is_id(id) ? depot_mark_whole(depot, (uint32_t)id) : remember(depot, pcs, count, memo, stamp, shared);
+/*
+ * The last stack had the id that the prediction starts from, and the prediction's words have been checked, so this is
+ * the stack that it was made for. The proof fails if anything came between: see "Why the trace cache is exact".
+ */
+static inline uint32_t predicted_id(struct trace_cache *cache, const struct fuw_depot *depot, uint64_t checksum)
+{
+	const _Atomic cache_word *const notes = ring_at(cache, PEEK(cache->place));
+	/* Pairs with the release in record(). */
+	const cache_word proof = atomic_load_explicit(&notes[NOTE_PROOF], memory_order_acquire);
+	const uint64_t history = word_key(PEEK(notes[NOTE_HISTORY]));
+	const uint32_t id = history % (1u << HISTORY_NAME_BITS);
+
+	return history & HISTORY_IS_ID && proof == proof_for(depot, id, checksum) << WORD_KEY_SHIFT ? id : DEPOT_FULL;
+}
+
+static NEVER_INLINE uint32_t look_up_and_learn(struct capture *capture, void *const *pcs, struct fuw_depot *depot,
+					       enum fast_end end, uint64_t checksum)
+{
+	const uint32_t id = look_up(depot, &capture->cache->id_memo, pcs, capture->count);
+	const uint32_t flags = end == FAST_COMPLETE ? HISTORY_IS_WHOLE_ID : HISTORY_IS_ID;
+
+	if (capture->was_predicted)
+		capture->lesson = (struct lesson){PEEK(capture->cache->start), predicted_length(capture->cache)};
+	/* Only a whole stack with an id says exactly which frames the next one can take from it. */
+	if ((word_key(PEEK(capture->cache->key)) & flags) != HISTORY_IS_WHOLE_ID)
+		capture->lesson.length = capture->count < LEVELS ? (uint32_t)capture->count : LEVELS;
+	fuw_prediction_correct(capture->cache, capture->lesson, id ? id | flags : 0, proof_for(depot, id, checksum));
+	return id;
+}
+
+/* For a capture that the fast path has finished. */
+ALWAYS_INLINE uint32_t id_for(struct capture *capture, void *const *pcs, struct fuw_depot *depot, enum fast_end end)
+{
+	const uint64_t checksum = frames_checksum(pcs, capture->count);
+	const uint32_t id = capture->was_predicted ? predicted_id(capture->cache, depot, checksum) : DEPOT_FULL;
+
+	if (!id)
+		return look_up_and_learn(capture, pcs, depot, end, checksum);
+	return id;
 }
 
 /* A capture that is left by longjmp() takes its room along, but the place is free for another. */
 static void **take_spare(void)
 {
 	for (struct spare *spare = spares; spare < spares + SPARES; spare++) {
-		void **const pcs = atomic_load_explicit(&spare->pcs, memory_order_relaxed)
-					   ? atomic_exchange_explicit(&spare->pcs, NULL, memory_order_acquire)
-					   : NULL;
+		void **const pcs =
+			PEEK(spare->pcs) ? atomic_exchange_explicit(&spare->pcs, NULL, memory_order_acquire) : NULL;
 
 		if (pcs)
 			return pcs;
@@ -100,29 +119,41 @@ static void give_back_spare(void **pcs)
 		void **none = NULL;
 
 		/* Pairs with the acquire in take_spare(). */
-		if (!atomic_load_explicit(&spare->pcs, memory_order_relaxed) &&
-		    atomic_compare_exchange_strong_explicit(&spare->pcs, &none, pcs, memory_order_release,
-							    memory_order_relaxed))
+		if (!PEEK(spare->pcs) && atomic_compare_exchange_strong_explicit(
+						 &spare->pcs, &none, pcs, memory_order_release, memory_order_relaxed))
 			return;
 	}
 	if (pcs != first_spare)
 		raw_unmap(pcs, sizeof first_spare);
 }
 
-/* The walker leaves no room on the stack for one more frame of ours. */
-ALWAYS_INLINE uint32_t capture_elsewhere(struct fuw_depot *depot, size_t max, const struct entry *entry,
-					 enum fuw_stop *stop)
+/* The walker, and the reading of rules, leave no room on the stack for the addresses. */
+static NEVER_INLINE uint32_t capture_elsewhere(struct fuw_depot *depot, size_t max, const struct entry *entry,
+					       enum fuw_stop *stop)
 {
 	for (size_t room = SPARE_FRAMES;; room *= 8) {
 		void **const pcs = room == SPARE_FRAMES ? take_spare() : raw_map(room * sizeof *pcs);
+		struct capture capture;
+		uint32_t id = DEPOT_FULL;
 
 		if (!pcs)
 			return DEPOT_FULL;
+		capture.request =
+			(struct request){pcs, .max = max < room ? max : room, .wants_stop = stop, .wants_id = true};
 
-		const size_t count = fuw_backtrace_with_stop(pcs, max < room ? max : room, entry, stop);
-		const bool is_all = count < room || count == max;
-		const uint32_t id = is_all ? id_for(depot, thread_self(), pcs, count) : DEPOT_FULL;
+		const enum fast_end end = fuw_fast_path_finish(&capture, entry, NOTHING_TRIED, 0, 0);
+		const enum fuw_stop reason = end != FAST_STUCK ? stop_for(end) : fuw_walk_rest(&capture, entry);
+		const bool is_all = capture.count < room || capture.count == max;
 
+		if (is_all && end != FAST_STUCK) {
+			id = id_for(&capture, pcs, depot, end);
+		} else {
+			forget_history(trace_cache_of(thread_self()));
+			if (is_all)
+				id = look_up(depot, &trace_cache_of(thread_self())->id_memo, pcs, capture.count);
+		}
+		if (stop)
+			*stop = reason;
 		if (room == SPARE_FRAMES)
 			give_back_spare(pcs);
 		else
@@ -136,68 +167,50 @@ ALWAYS_INLINE uint32_t capture_elsewhere(struct fuw_depot *depot, size_t max, co
 static NEVER_INLINE uint64_t capture_on_stack(struct fuw_depot *depot, size_t max, const struct entry *entry,
 					      enum fuw_stop *stop)
 {
-	const struct self self = thread_self();
-	const size_t room = max < FRAMES_ON_STACK ? max : FRAMES_ON_STACK;
 	void *pcs[FRAMES_ON_STACK];
-	struct unloadables unloadables;
-	struct replay replay;
+	const struct request request = {pcs, .max = max < FRAMES_ON_STACK ? max : FRAMES_ON_STACK, .wants_stop = stop,
+					.wants_id = true, .is_short_of_stack = true};
+	struct followed followed;
+	struct capture capture;
+	enum fast_end end = follow_prediction(request, entry, &followed);
 
-	if (!replay_begin(&replay, self, entry, pcs, room))
-		return UINT64_MAX;
-
-	enum replay_end end = replay_rows(&replay, self, &unloadables);
-
-	if (end == REPLAY_STUCK) {
-		struct replay so_far = replay;
-		struct run run;
-
-		end = fuw_replay_hand_over(&so_far, entry, room, &unloadables, &run) ? REPLAY_COMPLETE : REPLAY_FULL;
-		if (end == REPLAY_FULL && (run.index || (stop && !pc_is_frame(run.pc))))
-			return UINT64_MAX;
-		replay.index = run.index;
-	} else if (end == REPLAY_FULL && stop && !pc_is_frame(replay_pc(&replay))) {
+	if (LIKELY(end != FAST_STUCK)) {
+		capture.count = followed.count;
+		capture.cache = trace_cache_of(thread_self());
+		capture.was_predicted = true;
+	} else {
+		capture.request = request;
+		end = fuw_fast_path_finish(&capture, entry, followed.count, followed.pc, followed.sp);
+	}
+	if (UNLIKELY(end == FAST_STUCK || (end == FAST_FULL && request.max < max))) {
+		forget_history(trace_cache_of(thread_self()));
 		return UINT64_MAX;
 	}
-	if (end == REPLAY_FULL && room < max)
-		return UINT64_MAX;
 	if (stop)
-		*stop = end == REPLAY_FULL ? FUW_STOP_FULL : FUW_STOP_COMPLETE;
-	COUNT(COUNT_CAPTURES);
-	return id_for(depot, self, pcs, room + (size_t)replay.index);
+		*stop = stop_for(end);
+	return id_for(&capture, pcs, depot, end);
+}
+
+ALWAYS_INLINE uint32_t depot_capture(struct fuw_depot *depot, size_t max, const struct entry *entry,
+				     enum fuw_stop *stop)
+{
+	const struct trace_cache *const cache = PEEK(thread_self().thread->cache);
+	/* After a deep stack, the next is likely to be deep too. */
+	const bool is_deep = cache && PEEK(cache->start) < LEVELS - FRAMES_ON_STACK && max > FRAMES_ON_STACK &&
+			     (uint32_t)word_key(PEEK(cache->history)) >= HISTORY_IS_WHOLE_ID;
+	const uint64_t quick = UNLIKELY(is_deep) ? UINT64_MAX : capture_on_stack(depot, max, entry, stop);
+	const uint32_t id = LIKELY(quick <= UINT32_MAX) ? (uint32_t)quick : capture_elsewhere(depot, max, entry, stop);
+
+	check_result(entry, (struct fuw_trace){.max = max}, stop, depot, id);
+	return id;
 }
 
 uint32_t fuw_private_depot_capture(struct fuw_depot *depot, size_t max, const struct entry *entry, enum fuw_stop *stop)
 {
-	const uint64_t id = capture_on_stack(depot, max, entry, stop);
-
-	return LIKELY(id <= UINT32_MAX) ? (uint32_t)id : capture_elsewhere(depot, max, entry, stop);
-}
-
-static NEVER_INLINE uint32_t capture_and_note(struct fuw_depot *depot, size_t max, const struct entry *entry)
-{
-	const struct self self = thread_self();
-	const _Atomic uint64_t *const writes = &trace_cache_to_read(self)->id_memo.writes;
-	const uint64_t before = atomic_load_explicit(writes, memory_order_relaxed);
-	const uint64_t quick = capture_on_stack(depot, max, entry, NULL);
-	const uint32_t id = LIKELY(quick <= UINT32_MAX) ? (uint32_t)quick : capture_elsewhere(depot, max, entry, NULL);
-
-	/* With nothing written, the stack was the last one again. */
-	if (id && atomic_load_explicit(writes, memory_order_relaxed) == before && one_in(self, REPEATS_PER_NOTE)) {
-		struct span stack = thread_stack(self);
-
-		if (span_holds(stack, (uintptr_t)entry) || on_registered_stack(self, (uintptr_t)entry, &stack))
-			fuw_note_repeat(&trace_cache_to_write(self)->id_memo, depot, id, entry, stack.high, max);
-	}
-	return id;
+	return depot_capture(depot, max, entry, stop);
 }
 
 uint32_t fuw_depot_capture_from(struct fuw_depot *depot, size_t max, const struct entry *entry)
 {
-	const struct self self = thread_self();
-	struct span stack = thread_stack(self);
-	uint32_t id = DEPOT_FULL;
-
-	if (LIKELY(span_holds(stack, (uintptr_t)entry)) || on_registered_stack(self, (uintptr_t)entry, &stack))
-		id = repeat_id(&trace_cache_to_read(self)->id_memo.repeat, depot, max, entry, stack.high);
-	return id ? id : capture_and_note(depot, max, entry);
+	return depot_capture(depot, max, entry, NULL);
 }

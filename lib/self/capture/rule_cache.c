@@ -5,16 +5,25 @@ enum { DICTIONARY_PROBES = 64, FIRST_PAGE = 512 };
 _Alignas(64) _Atomic cache_word fuw_return_words[1 << RETURN_RULE_BITS];
 _Alignas(64) _Atomic cache_word fuw_interrupted_words[1 << INTERRUPTED_RULE_BITS];
 _Atomic uint64_t fuw_rule_dictionary[WORD_NUMBERS];
+static _Atomic uint32_t evictions;
 
 WALK_TEXT void fuw_rule_cache_put(struct rule_cache cache, cache_word word)
 {
 	const uint32_t place = rule_cache_place(cache, word_key(word));
-	_Atomic cache_word *const first = &cache.words[place], *const second = &cache.words[place ^ 1];
-	const cache_word displaced = atomic_load_explicit(first, memory_order_relaxed);
+	uint32_t way = 0;
 
-	atomic_store_explicit(first, word, memory_order_relaxed);
-	if (displaced && word_key(displaced) != word_key(word))
-		atomic_store_explicit(second, displaced, memory_order_relaxed);
+	for (; way < RULE_CACHE_WAYS; way++) {
+		const cache_word old = atomic_load_explicit(&cache.words[place ^ way], memory_order_relaxed);
+
+		if (!old || word_key(old) == word_key(word))
+			break;
+	}
+	/* A full set loses its words in turn, so that no two keys keep pushing each other out. */
+	if (way == RULE_CACHE_WAYS) {
+		way = atomic_load_explicit(&evictions, memory_order_relaxed) + 1;
+		atomic_store_explicit(&evictions, way, memory_order_relaxed);
+	}
+	atomic_store_explicit(&cache.words[place ^ way % RULE_CACHE_WAYS], word, memory_order_relaxed);
 }
 
 static uint16_t list_rule(struct rule rule)

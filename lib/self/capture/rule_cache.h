@@ -1,4 +1,4 @@
-/* Level 2: from a key to its cache word, for the whole process. Signal-safe and lock-free. */
+/* The rule cache: from a key to its cache word, for the whole process. Signal-safe and lock-free. */
 #ifndef FUW_SELF_CAPTURE_RULE_CACHE_H
 #define FUW_SELF_CAPTURE_RULE_CACHE_H
 
@@ -7,14 +7,14 @@
 
 #include <stdatomic.h>
 
-/* A key has two places, next to each other. */
+/* A key has four places in one cache line. Most lie in their first. */
 struct rule_cache {
 	_Atomic cache_word *words;
 	uint32_t bits;
 };
 
 /* Samples land on any instruction, so they get a cache of their own and evict no return address. */
-enum { RETURN_RULE_BITS = 14, INTERRUPTED_RULE_BITS = 11 };
+enum { RETURN_RULE_BITS = 14, INTERRUPTED_RULE_BITS = 11, RULE_CACHE_WAYS = 4 };
 extern HIDDEN _Atomic cache_word fuw_return_words[1 << RETURN_RULE_BITS];
 extern HIDDEN _Atomic cache_word fuw_interrupted_words[1 << INTERRUPTED_RULE_BITS];
 
@@ -29,16 +29,24 @@ static inline uint32_t rule_cache_place(struct rule_cache cache, uint64_t key)
 	return ((uint32_t)key * 0x9e3779b1u) >> (32 - cache.bits);
 }
 
+static inline cache_word rule_cache_get_displaced(const _Atomic cache_word *words, uint32_t place, uint64_t key)
+{
+	for (uint32_t way = 1; way < RULE_CACHE_WAYS; way++) {
+		const cache_word word = atomic_load_explicit(&words[place ^ way], memory_order_relaxed);
+
+		if (word_key(word) == key)
+			return word;
+	}
+	return 0;
+}
+
 /* Gives 0 for a miss. */
 static inline cache_word rule_cache_get(struct rule_cache cache, uint64_t key)
 {
 	const uint32_t place = rule_cache_place(cache, key);
-	cache_word word = atomic_load_explicit(&cache.words[place], memory_order_relaxed);
+	const cache_word first = atomic_load_explicit(&cache.words[place], memory_order_relaxed);
 
-	if (LIKELY(word_key(word) == key))
-		return word;
-	word = atomic_load_explicit(&cache.words[place ^ 1], memory_order_relaxed);
-	return word_key(word) == key ? word : 0;
+	return LIKELY(word_key(first) == key) ? first : rule_cache_get_displaced(cache.words, place, key);
 }
 
 void fuw_rule_cache_put(struct rule_cache cache, cache_word word);

@@ -7,24 +7,23 @@
 #include "core/arch/syscall.h"
 #include "self/capture/rule_cache.h"
 
-#include <sched.h>
+/* The first take no system call. They are few, because mlockall() makes even unused ones resident. */
+enum { POOL_STATIC = 2, POOL_SPARE = 8, POOL_MAX = 512 };
 
-/* The first few take no system call, so most programs make none in a warm capture. Unused, they take no memory. */
-enum { POOL_STATIC = 32, POOL_MAX = 512 };
-
-const _Atomic cache_word fuw_no_row[1];
-struct trace_cache fuw_first_trace_cache;
 static struct trace_cache static_caches[POOL_STATIC];
-static struct trace_cache *_Atomic pool[POOL_MAX] = {&fuw_first_trace_cache};
+static struct trace_cache *_Atomic pool[POOL_MAX] = {static_caches};
 static _Atomic uint32_t pool_size = 1, pool_limit = POOL_MAX, turn;
 
 void fuw_trace_cache_limit_pool(void)
 {
-	cpu_set_t processors;
+	uint64_t mask[POOL_MAX / 64] = {0};
+	uint32_t limit = POOL_SPARE;
 
-	if (sched_getaffinity(0, sizeof processors, &processors) == 0 && CPU_COUNT(&processors) < POOL_MAX / 2)
-		atomic_store_explicit(&pool_limit, POOL_STATIC + 2 * (uint32_t)CPU_COUNT(&processors),
-				      memory_order_relaxed);
+	if (RAW_SYSCALL(SYS_sched_getaffinity, 0, sizeof mask, mask) <= 0)
+		return;
+	for (uint32_t i = 0; i < POOL_MAX; i++)
+		limit += 2 * (uint32_t)(mask[i / 64] >> i % 64 & 1);
+	POKE(pool_limit, limit < POOL_MAX ? limit : POOL_MAX);
 }
 
 static void touch_words(_Atomic cache_word *words, size_t count)
@@ -41,18 +40,19 @@ void fuw_touch_caches(void)
 {
 	touch_words(fuw_return_words, sizeof fuw_return_words / sizeof *fuw_return_words);
 	touch_words(fuw_interrupted_words, sizeof fuw_interrupted_words / sizeof *fuw_interrupted_words);
-	touch_words(fuw_first_trace_cache.ring, TRACE_PLACES_FOR_WHOLE + 1);
+	touch_words(static_caches->last,
+		    (offsetof(struct trace_cache, id_memo) - offsetof(struct trace_cache, last)) / sizeof(cache_word));
 }
 
 static struct trace_cache *grow_pool(void)
 {
 	uint32_t size = atomic_load_explicit(&pool_size, memory_order_relaxed);
 
-	if (size == POOL_MAX || size >= atomic_load_explicit(&pool_limit, memory_order_relaxed) ||
+	if (size >= atomic_load_explicit(&pool_limit, memory_order_relaxed) ||
 	    !atomic_compare_exchange_strong(&pool_size, &size, size + 1))
 		return NULL;
 
-	struct trace_cache *const cache = size <= POOL_STATIC ? &static_caches[size - 1] : raw_map(sizeof *cache);
+	struct trace_cache *const cache = size < POOL_STATIC ? &static_caches[size] : raw_map(sizeof *cache);
 
 	atomic_store_explicit(&pool[size], cache, memory_order_release);
 	return cache;
@@ -77,7 +77,7 @@ struct trace_cache *fuw_trace_cache_take(struct thread *thread)
 					     memory_order_acquire);
 	}
 	if (!cache)
-		cache = &fuw_first_trace_cache;
+		cache = static_caches;
 	atomic_store_explicit(&cache->owner, thread, memory_order_relaxed);
 	atomic_store_explicit(&thread->cache, cache, memory_order_relaxed);
 	return cache;

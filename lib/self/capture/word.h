@@ -27,14 +27,13 @@ enum {
 	WORD_LARGEST_FRAME = 0x8000 / WORD_SCALE
 };
 
-/* The low 16 bits of a word that holds no frame size. 0 is an empty word. */
+/* The low 16 bits of a word that holds no frame size. With 0 there, it says nothing. */
 enum word_kind {
 	WORD_END = 1,
 	WORD_SIGNAL = 2,
-	WORD_FRAME_RECORD = 3,		     /* CFA = fp + 16, with the record at fp */
-	WORD_LISTED = 1 << WORD_NUMBER_BITS, /* plus the rule's number in the dictionary */
-	WORD_IN_UNLOADABLE =
-		2 << WORD_NUMBER_BITS /* plus the number of the build last seen there: a hint, not a fact */
+	WORD_LISTED = 1 << WORD_NUMBER_BITS,	    /* plus the rule's number in the dictionary */
+	WORD_IN_UNLOADABLE = 2 << WORD_NUMBER_BITS, /* plus the number of the build last seen there, which is a guess */
+	WORD_FRAME_RECORD = 3 << WORD_NUMBER_BITS   /* CFA = fp + 16; plus a guess at the frame's size, in 8 bytes */
 };
 
 static const struct rule frame_record_rule = {16, -16, RULE_FP, RULE_SAVES_FP};
@@ -52,6 +51,11 @@ static inline uint32_t word_number(cache_word word)
 static inline bool word_is(cache_word word, enum word_kind kind)
 {
 	return (word & (kind < WORD_LISTED ? 0xffff : 0xffff & ~(WORD_NUMBERS - 1))) == kind;
+}
+
+static inline bool word_has_rule(cache_word word)
+{
+	return (uint16_t)word && !word_is(word, WORD_IN_UNLOADABLE);
 }
 
 static inline bool word_has_size(cache_word word)

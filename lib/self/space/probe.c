@@ -37,6 +37,24 @@ static enum answer ask(enum probe_method method, uint64_t address)
 	return result == if_readable ? YES : result == -EFAULT ? NO : REFUSED;
 }
 
+static _Atomic bool signal_mask_has_said_no;
+
+/* Without a mask the same call succeeds. Only a filter that has come since, and looks at that argument, can pass this.
+ */
+static bool can_say_no(const struct prober *prober)
+{
+	const bool is_mask = prober->method == BY_SIGNAL_MASK;
+
+	if (is_mask && prober->is_in_a_hurry && atomic_load_explicit(&signal_mask_has_said_no, memory_order_relaxed))
+		return RAW_SYSCALL(SYS_rt_sigprocmask, -1, 0, 0, SIGNAL_MASK_BYTES) == 0;
+
+	const bool says_no = ask(prober->method, never_readable) == NO;
+
+	if (is_mask && says_no != atomic_load_explicit(&signal_mask_has_said_no, memory_order_relaxed))
+		atomic_store_explicit(&signal_mask_has_said_no, says_no, memory_order_relaxed);
+	return says_no;
+}
+
 /* A filter can fake any result, so an answer counts only from a method that can also give the other one. */
 static NEVER_INLINE enum answer probe(struct prober *prober, uint64_t page)
 {
@@ -47,7 +65,7 @@ static NEVER_INLINE enum answer probe(struct prober *prober, uint64_t page)
 		/* Not the page's first byte, which may be NULL. */
 		const enum answer answer = ask(prober->method, page + 8);
 
-		if (answer == YES && (prober->trusts_yes || ask(prober->method, never_readable) == NO)) {
+		if (answer == YES && (prober->trusts_yes || can_say_no(prober))) {
 			prober->trusts_yes = true;
 			return YES;
 		}

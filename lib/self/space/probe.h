@@ -12,6 +12,7 @@ enum { PROBE_PAGE = 4096 };
 struct prober {
 	uint8_t method;
 	bool trusts_yes, trusts_no;
+	bool is_in_a_hurry; /* see fuw_next_page_is_readable() */
 };
 
 static inline uint64_t page_of(uint64_t address)
@@ -21,5 +22,15 @@ static inline uint64_t page_of(uint64_t address)
 
 /* Uses the page cache, if the host has turned that on. */
 bool fuw_page_is_readable(struct prober *prober, uint64_t address);
+
+/*
+ * The same, for the page above one that holds live frames. To see whether a filter answers for the kernel, it may use a
+ * call that succeeds, which takes a sixth of the time of one that faults.
+ */
+static inline bool fuw_next_page_is_readable(struct prober *prober, uint64_t address)
+{
+	prober->is_in_a_hurry = true;
+	return fuw_page_is_readable(prober, address);
+}
 
 #endif

@@ -22,7 +22,7 @@ static bool page_is_readable(struct local_walk *local, uint64_t page)
 	return true;
 }
 
-static bool is_thread_stack(struct walk *walk, uint64_t address)
+bool fuw_local_is_thread_stack(struct walk *walk, uint64_t address)
 {
 	return span_holds(local_of(walk)->thread_stack, address);
 }
@@ -52,7 +52,7 @@ static bool find_trusted_stack(struct local_walk *local, uint64_t address, struc
 	return span_holds(*stack, address);
 }
 
-static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose)
+bool fuw_local_read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose)
 {
 	struct local_walk *const local = local_of(walk);
 	const uint64_t last = address + sizeof *word - 1;
@@ -126,7 +126,7 @@ static inline const struct module *find_module(struct local_walk *local, uint64_
 	return module;
 }
 
-static WALK_TEXT bool find_code(struct walk *walk, uint64_t address, struct code *code)
+WALK_TEXT bool fuw_local_find_code(struct walk *walk, uint64_t address, struct code *code)
 {
 	struct local_walk *const local = local_of(walk);
 	const uint64_t pc = walk->registers.pc;
@@ -156,80 +156,40 @@ static bool is_in_loader_entry(uint64_t pc)
 	return loader && pc - (loader + ((const Elf64_Ehdr *)loader)->e_entry) < ENTRY_CODE_SIZE;
 }
 
-static WALK_TEXT struct rule rule_for(struct walk *walk)
+WALK_TEXT struct rule fuw_local_find_rule(struct walk *walk)
+{
+	struct rule rule = fuw_walk_find_rule(walk);
+
+	if (rule.kind == RULE_NONE && is_in_loader_entry(walk->registers.pc))
+		rule.kind = RULE_END;
+	return rule;
+}
+
+WALK_TEXT struct rule fuw_local_rule_for(struct walk *walk)
 {
 	struct local_walk *const local = local_of(walk);
 	const uint64_t pc = walk->registers.pc;
-	cache_word word = local->has_run ? local->last_word : 0;
+	struct rule rule = word_rule(address_is_key(pc) ? cached_word(cache_for(walk), &local->unloadables, pc) : 0);
 
-	local->has_run = false;
-	if (word_key(word) != pc || !word)
-		word = address_is_key(pc) ? cached_word(cache_for(walk), &local->unloadables, pc) : 0;
-
-	struct rule rule = word_rule(word);
-
+	local->is_stuck = false;
 	COUNT(COUNT_WALKER_STEPS);
 	if (rule.kind != RULE_NONE)
 		return rule;
-	rule = fuw_walk_find_rule(walk);
-	if (rule.kind == RULE_NONE && is_in_loader_entry(pc))
-		rule.kind = RULE_END;
+	rule = fuw_local_find_rule(walk);
 
 	/* A table that is loaded later, or a registration, may bring a rule where there is none. */
 	const bool lasts = local->key && rule.kind != RULE_NONE && rule.kind != RULE_NOT_A_FRAME;
+	const cache_word word = lasts ? fuw_word_for(local->key, rule) : 0;
 
-	word = lasts ? fuw_word_for(local->key, rule) : 0;
+	local->has_cached_rule = word != 0;
 	if (word)
 		fuw_rule_cache_put(cache_for(walk), word);
 	return rule;
 }
 
-static WALK_TEXT bool run_ahead(struct walk *walk)
+WALK_TEXT void fuw_local_begin(struct local_walk *local, const struct space *space)
 {
-	struct local_walk *const local = local_of(walk);
-	const struct machine *const machine = host_machine();
-	struct registers *const registers = &walk->registers;
-	const uint64_t sp = registers->value[machine->sp];
-	const size_t room = walk->max - walk->count;
-
-	if (local->has_run || !(registers->known >> machine->fp & 1) || !window_holds(&walk->window, sp, 1) || !room)
-		return false;
-
-	struct run run =
-		run_begin(registers->pc, sp, &registers->value[machine->fp], walk->window.start + walk->window.size,
-			  walk->pcs + walk->count, room < largest_room ? room : largest_room);
-
-	run.mask = trace_mask_for(walk->max);
-
-	const bool is_complete = fuw_run(&run, local->self, &local->unloadables);
-
-	fuw_local_catch_up(local, &run);
-	return is_complete;
-}
-
-WALK_TEXT void fuw_local_catch_up(struct local_walk *local, const struct run *run)
-{
-	struct walk *const walk = &local->walk;
-	const struct machine *const machine = host_machine();
-	const size_t count = (size_t)(run->end + run->index - walk->pcs);
-
-	local->has_run = true;
-	local->last_word = run->last_word;
-	if (count == walk->count)
-		return;
-	walk->count = count;
-	walk->registers.pc = run->pc;
-	walk->registers.value[machine->sp] = run_sp(run);
-	walk->registers.value[machine->fp] = run_fp(run);
-	walk->registers.known = 1u << machine->sp | 1u << machine->fp;
-}
-
-static const struct space stepping = {read_word, find_code, rule_for, is_thread_stack, NULL};
-const struct space fuw_local_space = {read_word, find_code, rule_for, is_thread_stack, run_ahead};
-
-WALK_TEXT void fuw_local_begin(struct local_walk *local, bool runs_ahead)
-{
-	walk_init(&local->walk, host_machine(), runs_ahead ? &fuw_local_space : &stepping);
+	walk_init(&local->walk, host_machine(), space);
 	local->walk.pc_mask = host_pc_mask();
 	local->walk.registers.vector_granules = host_vector_granules();
 	local->self = thread_self();
@@ -238,7 +198,26 @@ WALK_TEXT void fuw_local_begin(struct local_walk *local, bool runs_ahead)
 		local->walk.window =
 			(struct window){local->thread_stack.low, local->thread_stack.high - local->thread_stack.low, 0};
 	local->prober = (struct prober){0};
-	local->has_run = false;
+	local->is_stuck = false;
 	local->probed_count = 0;
 	local->unloadables.count = 0;
+}
+
+WALK_TEXT bool fuw_local_learn_rule(uint64_t pc)
+{
+	static const struct space space = {LOCAL_SPACE};
+	struct local_walk local;
+
+	fuw_local_begin(&local, &space);
+	local.walk.registers.pc = pc;
+	local.walk.registers.known = 0;
+	local.has_cached_rule = false;
+	local.walk.registers.value[host_machine()->sp] = (uintptr_t)&local;
+
+	const uint32_t rights = allow_reading_all_keys();
+
+	if (pc)
+		fuw_local_rule_for(&local.walk);
+	restore_key_rights(rights);
+	return local.has_cached_rule;
 }

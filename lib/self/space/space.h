@@ -3,8 +3,10 @@
 #define FUW_SELF_SPACE_SPACE_H
 
 #include "core/walk/walk.h"
-#include "self/capture/run.h"
+#include "self/space/protection_keys.h"
 #include "self/space/ranges.h"
+#include "self/space/thread.h"
+#include "self/space/unloadable.h"
 
 enum { PROBED_PAGES = 4 };
 
@@ -17,18 +19,35 @@ struct local_walk {
 	uint32_t probed_count;
 	uint64_t probed[PROBED_PAGES];
 	uint64_t key;	      /* under which the rule of the code found last can be cached, or 0 */
-	bool has_run;	      /* up to the current frame */
-	cache_word last_word; /* at which that run stopped */
+	bool has_cached_rule; /* the one that was looked up last */
+	bool is_stuck;	      /* the fast path has just stopped at the current frame */
 	struct unloadables unloadables;
 };
 
-extern HIDDEN const struct space fuw_local_space;
+/* The members of a struct space for a struct local_walk. The second rule_for uses no cache. */
+bool fuw_local_read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose);
+bool fuw_local_find_code(struct walk *walk, uint64_t address, struct code *code);
+bool fuw_local_is_thread_stack(struct walk *walk, uint64_t address);
+struct rule fuw_local_rule_for(struct walk *walk);
+struct rule fuw_local_find_rule(struct walk *walk);
+#define LOCAL_SPACE \
+	.read_word = fuw_local_read_word, .find_code = fuw_local_find_code, .is_thread_stack = fuw_local_is_thread_stack
 
-/* Sets all but the registers and the output. Without run_ahead, each frame takes the walker's own steps. */
-void fuw_local_begin(struct local_walk *local, bool runs_ahead);
+/* Looks up the rule for a return address. True if it is now in the rule cache. */
+bool fuw_local_learn_rule(uint64_t pc);
 
-/* Moves the walk to where a run that began at its frame has ended. */
-void fuw_local_catch_up(struct local_walk *local, const struct run *run);
+/* Sets all but the registers and the output. */
+void fuw_local_begin(struct local_walk *local, const struct space *space);
+
+/* fuw_walk(), whatever protection keys the caller lacks. */
+ALWAYS_INLINE enum fuw_stop fuw_local_walk(struct local_walk *local)
+{
+	const uint32_t rights = allow_reading_all_keys();
+	const enum fuw_stop stop = fuw_walk(&local->walk);
+
+	restore_key_rights(rights);
+	return stop;
+}
 
 /* Some registered code lies inside a module's own. Set by lib/setup. */
 extern HIDDEN _Atomic bool fuw_code_overlays_modules;

@@ -30,8 +30,7 @@ struct thread {
 	struct trace_cache *_Atomic cache;
 	const struct range *_Atomic fiber;   /* the registered stack of its last capture */
 	const struct module *_Atomic module; /* the permanent one in which it was interrupted last */
-	_Atomic uint32_t caches_lost, draw;
-	_Atomic uint32_t streak; /* of captures that missed in the trace cache */
+	_Atomic uint32_t caches_lost;
 };
 _Static_assert(sizeof(struct thread) <= 64, "glibc has little static TLS to spare");
 

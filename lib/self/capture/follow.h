@@ -1,0 +1,172 @@
+/*
+ * Holds the last stack against the real one, frame by frame. A word says how large its frame is, so the next slot is
+ * one addition away, and the loads do not wait for each other. Signal-safe.
+ */
+#ifndef FUW_SELF_CAPTURE_FOLLOW_H
+#define FUW_SELF_CAPTURE_FOLLOW_H
+
+#include "self/capture/step.h"
+#include "self/capture/trace_cache.h"
+#include "self/space/unloadable.h"
+
+/* The index and the depth count up to zero, so that each addition is its own test. */
+struct follower {
+	const _Atomic cache_word *words; /* where this array would end, and so for the next two */
+	void **pcs;
+	uintptr_t *sps;
+	int64_t index;
+	uint64_t pc;
+	uint64_t top, depth; /* sp is their sum */
+	int64_t first_index; /* of the frame at which it began */
+	uint64_t first_fp_at;
+};
+
+/* What the loops are compiled for, so that each pays only for what it uses. */
+struct follow_style {
+	const struct unloadable *in; /* NULL: any permanent module */
+	bool has_sps;
+};
+
+ALWAYS_INLINE bool word_is_for(cache_word word, uint64_t pc, struct follow_style style)
+{
+	const uint64_t offset = style.in ? word_key(word) - (style.in->start + style.in->delta) : 0;
+
+	return style.in ? offset < style.in->size && opaque(offset) + style.in->start == pc : word_key(word) == pc;
+}
+
+ALWAYS_INLINE void follower_store(struct follower *follower, uint64_t depth, struct follow_style style)
+{
+	follower->pcs[follower->index] = (void *)follower->pc;
+	if (style.has_sps)
+		follower->sps[follower->index] = follower->top + depth;
+	follower->index = (int64_t)opaque((uint64_t)follower->index) + 1;
+}
+
+/* Through frames of fixed size. */
+ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style style)
+{
+#ifdef __x86_64__
+	/* The loop below. It is up to a third slower across two cache lines, which no compiler can be told to avoid. */
+	if (!style.in && !style.has_sps) {
+		uint64_t word, drop;
+
+		__asm__ volatile(".p2align 6,,42\n"
+				 "1:	mov (%[words], %[index], 8), %[word]\n"
+				 "	movswq %w[word], %[drop]\n"
+				 "	shr %[shift], %[word]\n"
+				 "	and %[mask], %[drop]\n"
+				 "	cmp -8(%[top], %[depth]), %[word]\n"
+				 "	jne 3f\n"
+				 "	sub %[drop], %[depth]\n"
+				 "	jae 2f\n"
+				 "	mov %[word], (%[pcs], %[index], 8)\n"
+				 "	add $1, %[index]\n"
+				 "	jnz 1b\n"
+				 "	xor %k[drop], %k[drop]\n"
+				 "2:	add %[drop], %[depth]\n"
+				 "3:"
+				 : [index] "+r"(follower->index), [depth] "+r"(follower->depth), [word] "=&r"(word),
+				   [drop] "=&r"(drop)
+				 : [words] "r"(follower->words), [pcs] "r"(follower->pcs), [top] "r"(follower->top),
+				   [shift] "i"(WORD_KEY_SHIFT), [mask] "i"(-WORD_SLOTS)
+				 : "cc", "memory");
+		follower->pc = load_word(follower->top + follower->depth - 8);
+		return;
+	}
+#endif
+	do {
+		const cache_word word = PEEK(follower->words[follower->index]);
+		const uint64_t drop = (uint64_t)word_drop(word), depth = follower->depth;
+
+		if (UNLIKELY(!word_is_for(word, follower->pc, style)))
+			break;
+		if (UNLIKELY(!host_subtract_borrows(&follower->depth, drop))) {
+			follower->depth = opaque(follower->depth) + drop;
+			break;
+		}
+		follower_store(follower, depth, style);
+		follower->pc = load_word(follower->top + opaque(follower->depth) + (uint64_t)word_ra_offset(word)) &
+			       host_pc_mask();
+	} while (LIKELY(follower->index));
+}
+
+/*
+ * Where the frame pointer's value lies: looks back for the frame that saved it last. 0 if another capture has changed a
+ * word meanwhile. Without `unloadables`, all frames on the way are in permanent modules.
+ */
+ALWAYS_INLINE uint64_t follower_fp_at(const struct follower *follower, struct unloadables *unloadables)
+{
+	uint64_t sp = follower->top + follower->depth;
+
+	for (int64_t index = follower->index; index-- > follower->first_index;) {
+		const cache_word word = PEEK(follower->words[index]);
+		const uint64_t pc = (uintptr_t)follower->pcs[index];
+
+		if (UNLIKELY(word_key(word) != pc) && !(unloadables && unloadable_for_word(unloadables, word, pc)))
+			return 0;
+		if (!word_has_size(word))
+			return word_is(word, WORD_FRAME_RECORD) ? sp - 16 : 0;
+		if (word_slot(word))
+			return sp + (uint64_t)slot_offset(word_slot(word));
+		sp += (uint64_t)word_drop(word);
+	}
+	return follower->first_fp_at;
+}
+
+/*
+ * Through frames that keep a frame record; the current one does. Each record is where the frame pointer says. While
+ * that is also where the word guesses, the next loads need not wait for it.
+ */
+ALWAYS_INLINE void follow_records(struct follower *follower, uint64_t fp_at, struct follow_style style)
+{
+	const uint64_t highest = follower->top - 16 - 1;
+	uint64_t record = load_word(fp_at);
+
+	if (UNLIKELY(record < follower->top + follower->depth || record > highest))
+		return;
+	follower_store(follower, follower->depth, style);
+	for (;;) {
+		follower->pc = load_word(record + 8) & host_pc_mask();
+		if (UNLIKELY(!follower->index))
+			break;
+
+		const cache_word word = PEEK(follower->words[follower->index]);
+		const uint64_t size = (uint64_t)(uint16_t)word - WORD_FRAME_RECORD, next = record + 16 + 8 * size;
+
+		if (UNLIKELY(!word_is_for(word, follower->pc, style) || size >= WORD_NUMBERS || next > highest ||
+			     opaque(next) != load_word(record)))
+			break;
+		follower_store(follower, record + 16 - follower->top, style);
+		record = next;
+	}
+	follower->depth = record + 16 - follower->top;
+}
+
+/* Goes on while the words are right, common, and in the one module. True when it has stored the outermost frame. */
+ALWAYS_INLINE bool follow(struct follower *follower, struct follow_style style, struct unloadables *unloadables)
+{
+	for (;;) {
+		follow_sizes(follower, style);
+		if (!follower->index)
+			return false;
+
+		const cache_word word = PEEK(follower->words[follower->index]);
+		const int64_t first = follower->index;
+
+		if (!word_is_for(word, follower->pc, style))
+			return false;
+		if (word_is(word, WORD_END)) {
+			follower_store(follower, follower->depth, style);
+			return true;
+		}
+
+		const uint64_t fp_at = word_is(word, WORD_FRAME_RECORD) ? follower_fp_at(follower, unloadables) : 0;
+
+		if (fp_at)
+			follow_records(follower, fp_at, style);
+		if (follower->index == first || !follower->index)
+			return false;
+	}
+}
+
+#endif
