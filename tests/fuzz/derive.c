@@ -79,5 +79,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		compare_if_possible(&image);
 	}
 	free(file);
+
+	struct derivation generated;
+
+	derive_function((struct section){data, size, BASE}, &generated);
+	check_rows(&generated, (struct code_range){BASE + size, UINT64_MAX});
+	derivation_free(&generated);
 	return 0;
 }

@@ -12,6 +12,9 @@ struct world {
 	const uint8_t *bytes;
 	size_t size;
 	uint8_t choices;
+	bool has_switch;
+	struct registers first;
+	uint8_t first_flags;
 };
 
 static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum read_purpose purpose)
@@ -50,6 +53,7 @@ static struct rule rule_for(struct walk *walk)
 	if (walk->registers.pc % 2 == 0 || !read_word(walk, walk->registers.pc, &word, READ_CODE))
 		return fuw_walk_find_rule(walk);
 	memcpy(&rule, &word, sizeof rule);
+	((struct world *)walk)->has_switch |= rule_is_switch(rule);
 	return rule_at(rule, walk->registers.pc);
 }
 
@@ -58,12 +62,19 @@ static bool is_thread_stack(struct walk *walk, uint64_t address)
 	return address - BASE < ((struct world *)walk)->size / 3;
 }
 
+static void rewind_walk(struct walk *walk)
+{
+	walk->registers = ((struct world *)walk)->first;
+	walk->frame_flags = ((struct world *)walk)->first_flags;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct space space = {read_word, find_code, rule_for, is_thread_stack, NULL};
+	static const struct space space = {read_word, find_code, rule_for, is_thread_stack, NULL, rewind_walk};
 	static void *pcs[MAX_FRAMES];
 	static uintptr_t sps[MAX_FRAMES];
 	static uint8_t flags[MAX_FRAMES];
+	struct registers last;
 	struct world world = {.bytes = data, .size = size};
 	struct walk *walk = &world.walk;
 
@@ -83,13 +94,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	walk->registers.pc = BASE + (data[4] | data[5] << 8) % size;
 	for (size_t i = 0; i < REGISTER_COUNT; i++)
 		walk->registers.value[i] = BASE + (data[8 + 2 * i] | data[9 + 2 * i] << 8) % size;
+	world.first = walk->registers;
+	world.first_flags = walk->frame_flags;
+	walk->last = data[3] & 1 ? &last : NULL;
 
 	const enum fuw_stop stop = fuw_walk(walk);
 
 	if (stop > FUW_STOP_BAD_RULE || walk->count > walk->max || (stop == FUW_STOP_FULL && walk->count != walk->max))
 		abort();
 	/* Frames rise, except at a change of stack. */
-	for (size_t i = 1; i < walk->count; i++)
+	for (size_t i = 1; i < walk->count && !world.has_switch; i++)
 		if (sps[i] <= sps[i - 1] && !((flags[i] | flags[i - 1]) & FUW_FRAME_INTERRUPTED) &&
 		    !(is_thread_stack(walk, sps[i]) && !is_thread_stack(walk, sps[i - 1])))
 			abort();

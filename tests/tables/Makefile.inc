@@ -8,7 +8,8 @@ tests_tables_unwind_LDADD = lib/libcore.la $(UNIT_LIBS)
 TABLE_TESTS = tests/tables/aarch64.sh tests/tables/compile.sh tests/tables/dependencies.sh tests/tables/fuzz.sh \
 	tests/tables/verify.sh
 EXTRA_DIST += $(TABLE_TESTS) tests/tables/common.sh tests/tables/readelf_rows.py tests/tables/shapes.s \
-	tests/fixtures/table-1.fuw tests/fixtures/table-1.txt tests/fuzz/cfi.c tests/fuzz/compile.c tests/fuzz/table.c
+	tests/fixtures/table-1.fuw tests/fixtures/table-1.txt tests/fuzz/cfi.c tests/fuzz/compile.c tests/fuzz/table.c \
+	tests/fuzz/go_rows.c
 
 if TOOLS
 check_PROGRAMS += tests/tables/table tests/tables/falsify

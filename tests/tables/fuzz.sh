@@ -9,7 +9,7 @@ if sanitized; then
 	skip fuzzers "they bring their own sanitizers, and run in the plain build"
 	finish
 fi
-mkdir tables sections files || exit 1
+mkdir tables sections files functions || exit 1
 lib=$top_srcdir/lib/core compile=$top_srcdir/tools/tables/compile
 # What is not named as a source comes from here, without instrumentation.
 # shellcheck disable=SC2207 # a list of options
@@ -28,9 +28,12 @@ printf '\20' | cat - header eh >sections/header
 printf '\4\101\16\20\206\2\12\103\15\6\101\13\17\13\167\10\200\0\77\32\73\52\63\44\42' >sections/program
 printf '\10\167\10\6\43\10' >sections/expression
 printf 'include *.conf\n/lib # comment\n' >files/conf
+# A switch of stacks: the sizes 0 and 8, then push %rbp; mov %rsp, %rbp; mov (%rax), %rsp; call *%rax; pop %rbp; ret
+printf '\0\6\4\1\2\1\20\11\17\1\0\125\110\211\345\110\213\040\377\320\135\303' >functions/switch
 
 check "the table reader" fuzz table tables "$lib/table/table.c" "$top_srcdir/tools/tables/rows/rows.c" "${rest[@]}"
 check "the CFI interpreter and its expressions" fuzz cfi sections -I"$top_srcdir" "$lib"/cfi/*.c
 check "the compiler and the search for libraries" fuzz compile files "$lib/image/image.c" \
 	"$compile"/{source,functions,collect,encode,dependencies,loader_folders,paths}.c "${rest[@]}"
+check "Go's frame sizes" fuzz go_rows functions "$top_srcdir"/tools/tables/runtimes/go_*.c "${rest[@]}"
 finish
