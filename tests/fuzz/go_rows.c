@@ -26,7 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	(is_aarch64 ? add_go_aarch64_rows : add_go_x86_64_rows)(&subject);
 	for (size_t i = 0; i < rules.row_count; next = rules.rows[i++].end)
-		if (rules.rows[i].start != next || rules.rows[i].end <= next || rules.rows[i].end > subject.function.end)
+		if (rules.rows[i].start != next || rules.rows[i].end <= next ||
+		    rules.rows[i].end > subject.function.end)
 			abort();
 	free(rules.rows);
 	return 0;

@@ -76,8 +76,9 @@ static void begin(enum function function, size_t sp, size_t fp)
 	walk_init(&walk, &machine_x86_64, &space);
 	walk.pcs = pcs;
 	walk.max = MAX;
-	origin = (struct registers){
-		.pc = in(function), .value = {[RSP] = at(sp), [RBP] = at(fp), [RBX] = at(40)}, .known = 1 << RSP | 1 << RBP};
+	origin = (struct registers){.pc = in(function),
+				    .value = {[RSP] = at(sp), [RBP] = at(fp), [RBX] = at(40)},
+				    .known = 1 << RSP | 1 << RBP};
 	walk.registers = origin;
 }
 
@@ -191,7 +192,8 @@ START_TEST(gives_the_registers_of_the_last_proven_frame)
 		put_record(6, 0, is_proven ? FIRST : NO_RULE);
 		begin(NO_RULE, 0, 4);
 		walk.last = &last;
-		expect(is_proven ? FUW_STOP_COMPLETE : FUW_STOP_NO_RULE, is_proven ? 3 : 1, is_proven ? FIRST : NO_RULE);
+		expect(is_proven ? FUW_STOP_COMPLETE : FUW_STOP_NO_RULE, is_proven ? 3 : 1,
+		       is_proven ? FIRST : NO_RULE);
 		ck_assert_uint_eq(last.value[RSP], at(is_proven ? 8 : 0));
 	}
 }

@@ -72,7 +72,8 @@ START_TEST(aarch64_rules)
 	expect_rule(aarch64_function(TEXT("\x2d\x0a\x2d\x41\x0b")),
 		    (struct rule){0, 0, RULE_SP, RULE_RA_IN_LINK | RULE_RA_SIGNED});
 	/* set_ra_state, with a second operand of two bytes; and a saved vector length, which no rule restores */
-	expect_rule(aarch64_function(TEXT("\x2b\2\xff\x7e")), (struct rule){0, 0, RULE_SP, RULE_RA_IN_LINK | RULE_RA_SIGNED});
+	expect_rule(aarch64_function(TEXT("\x2b\2\xff\x7e")),
+		    (struct rule){0, 0, RULE_SP, RULE_RA_IN_LINK | RULE_RA_SIGNED});
 	expect_rule(aarch64_function(TEXT("\x2d\x2b\0\0")), (struct rule){0, 0, RULE_SP, RULE_RA_IN_LINK});
 	expect_rule(aarch64_function(TEXT("\xae\2")), (struct rule){.kind = RULE_CFI});
 	expect_rule(aarch64_function(TEXT("\xae\2\xee")), (struct rule){0, 0, RULE_SP, RULE_RA_IN_LINK});

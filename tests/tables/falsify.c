@@ -30,8 +30,9 @@ int main(int argc, char **argv)
 
 	const uint64_t address = strtoull(argv[2], NULL, 16);
 	const struct rule rule = fuw_table_lookup(&stored.table, address);
-	const struct table_label label = {identity_of_table(&stored.table), 0, stored.table.elf_machine,
-					  table_header(&stored.table)->flags & (TABLE_HAS_DEBUG_FRAME | TABLE_HAS_GO_ROWS), 0};
+	const struct table_label label = {
+		identity_of_table(&stored.table), 0, stored.table.elf_machine,
+		table_header(&stored.table)->flags & (TABLE_HAS_DEBUG_FRAME | TABLE_HAS_GO_ROWS), 0};
 
 	rows_of_table(&stored.table, &rows);
 

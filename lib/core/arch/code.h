@@ -10,8 +10,8 @@ enum transfer { TRANSFER_NONE, TRANSFER_JUMP, TRANSFER_DIRECT_CALL, TRANSFER_IND
 /* What an instruction shows of the frame record of code that keeps one. */
 enum frame_phase {
 	PHASE_UNKNOWN,
-	PHASE_NO_FRAME, /* sp and the frame pointer are as on entry */
-	PHASE_PUSHED,	/* the record is at sp, and the frame pointer is still the caller's */
+	PHASE_NO_FRAME,	 /* sp and the frame pointer are as on entry */
+	PHASE_PUSHED,	 /* the record is at sp, and the frame pointer is still the caller's */
 	PHASE_NEW_THREAD /* nothing has called this code */
 };
 

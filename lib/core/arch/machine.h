@@ -17,14 +17,15 @@ struct machine {
 	uint8_t sp, fp;
 	uint8_t ra;	       /* the usual return column: the link register, where there is one */
 	uint8_t pc;	       /* as an expression names it */
-	uint8_t result; /* of a system call */
+	uint8_t result;	       /* of a system call */
 	uint8_t integer_count; /* the integer registers come first */
 	uint8_t sign_state;    /* says whether the return address is signed; 0 when there is no such register */
 	uint8_t vector_length; /* holds vector_granules; 0 when there is no such register */
 	uint8_t binder_pushes; /* bytes that the PLT pushes for glibc's lazy binder, whose CFI leaves them out */
 	bool has_link_register;
 	bool has_bare_stubs; /* linkers write no CFI for the PLT */
-	/* DWARF forbids def_cfa_offset after an expression, but GCC 12 leaves an SVE frame so, and means the register. */
+	/* DWARF forbids def_cfa_offset after an expression, but GCC 12 leaves an SVE frame so, and means the register.
+	 */
 	bool offset_ends_expression;
 	uint32_t callee_saved; /* a bit for each register, without sp */
 	uint64_t pc_mask;      /* clears a return address's signature, unless the process says otherwise */

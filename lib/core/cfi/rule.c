@@ -161,8 +161,8 @@ struct rule fuw_cfi_rule_for(const struct cfi *cfi, const struct cfi_row *row)
 	if (!machine || row->return_column != machine->ra || row->how[CFI_VECTOR_LENGTH] != CFI_SAME)
 		return ask_cfi;
 	if (row->is_signal_frame) {
-		const bool is_standard =
-			machine->has_link_register ? describes_only_record(machine, row) : describes_context(machine, cfi, row);
+		const bool is_standard = machine->has_link_register ? describes_only_record(machine, row)
+								    : describes_context(machine, cfi, row);
 
 		return is_standard ? (struct rule){.kind = RULE_SIGNAL} : ask_cfi;
 	}

@@ -12,9 +12,9 @@
 enum { TABLE_VERSION = 1, TABLE_PAGE_SHIFT_MAX = 16, TABLE_UNIT_SHIFT_MAX = 2, TABLE_RULES_MAX = 1 << 21 };
 
 enum table_flag {
-	TABLE_HAS_BUILD_ID = 1,	  /* otherwise the identity is a hash */
+	TABLE_HAS_BUILD_ID = 1,	   /* otherwise the identity is a hash */
 	TABLE_HAS_DEBUG_FRAME = 2, /* .debug_frame was read too */
-	TABLE_HAS_GO_ROWS = 4 /* so was .gopclntab */
+	TABLE_HAS_GO_ROWS = 4	   /* so was .gopclntab */
 };
 
 struct table_header {

@@ -5,29 +5,29 @@
 #include "core/arch/machine.h"
 
 enum rule_kind {
-	RULE_NONE = 0,	    /* nothing is known of this code */
-	RULE_SP = 1,	    /* CFA = sp + cfa_offset */
-	RULE_FP = 2,	    /* CFA = fp + cfa_offset */
-	RULE_END = 3,	    /* the outermost frame */
-	RULE_SIGNAL = 4,    /* a sigreturn trampoline: the registers are in the kernel's signal frame at sp */
-	RULE_CFI = 5,	    /* ask .eh_frame, with all registers */
-	RULE_PLT = 6,	    /* CFA = sp + cfa_offset, plus 8 where (pc & 15) >= saved_offset */
-	RULE_REALIGNED = 7, /* CFA = *(fp + cfa_offset); a saved fp is at fp + saved_offset */
-	RULE_PREEMPTED = 8, /* as RULE_SP, but a signal handler made up the call: the caller was interrupted */
+	RULE_NONE = 0,	      /* nothing is known of this code */
+	RULE_SP = 1,	      /* CFA = sp + cfa_offset */
+	RULE_FP = 2,	      /* CFA = fp + cfa_offset */
+	RULE_END = 3,	      /* the outermost frame */
+	RULE_SIGNAL = 4,      /* a sigreturn trampoline: the registers are in the kernel's signal frame at sp */
+	RULE_CFI = 5,	      /* ask .eh_frame, with all registers */
+	RULE_PLT = 6,	      /* CFA = sp + cfa_offset, plus 8 where (pc & 15) >= saved_offset */
+	RULE_REALIGNED = 7,   /* CFA = *(fp + cfa_offset); a saved fp is at fp + saved_offset */
+	RULE_PREEMPTED = 8,   /* as RULE_SP, but a signal handler made up the call: the caller was interrupted */
 	RULE_PLANTED_END = 9, /* the outermost frame, whose address was put on the stack by no call */
-	RULE_SWITCH = 10, /* see below */
+	RULE_SWITCH = 10,     /* see below */
 	RULE_SWITCH_BY_DEPTH = 11,
 	RULE_SP_SLOT = 12, /* CFA = *(sp + rule_slot()) + rule_addend() */
 	RULE_LAST_STORED = RULE_SP_SLOT,
-	RULE_REGISTER = 32  /* this plus n: CFA = register n + cfa_offset, for n other than sp and fp */
+	RULE_REGISTER = 32 /* this plus n: CFA = register n + cfa_offset, for n other than sp and fp */
 };
 
 enum rule_flag {
-	RULE_SAVES_FP = 1,   /* the caller's fp is at CFA + saved_offset; otherwise fp still holds it */
-	RULE_RA_IN_LINK = 2, /* the link register still holds the return address */
-	RULE_RA_SIGNED = 4,  /* the return address carries a pointer authentication code */
-	RULE_DERIVED = 8,    /* from machine code, not from CFI */
-	RULE_LOSES_FP = 16,   /* the caller's fp cannot be recovered */
+	RULE_SAVES_FP = 1,	 /* the caller's fp is at CFA + saved_offset; otherwise fp still holds it */
+	RULE_RA_IN_LINK = 2,	 /* the link register still holds the return address */
+	RULE_RA_SIGNED = 4,	 /* the return address carries a pointer authentication code */
+	RULE_DERIVED = 8,	 /* from machine code, not from CFI */
+	RULE_LOSES_FP = 16,	 /* the caller's fp cannot be recovered */
 	RULE_BASE_UNTOUCHED = 32 /* at a call whose callees never write the register that the CFA counts from */
 };
 
@@ -52,11 +52,10 @@ static inline int64_t rule_ra_offset(const struct machine *machine, struct rule 
 /*
  * A switch is a frame that has moved sp to another stack, as Go's runtime does.
  *
- *	RULE_SWITCH		The frame pointer names a record on the old stack. With RULE_SAVES_FP it is the frame's own;
- *				otherwise it is the caller's, which is then left out.
- *	RULE_SWITCH_BY_DEPTH	The old stack can move. At sp + saved_offset is how far below its top the old sp is, and
- *				next to that the address of its bounds, or 0 if the depth is the old sp itself.
- *				RULE_SAVES_FP says that a record lies at the old sp, and not just the return address.
+ *	RULE_SWITCH		The frame pointer names a record on the old stack. With RULE_SAVES_FP it is the frame's
+ *own; otherwise it is the caller's, which is then left out. RULE_SWITCH_BY_DEPTH	The old stack can move. At sp +
+ *saved_offset is how far below its top the old sp is, and next to that the address of its bounds, or 0 if the depth is
+ *the old sp itself. RULE_SAVES_FP says that a record lies at the old sp, and not just the return address.
  *
  * Unless cfa_offset is 0, the innermost frame that waits on the new stack has its CFA that far above sp, or 8 more.
  */

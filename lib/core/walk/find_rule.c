@@ -97,8 +97,8 @@ static struct rule rule_for_planted(struct walk *walk, const struct code *code, 
 /* Every call to another module passes through a stub, so samples land there often. */
 static NEVER_INLINE struct rule rule_in_stub(struct walk *walk, const struct code *code)
 {
-	const int32_t height =
-		code_stub_height(walk->machine, read_from_source, &(struct code_source){walk, code}, walk->registers.pc);
+	const int32_t height = code_stub_height(walk->machine, read_from_source, &(struct code_source){walk, code},
+						walk->registers.pc);
 
 	if (height == NO_STUB)
 		return (struct rule){.kind = RULE_NONE};
@@ -179,7 +179,8 @@ WALK_TEXT struct rule fuw_walk_find_rule(struct walk *walk)
 
 	if (rule.kind == RULE_PLANTED_END)
 		return (struct rule){.kind = RULE_END};
-	/* The CFI that some kernels give their trampoline names only the frame record, which leaves out the link register. */
+	/* The CFI that some kernels give their trampoline names only the frame record, which leaves out the link
+	 * register. */
 	if (rule.kind == RULE_SIGNAL || (is_interrupted && has_rule && !machine->has_link_register))
 		return rule;
 

@@ -6,7 +6,7 @@
 
 enum {
 	LARGEST_FRAME = 1 << 20,
-	PROLOGUE_REACH = 2048, /* how far before the pc we look for the instruction that made a frame record */
+	PROLOGUE_REACH = 2048,	   /* how far before the pc we look for the instruction that made a frame record */
 	NEIGHBOUR_REACH = 1 << 15, /* and for any such instruction, as a sign that the code around keeps them */
 	SEARCHED_WORDS = 32,
 	NEAR_CALLER = 1 << 24
@@ -144,7 +144,7 @@ static bool is_leaf(struct walk *walk, struct rule rule, uint64_t address, bool 
 		return false;
 	/* A direct call into a module came here only through a stub; more likely, it returned long ago. */
 	if (transfer_before(walk, address, &target) == TRANSFER_DIRECT_CALL &&
- (walk->registers.pc - target >= LARGEST_FRAME || is_in_module(walk, target)))
+	    (walk->registers.pc - target >= LARGEST_FRAME || is_in_module(walk, target)))
 		return false;
 	return !has_record || (rule.kind != RULE_KEEPS_FP && !has_made_record(walk, PROLOGUE_REACH));
 }
@@ -156,9 +156,8 @@ static NEVER_INLINE enum frame_phase phase_of_interrupted(struct walk *walk, boo
 	struct code code;
 	uint64_t word;
 
-	*is_no_code = walk->fetch_failed ||
-		      (!walk_find_code(walk, pc, &code) &&
-		       !walk->space->read_word(walk, pc & ~UINT64_C(7), &word, READ_CODE));
+	*is_no_code = walk->fetch_failed || (!walk_find_code(walk, pc, &code) &&
+					     !walk->space->read_word(walk, pc & ~UINT64_C(7), &word, READ_CODE));
 	if (*is_no_code)
 		return PHASE_NO_FRAME;
 	/* A sample of the kernel's work for a new thread has this address, in the parent and in the child. */

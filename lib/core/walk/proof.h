@@ -32,8 +32,8 @@ struct proof {
 enum fuw_stop fuw_step_in_doubt(struct walk *walk, struct rule rule, struct proof *proof);
 
 enum sequel {
-	SEQUEL_NONE,	   /* the walk's result stands */
-	SEQUEL_WALK_ON,	   /* from the current frame */
+	SEQUEL_NONE,	  /* the walk's result stands */
+	SEQUEL_WALK_ON,	  /* from the current frame */
 	SEQUEL_STEP_AGAIN /* the current frame is stored already, and proof->rule is its rule */
 };
 

@@ -6,8 +6,8 @@ static bool read_frame(struct walk *walk, uint64_t cfa, bool saves_fp, struct ca
 {
 	const uint32_t fp = walk->machine->fp;
 
-	*caller = (struct caller){
-		.sp = cfa, .fp = walk->registers.value[fp], .has_fp = saves_fp || walk_knows(walk, fp)};
+	*caller =
+		(struct caller){.sp = cfa, .fp = walk->registers.value[fp], .has_fp = saves_fp || walk_knows(walk, fp)};
 	return cfa % 8 == 0 && walk_read(walk, cfa - 8, &caller->pc) && caller->pc &&
 	       (!saves_fp || walk_read(walk, cfa - 16, &caller->fp));
 }

@@ -76,13 +76,13 @@ struct walk {
 	bool no_fallback;
 	bool all_registers;	  /* follow every register through the CFI, which is far slower */
 	bool wants_all_registers; /* result, in a space that cannot rewind: a rule needed more */
-	bool stack_is_cut;	  /* set by a space whose copy of the stack was too short: no proof can then be finished */
+	bool stack_is_cut; /* set by a space whose copy of the stack was too short: no proof can then be finished */
 
 	/* The current frame. */
 	uint8_t frame_flags; /* enum fuw_frame_flag */
 	bool fetch_failed;   /* it was interrupted because its pc could not be executed */
 	bool sp_is_too_low;  /* a frame record told where its callee's frame is, but not where that ends */
-	uint32_t left_over; /* registers whose values are still those of the last interrupted frame */
+	uint32_t left_over;  /* registers whose values are still those of the last interrupted frame */
 	uint64_t lowest_descent;
 	struct registers registers;
 };

@@ -1,4 +1,5 @@
-/* The return addresses that fiber libraries give a fiber's first function end a walk as complete; near misses do not. */
+/* The return addresses that fiber libraries give a fiber's first function end a walk as complete; near misses do not.
+ */
 // needs: api step
 #include "tests/scenarios/harness/harness.h"
 

@@ -9,7 +9,10 @@ __asm__(".text\n"
 	"1: subs x2, x2, 1; b.eq 2f; yield; b 1b\n"
 	"2: hint 29; ret\n"
 	"with_frame: stp x29, x30, [sp, -16]!; mov x29, 0; adr x30, leaf; brk 0; ldp x29, x30, [sp], 16; ret");
+/* A local label has no entry of its own in the GOT. */
+#pragma GCC visibility push(hidden)
 extern void leaf(void), with_frame(void);
+#pragma GCC visibility pop
 
 static FRAME void in_leaf(int signo, siginfo_t *info, void *uc)
 {

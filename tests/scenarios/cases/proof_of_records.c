@@ -1,6 +1,6 @@
 /*
- * Code that keeps frame pointers but has no rules, inside a module and outside. Its true callers are found, and no frame
- * is taken from rubbish, from forged records or from records that are no longer in use.
+ * Code that keeps frame pointers but has no rules, inside a module and outside. Its true callers are found, and no
+ * frame is taken from rubbish, from forged records or from records that are no longer in use.
  */
 // needs: api step glibc
 // once
@@ -89,7 +89,8 @@ static FRAME void refuse_forged(void)
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		for (size_t i = 0; i < RECORDS; i++) {
-			void *const links[] = {NULL, UNMAPPED, &records[2 * draw(RECORDS)], (char *)&records[2 * i] + 20};
+			void *const links[] = {NULL, UNMAPPED, &records[2 * draw(RECORDS)],
+					       (char *)&records[2 * i] + 20};
 
 			records[2 * i] = draw(16) ? &records[2 * i + 2] : links[draw(COUNT(links))];
 			records[2 * i + 1] = addresses[draw(draw(16) ? 4 : COUNT(addresses))];
@@ -108,7 +109,8 @@ static FRAME void leave_records(int depth)
 	__asm__ volatile("");
 }
 
-/* The frames of leave_records() are now inside the array. Where they met the live frames, they have been overwritten. */
+/* The frames of leave_records() are now inside the array. Where they met the live frames, they have been overwritten.
+ */
 static FRAME void refuse_stale(bool is_overwritten)
 {
 	void *volatile room[512];

@@ -15,7 +15,8 @@ enum { HAS_SME = 1 << 23, SET_SVE_LENGTH = 50, SET_SME_LENGTH = 63 };
 #define POP_RECORD "ldp x29, x30, [sp], 16\n"
 /* CFA = sp + 16 + 8 * VG */
 #define ADD_VECTOR "addvl sp, sp, -1; .cfi_escape 0x0f, 8, 0x8f, 0x10, 0x38, 0x92, 0x2e, 0, 0x1e, 0x22\n"
-#define SAVE_LENGTH "cntd x9; stp x9, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset 46, -16; .cfi_offset 30, -8\n"
+#define SAVE_LENGTH \
+	"cntd x9; stp x9, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset 46, -16; .cfi_offset 30, -8\n"
 #define END "ret; .cfi_endproc\n"
 
 /* clang-format off */
@@ -27,8 +28,11 @@ __asm__(".arch armv9-a+sme\n.text\n"
 	BEGIN(streams) PUSH_RECORD ADD_VECTOR "brk 0; bl leaves; after_leaving: addvl sp, sp, 1\n" POP_RECORD END
 	BEGIN(leaves) SAVE_LENGTH "smstop sm; blr x0; smstart sm; ldp x9, x30, [sp], 16\n" END);
 /* clang-format on */
+/* A local label has no entry of its own in the GOT. */
+#pragma GCC visibility push(hidden)
 extern void sets_state(void (*body)(void)), enters(void (*body)(void));
 extern char after_entering[], after_leaving[];
+#pragma GCC visibility pop
 
 static FRAME void below_signed(void)
 {

@@ -31,7 +31,8 @@ static uint64_t source_hash(const struct image *file)
 		room -= segment->p_filesz;
 
 		/* Stripping changes the ELF header, which may share a segment with the code. */
-		const size_t skipped = segment->p_offset || segment->p_filesz < sizeof(Elf64_Ehdr) ? 0 : sizeof(Elf64_Ehdr);
+		const size_t skipped =
+			segment->p_offset || segment->p_filesz < sizeof(Elf64_Ehdr) ? 0 : sizeof(Elf64_Ehdr);
 
 		hash = fuw_hash(file->file + segment->p_offset + skipped, segment->p_filesz - skipped,
 				hash ^ segment->p_vaddr);

@@ -252,7 +252,8 @@ static void check_the_rest(struct verifier *verifier, bool lacks_debug_frame)
 
 		if (row->rule.flags & RULE_DERIVED)
 			verifier->verdict->derived_rows++;
-		else if (row->rule.kind == RULE_NONE || source_has_go_in(verifier->source, row->start, row->start + 1) ||
+		else if (row->rule.kind == RULE_NONE ||
+			 source_has_go_in(verifier->source, row->start, row->start + 1) ||
 			 !find_stray_address(verifier->source, row->start, row[1].start, &stray))
 			continue;
 		else if (lacks_debug_frame)

@@ -12,7 +12,7 @@ struct verdict {
 	size_t unchecked_functions; /* that it could not: held only against our own interpreter */
 	size_t irregular_rows;	    /* whose CFI is not valid DWARF: the same */
 	size_t derived_rows;	    /* held only against a new derivation */
-	size_t go_rows; /* held against a new reading of .gopclntab */
+	size_t go_rows;		    /* held against a new reading of .gopclntab */
 	size_t sourceless_rows;	    /* from a .debug_frame that is gone */
 };
 

@@ -21,7 +21,8 @@ void map_create(struct code_map *map, const struct image *file, const struct cod
 		if (padding_length(gaps[i]) == gaps[i].size)
 			continue;
 		map->gaps = reserve(map->gaps, &capacity, map->gap_count + 1, sizeof *map->gaps);
-		map->gaps[map->gap_count++] = (struct gap){gaps[i], allocate(gaps[i].size, sizeof(struct cell)), holds_v8_builtins(gaps[i])};
+		map->gaps[map->gap_count++] =
+			(struct gap){gaps[i], allocate(gaps[i].size, sizeof(struct cell)), holds_v8_builtins(gaps[i])};
 		map->size += gaps[i].size;
 	}
 	map->budget = (int64_t)(map->size + 2 * (map->size < SMALL_CODE ? map->size : SMALL_CODE)) * STEPS_PER_BYTE +

@@ -413,7 +413,7 @@ bool state_obeys(const struct state *state, struct rule rule)
 						   : (uint8_t)(rule.kind - RULE_REGISTER);
 
 	if (rule.kind == RULE_SP_SLOT ? slot_and_addend(state) != rule.cfa_offset
- : !values_equal(read_gpr(state, gpr), frame_value(-rule.cfa_offset)))
+				      : !values_equal(read_gpr(state, gpr), frame_value(-rule.cfa_offset)))
 		return false;
 	if (rule.flags & RULE_SAVES_FP)
 		return values_equal(state->fp_slot, frame_value(rule.saved_offset));

@@ -6,13 +6,7 @@
 #include <stdlib.h>
 
 enum { NO_NODE = UINT32_MAX };
-enum {
-	MAX_NODES = 1 << 18,
-	MAX_CUTS = 64,
-	MAX_CUTS_UNPROVEN = 2,
-	LONGEST_PADDING = 64,
-	LONGEST_DISPATCH = 6
-};
+enum { MAX_NODES = 1 << 18, MAX_CUTS = 64, MAX_CUTS_UNPROVEN = 2, LONGEST_PADDING = 64, LONGEST_DISPATCH = 6 };
 
 struct node {
 	uint64_t address;
@@ -22,7 +16,7 @@ struct node {
 	uint32_t previous;   /* the instruction before it, if that is the only way here */
 	uint32_t doubted;    /* the last call or switch on the first path here */
 	uint32_t place;	     /* in the hash table */
-	uint16_t untouched; /* by this call, where that matters */
+	uint16_t untouched;  /* by this call, where that matters */
 	uint8_t evidence;    /* enum evidence */
 	bool is_pending, is_faulty, is_open_jump;
 };
@@ -250,8 +244,7 @@ static void follow_call(struct walker *walker, uint32_t at, struct state *after)
 	if (height && !is_misaligned)
 		node->evidence = EVIDENCE_FITTING;
 	/* Compilers and people skip the alignment for subroutines that they know, but not after any other call. */
-	if ((is_misaligned && node->doubted != NO_NODE &&
-	     state_height(&walker->nodes[node->doubted].state) % 16 == 0 &&
+	if ((is_misaligned && node->doubted != NO_NODE && state_height(&walker->nodes[node->doubted].state) % 16 == 0 &&
 	     !(node->untouched && calls_subroutine(walker, node->doubted))) ||
 	    (walker->is_guess && call->is_direct && !fuw_image_is_code(walker->map->file, (uint64_t)call->immediate)))
 		contradict(walker, at, node->doubted);
@@ -370,7 +363,8 @@ static void visit(struct walker *walker, uint32_t at)
 	const struct instruction *instruction = &node->instruction;
 
 	node->is_pending = node->is_faulty = node->is_open_jump = false;
-	node->evidence = uses_saved_register(walker, node) || starts_prologue(walker, node) ? EVIDENCE_FITTING : EVIDENCE_NONE;
+	node->evidence =
+		uses_saved_register(walker, node) || starts_prologue(walker, node) ? EVIDENCE_FITTING : EVIDENCE_NONE;
 	state_step(&after, instruction);
 	if (instruction->pops_arguments && map_is_v8(walker->map, node->address))
 		return;

@@ -14,7 +14,8 @@
 /* What bears out the first state, weakest first. */
 enum evidence {
 	EVIDENCE_NONE,
-	EVIDENCE_FITTING, /* aligned calls, a prologue, or a block in a frame that uses a register which it did not save */
+	EVIDENCE_FITTING, /* aligned calls, a prologue, or a block in a frame that uses a register which it did not save
+			   */
 	EVIDENCE_BALANCED /* a path returns, makes a tail call or joins explained code, at the right height */
 };
 
@@ -24,7 +25,7 @@ struct walker {
 	struct subroutines subroutines;
 	struct node *nodes;
 	size_t node_count, node_capacity;
-	uint32_t *places; /* a hash table of the nodes, by address */
+	uint32_t *places;     /* a hash table of the nodes, by address */
 	uint32_t place_count; /* a power of two */
 	uint32_t *pending;
 	size_t pending_count, pending_capacity;

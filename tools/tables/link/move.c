@@ -102,7 +102,10 @@ static bool functions_agree(const struct image *from, const struct image *to, co
 static bool move_rows(struct compiled_table *table, const struct table *view, const struct moves *moves,
 		      const struct identity *identity)
 {
-	const struct table_label label = {.identity = *identity, .source_hash = table_header(view)->source_hash, .elf_machine = view->elf_machine, .sources = table_header(view)->flags & TABLE_HAS_GO_ROWS};
+	const struct table_label label = {.identity = *identity,
+					  .source_hash = table_header(view)->source_hash,
+					  .elf_machine = view->elf_machine,
+					  .sources = table_header(view)->flags & TABLE_HAS_GO_ROWS};
 	struct rows before, after = {0};
 
 	rows_of_table(view, &before);

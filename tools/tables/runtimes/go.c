@@ -90,8 +90,9 @@ void go_rules(const struct image *file, struct derivation *rules)
 	subject.waiting_frame = size_of_waiting_frame(&table);
 	for (uint32_t i = 0; i < table.function_count; i++) {
 		/* Go's linker also lists functions of C, without sizes. */
-		if (!fuw_go_function(&table, i, &subject.function) || !function->frame_sizes || function->start < next ||
-		    function->end <= function->start || !fuw_image_is_code(file, function->start))
+		if (!fuw_go_function(&table, i, &subject.function) || !function->frame_sizes ||
+		    function->start < next || function->end <= function->start ||
+		    !fuw_image_is_code(file, function->start))
 			continue;
 		subject.code = bytes_up_to(file, function->start, function->end - function->start);
 		if (subject.code.size != function->end - function->start || subject.code.size > room)

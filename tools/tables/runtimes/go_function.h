@@ -8,13 +8,13 @@
 /* Each thread has a stack of its own for the scheduler and for C, which Go calls g0, besides the goroutines' stacks. */
 enum go_role {
 	GO_ORDINARY,
-	GO_FIRST,	   /* the first frame of a thread */
-	GO_PLANTED,	   /* a goroutine's first function returns here */
-	GO_LEAVES,	   /* moves to the thread's stack for good */
-	GO_VISITS,	   /* moves to the thread's stack, and comes back */
-	GO_CALLS_C,	   /* the same, but the goroutine's stack may be moved meanwhile */
-	GO_CALLED_FROM_C,  /* moves to a goroutine's stack, and comes back */
-	GO_INJECTED,	   /* a signal handler makes it look as if the interrupted code had called it */
+	GO_FIRST,	  /* the first frame of a thread */
+	GO_PLANTED,	  /* a goroutine's first function returns here */
+	GO_LEAVES,	  /* moves to the thread's stack for good */
+	GO_VISITS,	  /* moves to the thread's stack, and comes back */
+	GO_CALLS_C,	  /* the same, but the goroutine's stack may be moved meanwhile */
+	GO_CALLED_FROM_C, /* moves to a goroutine's stack, and comes back */
+	GO_INJECTED,	  /* a signal handler makes it look as if the interrupted code had called it */
 	GO_SIGNAL_RETURN
 };
 

@@ -80,11 +80,12 @@ static inline bool aarch64_may_change_frame(uint32_t instruction)
 	if (instruction >> 12 == 0xd5032 || instruction >> 12 == 0xd5033 || instruction == 0xd4000001)
 		return false; /* hints, which include signing; barriers; svc */
 	if (instruction >> 16 == 0 || instruction >> 24 == 0xd4 || first == 29 || first == 30)
-		return true; /* traps, or x29 or x30 as the result */
+		return true;			      /* traps, or x29 or x30 as the result */
 	if ((instruction & 0x0a000000) == 0x08000000) /* loads and stores */
 		return base >= 29 || (is_pair && (second == 29 || second == 30));
 	/* Register 31 is sp unless the instruction sets the flags, or is one of those on two plain registers. */
-	return first == 31 && !(instruction >> 29 & 1 && (instruction & 0x10000000 || (instruction & 0x0e000000) == 0x0a000000));
+	return first == 31 &&
+	       !(instruction >> 29 & 1 && (instruction & 0x10000000 || (instruction & 0x0e000000) == 0x0a000000));
 }
 
 /*

@@ -107,7 +107,8 @@ static inline bool x86_64_is_plt_entry(uint64_t after)
 /* sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
 static inline int32_t x86_64_trampoline_height(uint64_t before, uint64_t after)
 {
-	if (after == UINT64_C(0x8348d1ff08ec8348) || (before >> 16 == UINT64_C(0x08c48348d1ff) && (after & 0xff) == 0xc3))
+	if (after == UINT64_C(0x8348d1ff08ec8348) ||
+	    (before >> 16 == UINT64_C(0x08c48348d1ff) && (after & 0xff) == 0xc3))
 		return 8;
 	if ((before >> 32 == 0x08ec8348 && after << 8 == UINT64_C(0xc308c48348d1ff00)) ||
 	    (before >> 16 == UINT64_C(0xd1ff08ec8348) && after << 24 == UINT64_C(0xc308c48348000000)))
