@@ -14,8 +14,8 @@ cpu=$(($(nproc) - 1))
 
 # side_by_side FUNCTION: calls it with a name and the words to put before the program. Prints ours / untraced.
 side_by_side() {
-	{ time "$1" plain taskset -c "$cpu" 2>plain.log; } 2>plain.time &
-	{ time "$1" ours taskset -c "$cpu" "${sampled[@]}" 2>ours.log; } 2>ours.time && wait $! &&
+	(time "$1" plain taskset -c "$cpu" 2>plain.log) 2>plain.time &
+	(time "$1" ours taskset -c "$cpu" "${sampled[@]}" 2>ours.log) 2>ours.time && wait $! &&
 		awk '{ spent[NR] = $1 + $2 } END { printf "%.3f\n", spent[1] / spent[2] }' ours.time plain.time
 }
 
