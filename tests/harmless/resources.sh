@@ -76,6 +76,12 @@ if unshare -Urm mount -t tmpfs none box 2>/dev/null; then
 			'mount -t tmpfs none box && cp work.so box && ./subject load box/work.so go && umount box'
 	}
 	for_each "a file system can be unmounted once its library is out of use" unmounts
+	leaves_folder() {
+		words_of "$1"
+		unshare -Urm sh -c 'mount -t tmpfs none box && cd box && exec "$@"' - "${words[@]}" \
+			sh -c 'cd .. && for i in $(seq 100); do umount box && exit; sleep 0.1; done; false'
+	}
+	check "so can the one that the command started in" leaves_folder heap
 else
 	skip "mount namespaces" "none can be made"
 fi

@@ -137,8 +137,18 @@ static bool is_file_at(int fd, const char *path)
 	       one.st_ino == other.st_ino;
 }
 
-void launch_let_go(const char *kept_path)
+void launch_use_folder(struct launch *launch, bool uses)
 {
+	if (launch->folder)
+		(void)!chdir(uses ? launch->folder : "/");
+}
+
+void launch_let_go(struct launch *launch, const char *kept_path)
+{
+	if (!kept_path || *kept_path == '/')
+		launch->folder = getcwd(NULL, 0);
+	launch_use_folder(launch, false);
+
 	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	DIR *const folder = nothing < 0 ? NULL : opendir("/proc/self/fd");
 
@@ -330,6 +340,8 @@ int launch_finish(struct launch *launch)
 	for (size_t i = 0; i < launch->setting_count; i++)
 		free(launch->settings[i]);
 	free(launch->settings);
+	free(launch->folder);
+	launch->folder = NULL;
 	launch->settings = NULL;
 	launch->setting_count = launch->setting_capacity = 0;
 	await_own_child(launch, 0);

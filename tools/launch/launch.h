@@ -54,6 +54,7 @@ struct launch {
 	bool holds_signals, has_signal_fd, has_descendants;
 	struct witness witness;
 	pid_t own_child;
+	char *folder; /* the one that we have left */
 };
 
 /* What completes a sentence that starts with a program's path. */
@@ -102,10 +103,13 @@ bool launch_hold_signals(struct launch *launch);
 bool launch_start(struct launch *launch);
 
 /*
- * Closes what was inherited, standard error apart, so that a pipe or a file system is free once the command has closed
- * it. A descriptor of the file at `kept_path`, which may be NULL, stays.
+ * Closes what was inherited, standard error apart, and leaves the current folder, so that a pipe or a file system is
+ * free once the command has let go of it. What leads to `kept_path`, which may be NULL, stays.
  */
-void launch_let_go(const char *kept_path);
+void launch_let_go(struct launch *launch, const char *kept_path);
+
+/* Returns to that folder if it is still there, since debug data may hold relative paths; or leaves it again. */
+void launch_use_folder(struct launch *launch, bool uses);
 
 /* Like fork(), for work of our own, whose time is not the command's. There is one such child at a time. */
 pid_t launch_fork_aside(struct launch *launch);

@@ -40,7 +40,9 @@ void witness_stop(struct witness *witness)
 {
 	if (!witness->pid)
 		return;
-	kill(witness->pid, SIGKILL);
+	/* It is let exit, since `heap` may be tracing us, and cannot search a process that was killed. */
+	shutdown(witness->connection, SHUT_RDWR);
+	kill(witness->pid, SIGCONT);
 	waitpid(witness->pid, NULL, 0);
 	close(witness->connection);
 	*witness = (struct witness){0};
@@ -58,8 +60,10 @@ static bool ask(struct witness *witness, struct witness_question question)
 		kill(witness->pid, SIGCONT);
 	if (send(witness->connection, &question, sizeof question, MSG_NOSIGNAL) < 0 ||
 	    poll(&answer, 1, PATIENCE_MS) != 1 ||
-	    recv(witness->connection, &has_seen, sizeof has_seen, 0) != sizeof has_seen)
+	    recv(witness->connection, &has_seen, sizeof has_seen, 0) != sizeof has_seen) {
+		kill(witness->pid, SIGKILL);
 		witness_stop(witness);
+	}
 	return has_seen;
 }
 

@@ -75,10 +75,12 @@ static void print_crashes(struct run *run)
 		struct text_buffer buffer;
 		FILE *const stream = text_buffer_open(&buffer);
 
+		launch_use_folder(&run->service.launch, true);
 		if (run->options->raw)
 			show_raw_crash(stream, &run->crashes.at[i]);
 		else
 			resolve(run, stream, &run->crashes.at[i]);
+		launch_use_folder(&run->service.launch, false);
 
 		char *const text = text_buffer_close(&buffer);
 

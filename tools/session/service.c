@@ -11,6 +11,9 @@
 
 enum { SWEEP_BATCH = 16 };
 
+/* A command may send requests faster than we take them. The second is more than its queue holds. */
+enum { REQUESTS_IN_TURN = 256, REQUESTS_IN_QUEUE = 16 * SOMAXCONN };
+
 /* How long a wait before the start goes without a word. */
 enum { SILENCE_MS = 500 };
 
@@ -50,7 +53,7 @@ bool service_start(struct service *service, const char *helper, const char *vari
 	}
 	if (!launch_start(launch))
 		return false;
-	launch_let_go(kept_path);
+	launch_let_go(launch, kept_path);
 	/* Each live process takes descriptors of ours. The command keeps the limit that it was given. */
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
@@ -158,9 +161,9 @@ static void send_common(const struct service *service, int connection)
 	sendmsg(connection, &packet, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-void service_serve(struct service *service)
+static void serve(struct service *service, size_t limit)
 {
-	for (struct received *received; (received = server_receive(&service->server));) {
+	for (struct received *received; limit-- && (received = server_receive(&service->server));) {
 		const struct request *const request = &received->request;
 		struct family *const family =
 			request->kind == REQUEST_MODULE ? find_family(service, request->family) : NULL;
@@ -182,6 +185,11 @@ void service_serve(struct service *service)
 	for (size_t i = 0; i < service->families.count; i++)
 		family_hand_over_tables(service->families.at[i]);
 	check_on_waiter(service);
+}
+
+void service_serve(struct service *service)
+{
+	serve(service, REQUESTS_IN_QUEUE);
 }
 
 static void collect(struct service *service, struct traced *traced)
@@ -248,7 +256,7 @@ bool service_wait(struct service *service, int other_fd, int timeout_ms)
 	const bool goes_on = launch_wait(&service->launch, fds, count + 2, timeout_ms);
 
 	free(fds);
-	service_serve(service);
+	serve(service, REQUESTS_IN_TURN);
 	if (service->processes.count >= service->kept + service->kept / 2 + SWEEP_BATCH)
 		service_sweep(service);
 	return goes_on;

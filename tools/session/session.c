@@ -107,6 +107,7 @@ static void complete_recording(struct run *run)
 					  "reach this process from its sandbox");
 	if (session->complete)
 		session->complete(session->arg, recording);
+	launch_use_folder(&run->service.launch, true);
 	catalog_name_frames(session->catalog);
 	if (session->suppressions)
 		suppressions_apply(session->suppressions, recording);
@@ -119,6 +120,7 @@ static void write_snapshot(struct run *run, struct asker asker)
 	struct session *const session = run->session;
 
 	run->snapshots++;
+	service_serve(&run->service);
 	session->snapshot_wishes = asker.wishes;
 	if (session->before_snapshot)
 		session->before_snapshot(session->arg);
@@ -208,18 +210,19 @@ static bool start(struct run *run)
 	struct session *const session = run->session;
 	struct service *const service = &run->service;
 	const bool is_heap = session->kind == RECORDING_HEAP;
+	const char *const output = session->output ? session->output : "fastunwind.rec";
 	struct timespec now;
 
 	if ((session->library && !launch_can_preload(&service->launch, is_heap ? "its allocations cannot be traced"
 									       : "it cannot be sampled")) ||
-	    !service_open(service) || !can_write(session->output ? session->output : "fastunwind.rec"))
+	    !service_open(service) || !can_write(output))
 		return false;
 	clock_gettime(CLOCK_REALTIME, &now);
 	run->recording.start_ns = (uint64_t)(now.tv_sec * NS_PER_SECOND + now.tv_nsec);
 	session->common = service->common;
 	session->start_ns = monotonic_ns();
 	run->next_snapshot_ns = session->start_ns + (int64_t)session->snapshot_interval_ns;
-	if (session->argv ? !service_start(service, session->library, SESSION_VARIABLE, session->output)
+	if (session->argv ? !service_start(service, session->library, SESSION_VARIABLE, output)
 			  : session->attach && !session->attach(session->arg, session->pid))
 		return false;
 	run->path = session->output ? format_string("%s", session->output)
@@ -253,6 +256,7 @@ static void record(struct run *run)
 			break;
 		timeout_ms = session->serve ? session->serve(session->arg) : -1;
 	}
+	service_serve(&run->service);
 	if (session->serve)
 		session->serve(session->arg);
 }

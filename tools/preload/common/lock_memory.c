@@ -65,7 +65,8 @@ static bool take_mappings(struct locking *locking)
 static bool lock_without_ours(int flags)
 {
 	const uintptr_t helper = (uintptr_t)&live_store, core = (uintptr_t)fuw_stop_name(FUW_STOP_COMPLETE);
-	struct locking locking = {{{.size = sizeof(struct fuw_module)}, {.size = sizeof(struct fuw_module)}}, flags, true, 0};
+	struct locking locking = {
+		{{.size = sizeof(struct fuw_module)}, {.size = sizeof(struct fuw_module)}}, flags, true, 0};
 	struct rlimit limit;
 
 	fuw_module_find((const void *)helper, &locking.ours[helper > core]);
