@@ -98,7 +98,7 @@ static uint32_t find_module(struct family *family, uint32_t number, pid_t pid, i
 
 	char *const path =
 		read_record(family, store_of(family)->modules[number], &stored, offsetof(struct stored_module, path));
-	const bool is_vdso = path && strncmp(path, "linux-vdso.so", 13) == 0;
+	const bool is_vdso = path && is_vdso_path(path);
 	const struct file_clues clues = {
 		.path = is_vdso ? VDSO_NAME : path,
 		.build_id = stored.build_id,
@@ -106,10 +106,11 @@ static uint32_t find_module(struct family *family, uint32_t number, pid_t pid, i
 		.pid = pid,
 	};
 
-	APPEND(family->modules,
-	       (struct family_module){
-		       number, is_vdso || (path && *path == '/') ? catalog_take(family->catalog, &clues, fd) : NULL,
-		       path});
+	APPEND(family->modules, (struct family_module){number,
+						       is_vdso || (path && (*path == '/' || fd >= 0))
+							       ? catalog_take(family->catalog, &clues, fd)
+							       : NULL,
+						       path});
 	return at;
 }
 

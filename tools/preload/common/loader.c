@@ -93,7 +93,7 @@ static uint32_t enter_version(const struct fuw_module *module, uint64_t version)
 static int announce(void *connection_pointer, const struct fuw_module *module)
 {
 	int *const connection = connection_pointer;
-	const bool has_file = module->path && strchr(module->path, '/');
+	const bool has_file = module->path && *module->path && !is_vdso_path(module->path);
 	const int fd =
 		has_file ? (int)RAW_SYSCALL(SYS_openat, AT_FDCWD, module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	const uint64_t version = version_of(fd);

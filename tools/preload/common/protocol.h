@@ -138,6 +138,11 @@ static inline uint32_t store_take(struct store *store, size_t size)
 	return start < STORE_CAPACITY && rounded <= STORE_CAPACITY - start ? (uint32_t)(start / STORE_UNIT) : 0;
 }
 
+static inline bool is_vdso_path(const char *path)
+{
+	return strncmp(path, "linux-vdso.so", 13) == 0;
+}
+
 struct stored_module {
 	_Atomic uint32_t table; /* a place, which the fastunwind command fills */
 	uint32_t table_size;

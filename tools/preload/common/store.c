@@ -16,9 +16,9 @@ struct stored_module *live_module_at(uint32_t number)
 	return live_store_at(live_store->modules[number], sizeof(struct stored_module) + PATH_MAX);
 }
 
-static bool is_relative(const char *path)
+static bool is_relative(const struct fuw_module *module)
 {
-	return *path != '/' && strchr(path, '/');
+	return module->path && *module->path && *module->path != '/' && !is_vdso_path(module->path);
 }
 
 /* What is stored behind the current folder. */
@@ -31,7 +31,7 @@ static bool is_module(const struct stored_module *stored, const struct fuw_modul
 {
 	const size_t stored_length = strlen(stored->path), length = strlen(tail_of(path));
 	/* A relative path was stored behind the current folder of that time. */
-	const size_t skipped = is_relative(path) && stored_length > length ? stored_length - length : 0;
+	const size_t skipped = is_relative(module) && stored_length > length ? stored_length - length : 0;
 
 	return !stored->is_replaced && stored->build_id_size == module->build_id_size &&
 	       memcmp(stored->build_id, module->build_id, module->build_id_size) == 0 &&
@@ -41,7 +41,7 @@ static bool is_module(const struct stored_module *stored, const struct fuw_modul
 /* Gives its place, or 0. */
 static uint32_t add_module(const struct fuw_module *module, const char *path)
 {
-	const size_t path_size = strlen(tail_of(path)) + 1, folder_room = is_relative(path) ? PATH_MAX / 4 : 0;
+	const size_t path_size = strlen(tail_of(path)) + 1, folder_room = is_relative(module) ? PATH_MAX / 2 : 0;
 	const size_t size = sizeof(struct stored_module) + folder_room + path_size;
 	const uint32_t place = store_take(live_store, size);
 	struct stored_module *const stored = live_store_at(place, size);
