@@ -62,7 +62,7 @@ static _Atomic cache_word *any_word(struct trace_cache *cache)
 	case 0:
 		return last_stack_at(cache, LEVELS - 1 - random_below(40));
 	case 1:
-		return &cache->fresh[random_below(40)];
+		return &cache->fresh[random_below(40)].word;
 	default:
 		return ring_at(cache, random_below(cache->cursor + 1u) % LAST_PLACE);
 	}
@@ -84,6 +84,8 @@ static void shuffle(struct trace_cache *cache)
 		cache->start = (uint16_t)random_below(LEVELS);
 	if (!random_below(8))
 		cache->expected = (uint16_t)random_below(1 << 16);
+	if (!random_below(8))
+		cache->all_new = (uint16_t)(ALL_NEW_PERIOD - random_below(8));
 	if (random_below(4)) {
 		old_pcs[frame] = cache->id_memo.frames[frame].pc;
 		old_ids[frame] = cache->id_memo.frames[frame].id;
@@ -213,6 +215,23 @@ START_TEST(threads_that_share_a_cache_get_their_own_stacks)
 }
 END_TEST
 
+START_TEST(a_thread_that_has_rested_predicts_again)
+{
+	void *pcs[MAX_FRAMES];
+
+	fuw_backtrace(pcs, MAX_FRAMES);
+
+	struct trace_cache *const cache = trace_cache_of(thread_self());
+
+	cache->all_new = ALL_NEW_BEFORE_REST;
+	forget_history(cache);
+	for (volatile int round = 0; round < ALL_NEW_PERIOD; round++)
+		fuw_backtrace(pcs, MAX_FRAMES);
+	ck_assert_uint_lt(cache->all_new, ALL_NEW_BEFORE_REST);
+	ck_assert_uint_eq(cache->expected, cache->place);
+}
+END_TEST
+
 START_TEST(the_checksum_tells_orders_of_frames_apart)
 {
 	enum { FRAMES = 14 };
@@ -241,6 +260,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_word_keeps_its_key_and_rule);
 	tcase_add_loop_test(tests, no_content_of_the_trace_cache_changes_a_stack_or_an_id, 0, 3);
 	tcase_add_test(tests, threads_that_share_a_cache_get_their_own_stacks);
+	tcase_add_test(tests, a_thread_that_has_rested_predicts_again);
 	tcase_add_test(tests, the_checksum_tells_orders_of_frames_apart);
 	suite_add_tcase(suite, tests);
 	return suite;

@@ -30,5 +30,5 @@ for choices in range(0, 128, 3):
     open(f"stacks/{choices}", "wb").write(memory)
 END
 lib=$top_srcdir/lib/core
-check "the walker" fuzz walker stacks "$lib"/{walk,cfi}/*.c "$lib/core/table/table.c" "$lib/core/base/hash.c"
+check "the walker" fuzz walker stacks "$lib"/{walk,cfi}/*.c "$lib/table/table.c" "$lib/base/hash.c"
 finish

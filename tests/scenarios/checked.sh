@@ -16,6 +16,8 @@ built_libs=$scratch/checked/lib/.libs
 
 # The second walk takes stack and time, which these cases measure or step through.
 unfit=(stack_use small_sigaltstack signal_in_capture torn_prediction longjmp_out_cost)
+# Here code is registered between the two walks, so they may rightly differ.
+unfit+=(jit_while_capturing)
 # shellcheck disable=SC2046,SC2086 # names are single words
 scenario_label='checked: ' run_scenarios ${SCENARIOS:-$(find "${scenario_folders[@]}" -name '*.c' -printf '%f\n' |
 	sed 's/\.c$//' | sort | grep -vxFf <(printf '%s\n' "${unfit[@]}"))}

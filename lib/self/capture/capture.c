@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-WALK_TEXT NEVER_INLINE enum fuw_stop fuw_walk_rest(struct capture *stuck, const struct entry *entry)
+NEVER_INLINE enum fuw_stop fuw_walk_rest(struct capture *stuck, const struct entry *entry)
 {
 	struct fuw_trace trace = {.pcs = stuck->request.pcs, .max = stuck->request.max};
 
@@ -59,41 +59,54 @@ size_t fuw_private_backtrace(void **pcs, size_t max, const struct entry *entry, 
 	return count;
 }
 
-size_t fuw_backtrace_context(const void *ucontext, void **pcs, size_t max)
-{
-	const struct origin origin = {.context = ucontext};
-	struct fuw_trace trace = {.pcs = pcs, .max = max};
-
-	if (!ucontext)
-		return 0;
-	fuw_hand_over(&origin, NULL, &trace);
-	check_capture(&origin, &trace);
-	return trace.count;
-}
-
 ALWAYS_INLINE struct request request_for(const struct fuw_trace *trace, uintptr_t *sps)
 {
 	return (struct request){trace->pcs, sps, trace->flags, trace->max, trace->skip, .wants_stop = true};
 }
 
-static NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count, uint64_t pc,
-				     uint64_t sp)
+/* Only on the thread's own stack, as far as that is proven. */
+static WALK_TEXT NEVER_INLINE enum fast_end start_at_context(struct capture *capture, const void *context)
+{
+	const struct span stack = thread_stack(thread_self());
+	struct unloadables unloadables;
+
+	unloadables.count = 0;
+	capture->count = 0;
+	capture->frame.sp = stack.low;
+	capture->top = stack.high;
+	if (capture->request.skip || !capture->request.max)
+		return FAST_STUCK;
+	return fuw_fast_path_resume(capture, context, &unloadables);
+}
+
+static WALK_TEXT NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count,
+					       uint64_t pc, uint64_t sp)
 {
 	const struct origin origin = {.entry = entry, .context = trace->context};
 	struct capture capture;
 
 	capture.request = request_for(trace, trace->sps);
 
-	const enum fast_end end = trace->context ? FAST_STUCK : fuw_fast_path_finish(&capture, entry, count, pc, sp);
+	const enum fast_end end = trace->context ? start_at_context(&capture, trace->context)
+						 : fuw_fast_path_finish(&capture, entry, count, pc, sp);
 
 	if (end == FAST_STUCK) {
-		fuw_hand_over(&origin, trace->context ? NULL : &capture, trace);
+		fuw_hand_over(&origin, trace->context && !capture.count ? NULL : &capture, trace);
 	} else {
 		trace->count = capture.count;
 		trace->stop = stop_for(end);
 	}
 	check_capture(&origin, trace);
 	return trace_add_hash(trace);
+}
+
+WALK_TEXT size_t fuw_backtrace_context(const void *ucontext, void **pcs, size_t max)
+{
+	struct fuw_trace trace = {.pcs = pcs, .max = max, .context = ucontext};
+
+	if (ucontext)
+		finish_trace(&trace, NULL, NOTHING_TRIED, 0, 0);
+	return trace.count;
 }
 
 int fuw_capture_from(struct fuw_trace *trace, const struct entry *entry)

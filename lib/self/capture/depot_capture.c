@@ -81,10 +81,11 @@ static NEVER_INLINE uint32_t look_up_and_learn(struct capture *capture, void *co
 	const uint32_t flags = end == FAST_COMPLETE ? HISTORY_IS_WHOLE_ID : HISTORY_IS_ID;
 
 	if (capture->was_predicted)
-		capture->lesson = (struct lesson){PEEK(capture->cache->start), predicted_length(capture->cache)};
+		capture->lesson =
+			(struct lesson){PEEK(capture->cache->start), .length = predicted_length(capture->cache)};
 	/* Only a whole stack with an id says exactly which frames the next one can take from it. */
 	if ((word_key(PEEK(capture->cache->key)) & flags) != HISTORY_IS_WHOLE_ID)
-		capture->lesson.length = capture->count < LEVELS ? (uint32_t)capture->count : LEVELS;
+		capture->lesson.length = capture->count < LEVELS ? (uint16_t)capture->count : LEVELS;
 	fuw_prediction_correct(capture->cache, capture->lesson, id ? id | flags : 0, proof_for(depot, id, checksum));
 	return id;
 }

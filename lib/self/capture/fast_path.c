@@ -1,38 +1,41 @@
 #include "self/capture/fast_path.h"
 
-#include "self/space/space.h"
+#include "self/capture/prefetch.h"
 
 /* How many inner frames name a stack, at least. Fewer predict worse, and more take longer to learn. */
 enum { NAMING_FRAMES = 6 };
 
 /* How the frames taken so far relate to the last stack. */
 struct progress {
-	int64_t level;	/* that frame 0 would have, going by the frames that were followed last */
-	size_t settled; /* the frames before this one have their words in `fresh`; the others were followed */
+	int64_t level;	      /* that frame 0 would have, going by the frames that were followed last */
+	size_t settled;	      /* the frames before this one have their words in `fresh`; the others were followed */
+	size_t must_step;     /* this frame is not looked for in the last stack: a follower has failed there */
+	size_t learnt_at;     /* the last frame whose rule had to be read */
+	struct unloadable in; /* the last such module that was stepped in */
 	bool has_level;
-	bool has_stepped;
+	bool follows;	 /* the current frame is in the last stack */
+	bool is_unknown; /* the current frame has no cached rule */
 };
-
-static inline size_t fresh_index(size_t frame)
-{
-	return frame < LEVELS ? frame : LEVELS;
-}
 
 /* A foreign stack is readable as far as it has been probed. Larger steps than this are the walker's. */
 static bool raise_top(struct capture *capture)
 {
-	if (!capture->is_foreign || capture->top - capture->frame.sp > 2 * (uint64_t)PROBE_PAGE ||
-	    !fuw_next_page_is_readable(&capture->prober, capture->top))
+	if (!capture->is_foreign || capture->top - capture->frame.sp > 2 * (uint64_t)PROBE_PAGE)
 		return false;
-	capture->top += PROBE_PAGE;
-	return true;
+
+	const uint64_t gained =
+		fuw_probe_next_pages(&capture->prober, capture->top, capture->likely_end >= capture->top + PROBE_PAGE);
+
+	capture->top += gained;
+	return gained;
 }
 
-ALWAYS_INLINE void store_frame(const struct request *request, size_t index, struct fast_frame frame)
+/* `pc` is the frame's place in the request's pcs. */
+ALWAYS_INLINE void store_frame(const struct request *request, void **pc, struct fast_frame frame)
 {
-	request->pcs[index] = (void *)frame.pc;
-	if (request->sps)
-		request->sps[index] = frame.sp;
+	*pc = (void *)frame.pc;
+	if (UNLIKELY(request->sps))
+		request->sps[pc - request->pcs] = frame.sp;
 }
 
 /* Nearly all frames have no flag, so they are cleared together. */
@@ -43,69 +46,69 @@ static inline void clear_flags(struct capture *capture)
 	capture->flagged = capture->count;
 }
 
-/* Takes the current frame by any word of its own. A word that leads no further gives the end; otherwise FAST_FULL. */
-static WALK_TEXT NEVER_INLINE enum fast_end take_rare_frame(struct capture *capture, cache_word word)
+static inline void add_flags(struct capture *capture, uint8_t flags)
+{
+	if (flags && capture->request.flags) {
+		clear_flags(capture);
+		capture->request.flags[capture->count - 1] = flags;
+	}
+}
+
+/* Takes the current frame by any rule. One that leads no further gives the end; otherwise FAST_FULL. */
+static WALK_TEXT NEVER_INLINE enum fast_end take_rare_frame(struct capture *capture, cache_word word, uint8_t flags)
 {
 	const struct fast_frame frame = capture->frame;
 	const struct rule rule = word_rule(word);
 
 	if (rule.kind != RULE_END && rule.kind != RULE_SP && rule.kind != RULE_FP)
-		return FAST_STUCK;
+		return rule.kind == RULE_SIGNAL && !flags ? FAST_SIGNAL : FAST_STUCK;
 	while (rule.kind != RULE_END && !step_by_rule(&capture->frame, rule, capture->top))
 		if (!raise_top(capture))
 			return FAST_STUCK;
-	store_frame(&capture->request, capture->count++, frame);
-	if (rule.flags & RULE_DERIVED && capture->request.flags) {
-		clear_flags(capture);
-		capture->request.flags[capture->count - 1] = FUW_FRAME_DERIVED;
-	}
+	store_frame(&capture->request, capture->request.pcs + capture->count++, frame);
+	add_flags(capture, flags | (rule.flags & RULE_DERIVED ? FUW_FRAME_DERIVED : 0));
 	return rule.kind == RULE_END ? FAST_COMPLETE : FAST_FULL;
 }
 
-/* Follows from module to module. `rare` gets the word of a frame that is as guessed but that it cannot take. */
-ALWAYS_INLINE bool follow_modules_with(struct follower *shared, struct unloadables *unloadables, cache_word *rare,
-				       bool has_sps)
+/* Takes the frame that a ucontext describes, if it lies above the current one and below the top. */
+ALWAYS_INLINE enum fast_end take_interrupted_frame(struct capture *capture, uint64_t context)
 {
-	struct follower follower = *shared;
-	bool is_complete = false;
+	const struct fast_frame frame = frame_of_context(context), below = capture->frame;
 
-	while (!is_complete && follower.index) {
-		const int64_t first = follower.index;
-		const cache_word word = PEEK(follower.words[first]);
+	prefetch_for_sample(context);
+	if (frame.sp <= below.sp || frame.sp >= capture->top || !address_is_key(frame.pc))
+		return FAST_STUCK;
 
-		if (word_key(word) == follower.pc) {
-			is_complete = follow(&follower, (struct follow_style){NULL, has_sps}, unloadables);
-		} else {
-			const struct unloadable *const found = unloadable_for_word(unloadables, word, follower.pc);
+	cache_word word = rule_cache_get(interrupted_rules, frame.pc);
 
-			if (!found)
-				break;
+	if (!word_has_rule(word))
+		word = capture->request.is_short_of_stack ? 0 : fuw_local_learn_rule(frame.pc, FUW_FRAME_INTERRUPTED);
+	capture->frame = frame;
 
-			const struct unloadable in = *found;
+	const enum fast_end end = take_rare_frame(capture, word, FUW_FRAME_INTERRUPTED);
 
-			is_complete = follow(&follower, (struct follow_style){&in, has_sps}, unloadables);
-		}
-		if (follower.index == first) {
-			*rare = word_has_rule(word) ? word : 0;
-			break;
-		}
-	}
-	shared->index = follower.index;
-	shared->pc = follower.pc;
-	shared->depth = follower.depth;
-	return is_complete;
+	if (end == FAST_STUCK)
+		capture->frame = below;
+	return end;
 }
 
-static WALK_TEXT NEVER_INLINE bool follow_modules(struct follower *follower, struct unloadables *unloadables,
-						  cache_word *rare)
+/* Takes a signal's trampoline and the frame that it interrupted, or neither. */
+ALWAYS_INLINE enum fast_end take_signal_frames(struct capture *capture)
 {
-	return follow_modules_with(follower, unloadables, rare, false);
-}
+	const uint64_t context = capture->frame.sp + 8 * (uint64_t)context_layout_for(host_machine())->in_signal_frame;
+	const size_t count = capture->count;
 
-static NEVER_INLINE bool follow_modules_with_sps(struct follower *follower, struct unloadables *unloadables,
-						 cache_word *rare)
-{
-	return follow_modules_with(follower, unloadables, rare, true);
+	if (context + CONTEXT_BYTES > capture->top || count + 2 > capture->request.max)
+		return FAST_STUCK;
+	clear_flags(capture);
+	store_frame(&capture->request, capture->request.pcs + capture->count++, capture->frame);
+	add_flags(capture, FUW_FRAME_SIGNAL);
+
+	const enum fast_end end = take_interrupted_frame(capture, context);
+
+	if (end == FAST_STUCK)
+		capture->count = capture->flagged = count;
+	return end;
 }
 
 /* Moves the capture along as far as the last stack is right. True when it is complete. */
@@ -113,7 +116,7 @@ ALWAYS_INLINE bool follow_last_stack(struct capture *capture, struct follower *f
 				     struct unloadables *unloadables, cache_word *rare)
 {
 	const bool is_complete =
-		(follower->sps ? follow_modules_with_sps : follow_modules)(follower, unloadables, rare);
+		(follower->sps ? fuw_follow_modules_with_sps : fuw_follow_modules)(follower, unloadables, rare);
 
 	/* Without the frame pointer, the capture stays where it was, and steps from there. */
 	const uint64_t fp_at = is_complete ? follower->first_fp_at : follower_fp_at(follower, unloadables);
@@ -132,72 +135,66 @@ ALWAYS_INLINE bool follow_last_stack(struct capture *capture, struct follower *f
 static inline void settle_followed(struct trace_cache *cache, struct progress *progress, size_t count)
 {
 	for (size_t i = progress->settled; i < count && i < LEVELS; i++) {
-		POKE(cache->fresh[i], PEEK(*last_stack_at(cache, progress->level + (int64_t)i)));
-		POKE(cache->fresh_hints[i], 0);
+		POKE(cache->fresh[i].word, PEEK(*last_stack_at(cache, progress->level + (int64_t)i)));
+		POKE(cache->fresh[i].hint, 0);
 	}
 	progress->settled = count;
 }
 
-/* For a pc that the rule cache does not know as a permanent module's. It may change which module `in` is. */
-static WALK_TEXT NEVER_INLINE cache_word find_word(uint64_t pc, struct unloadable *in, struct unloadables *unloadables)
-{
-	const cache_word word = cached_word(return_rules, unloadables, pc);
-
-	if (word && word_key(word) != pc)
-		*in = *unloadables_find(unloadables, pc);
-	return word;
-}
-
 /*
- * Takes frames by the rule cache. True when it has met the last stack; otherwise `rare` gets the word of a frame that
- * it cannot take, if there is one. It always takes a frame first: a follower has failed there, or it is a hook.
+ * Takes frames by the rule cache, in permanent modules and the one that `in` is. Gives the word of a frame that it
+ * cannot take, or 0. It makes no call, so that all it needs stays in registers.
  */
-ALWAYS_INLINE bool step_by_cached_rules(struct capture *capture, struct progress *progress,
-					struct unloadables *unloadables, cache_word *rare)
+ALWAYS_INLINE cache_word step_by_cached_rules(struct capture *capture, struct progress *progress, bool teaches)
 {
 	struct trace_cache *const cache = capture->cache;
-	const size_t first = capture->count;
+	const struct unloadable *const in = &progress->in;
+	const size_t first = capture->count, room = capture->request.max - first;
 	struct fast_frame frame = capture->frame;
-	struct unloadable in = {0};
-	size_t count = first;
-	bool has_met = false;
+	struct fresh_frame *fresh = cache->fresh + (first < LEVELS ? first : LEVELS);
+	void **pc = capture->request.pcs + first, **const end = pc + (room < LEVELS ? room : LEVELS);
+	cache_word word;
 
 	do {
-		const uint64_t key = UNLIKELY(frame.pc - in.start < in.size) ? frame.pc + in.delta : frame.pc;
-		const uint64_t hint = (frame.pc + frame.sp / 16 * 5) % LEVEL_HINTS, sp = frame.sp;
-		const int64_t level = PEEK(cache->level_hints[hint]);
+		const uint64_t key = UNLIKELY(frame.pc - in->start < in->size) ? frame.pc + in->delta : frame.pc;
+		const uint64_t hint = (frame.pc + frame.sp / 4) % LEVEL_HINTS, sp = frame.sp;
+		const int64_t level = teaches ? PEEK(cache->level_hints[hint]) : 0;
 
-		if (UNLIKELY(word_key(PEEK(*last_stack_at(cache, level))) == key) && count != first) {
-			progress->level = level - (int64_t)count;
-			has_met = progress->has_level = true;
+		if (teaches && UNLIKELY(word_key(PEEK(*last_stack_at(cache, level))) == key) &&
+		    pc != capture->request.pcs + progress->must_step) {
+			progress->level = level - (pc - capture->request.pcs);
+			progress->follows = progress->has_level = true;
+			word = 0;
 			break;
 		}
-
-		cache_word word = rule_cache_get(return_rules, key);
-		const size_t index = fresh_index(count);
-		bool has_stepped = false;
-
-		if (UNLIKELY(!word_has_size(word) && !word_has_rule(word)) &&
-		    !(word = find_word(frame.pc, &in, unloadables)))
+		word = rule_cache_get(return_rules, key);
+		store_frame(&capture->request, pc, frame);
+		if (word_has_size(word) ? !step_by_size(&frame, word, capture->top)
+					: !word_is(word, WORD_FRAME_RECORD) || !step_by_record(&frame, capture->top))
 			break;
-		store_frame(&capture->request, count, frame);
-		if (word_has_size(word)) {
-			has_stepped = step_by_size(&frame, word, capture->top);
-		} else if (word_is(word, WORD_FRAME_RECORD) && step_by_record(&frame, capture->top)) {
-			word |= (frame.fp_at - sp) / 8 % WORD_NUMBERS;
-			has_stepped = true;
+		if (teaches) {
+			POKE(fresh->hint, hint);
+			POKE(fresh++->word, word_has_size(word) ? word : word | (frame.fp_at - sp) / 8 % WORD_NUMBERS);
 		}
-		POKE(cache->fresh_hints[index], (uint16_t)hint);
-		POKE(cache->fresh[index], word);
-		if (UNLIKELY(!has_stepped)) {
-			*rare = word;
-			break;
-		}
-	} while (LIKELY(++count < capture->request.max));
-	COUNT_MANY(COUNT_STEPPED_FRAMES, count - first);
+	} while (LIKELY(++pc != end));
+	POKE(fresh->hint, 0);
+	POKE(fresh->word, word);
 	capture->frame = frame;
-	capture->count = count;
-	return has_met;
+	capture->count = (size_t)(pc - capture->request.pcs);
+	COUNT_MANY(COUNT_STEPPED_FRAMES, capture->count - first);
+	progress->is_unknown = !progress->follows && pc != end && !word_has_rule(word);
+	return pc != end ? word : 0;
+}
+
+static WALK_TEXT NEVER_INLINE cache_word step_to_last_stack(struct capture *capture, struct progress *progress)
+{
+	settle_followed(capture->cache, progress, capture->count);
+	return step_by_cached_rules(capture, progress, true);
+}
+
+static NEVER_INLINE cache_word step_to_end(struct capture *capture, struct progress *progress)
+{
+	return step_by_cached_rules(capture, progress, false);
 }
 
 /* Makes the frames that were taken the last stack, and works out what a prediction of them must hold. */
@@ -217,72 +214,86 @@ static WALK_TEXT void keep_as_last_stack(struct capture *capture, struct progres
 				: (int64_t)(capture->frame.sp / 16 * 37 % (LEVELS / 2));
 	}
 
-	const int64_t changed = kept_from - start;
 	const int64_t fresh = progress->settled < (size_t)count ? (int64_t)progress->settled : count;
+	const int64_t length = kept_from - start > fresh ? kept_from - start : fresh;
 
 	for (int64_t i = 0; i < fresh; i++) {
-		POKE(*last_stack_at(cache, start + i), PEEK(cache->fresh[i]));
-		POKE(cache->level_hints[PEEK(cache->fresh_hints[i])], (uint16_t)(start + i));
+		POKE(*last_stack_at(cache, start + i), PEEK(cache->fresh[i].word));
+		POKE(cache->level_hints[PEEK(cache->fresh[i].hint)], (uint16_t)(start + i));
 	}
-	capture->lesson = (struct lesson){(uint32_t)start, (uint32_t)(changed < fresh	? fresh
-								      : changed < count ? changed
-											: count)};
+	capture->lesson = (struct lesson){(uint16_t)start, (uint16_t)(length < count ? length : count),
+					  .is_all_new = 4 * fresh > 3 * count};
 }
 
-/* Steps until it meets the last stack, or the capture ends. True if it has met it. */
-static WALK_TEXT NEVER_INLINE bool step_to_last_stack(struct capture *capture, struct progress *progress,
-						      struct unloadables *unloadables, enum fast_end *end)
+/* For a frame whose key has no rule in the cache: finds its module, or reads its rule. False if neither helps. */
+static WALK_TEXT NEVER_INLINE bool learn_frame(struct capture *capture, struct progress *progress, cache_word word,
+					       struct unloadables *unloadables)
 {
-	cache_word rare = 0;
+	const uint64_t pc = capture->frame.pc;
+	const struct unloadable *in = unloadable_at(unloadables, pc, word_number(word));
 
-	settle_followed(capture->cache, progress, capture->count);
-
-	const bool has_met = step_by_cached_rules(capture, progress, unloadables, &rare);
-
-	if (rare)
-		*end = take_rare_frame(capture, rare);
-	else if (!has_met && capture->count < capture->request.max)
-		*end = FAST_UNKNOWN;
-	progress->has_stepped |= progress->settled != capture->count;
-	progress->settled = capture->count;
-	return has_met;
+	if (in && pc - progress->in.start >= progress->in.size) {
+		progress->in = *in;
+		return true;
+	}
+	if (capture->request.is_short_of_stack || progress->learnt_at == capture->count || !pc)
+		return false;
+	progress->learnt_at = capture->count;
+	return fuw_local_learn_rule(pc, 0);
 }
 
 /* Follows the last stack where it is right, and steps where it is not. `follower` is a prediction's, or just room. */
-ALWAYS_INLINE enum fast_end take_frames(struct capture *capture, struct follower *follower, bool is_predicted,
-					int64_t start, struct unloadables *unloadables)
+static WALK_TEXT NEVER_INLINE enum fast_end take_frames(struct capture *capture, struct follower *follower,
+							int64_t start, struct unloadables *unloadables)
 {
 	struct trace_cache *const cache = capture->cache;
-	struct progress progress = {.level = start, .has_level = is_predicted};
+	const bool is_predicted = start >= 0,
+		   teaches = is_predicted || capture->request.wants_id || !takes_a_rest(cache);
+	/* The first frame of all is mostly a hook that every stack has, and tells nothing: it must be stepped. */
+	struct progress progress = {.level = start,
+				    .settled = capture->count,
+				    .learnt_at = SIZE_MAX,
+				    .has_level = is_predicted,
+				    .follows = is_predicted};
 	enum fast_end end = FAST_FULL;
-	size_t learnt_at = SIZE_MAX;
 
-	for (bool follows = is_predicted;;) {
+	capture->was_predicted = is_predicted;
+	capture->has_history = teaches;
+	for (;;) {
 		cache_word rare = 0;
 
-		if (!follows) {
-			follows = step_to_last_stack(capture, &progress, unloadables, &end);
+		if (!progress.follows) {
+			const size_t count = capture->count;
+
+			rare = (teaches ? step_to_last_stack : step_to_end)(capture, &progress);
+			if (progress.is_unknown)
+				end = learn_frame(capture, &progress, rare, unloadables) ? FAST_FULL : FAST_STUCK;
+			else if (rare)
+				end = take_rare_frame(capture, rare, 0);
+			capture->was_predicted &= count == capture->count;
+			progress.settled = capture->count;
 		} else if (follow_last_stack(capture, follower, unloadables, &rare)) {
 			end = FAST_COMPLETE;
 		} else {
-			follows = rare != 0;
-			end = rare ? take_rare_frame(capture, rare) : FAST_FULL;
+			progress.follows = rare != 0;
+			progress.must_step = capture->count;
+			end = rare ? take_rare_frame(capture, rare, 0) : FAST_FULL;
 		}
-		if (end == FAST_UNKNOWN) {
-			const bool may_learn = !capture->request.is_short_of_stack && learnt_at != capture->count;
-
-			learnt_at = capture->count;
-			end = may_learn && fuw_local_learn_rule(capture->frame.pc) ? FAST_FULL : FAST_STUCK;
+		if (end == FAST_SIGNAL) {
+			settle_followed(cache, &progress, capture->count);
+			end = take_signal_frames(capture);
+			progress.settled = capture->count;
+			/* Samples land anywhere, so they follow no history, and would only wait for its cold memory. */
+			capture->has_history = capture->was_predicted = progress.follows = false;
 		}
 		if (end != FAST_FULL || capture->count == capture->request.max)
 			break;
-		if (follows)
+		if (progress.follows)
 			*follower = follower_at(capture->request, capture->count, capture->frame, capture->top,
 						last_stack_at(cache, progress.level));
 	}
 	clear_flags(capture);
-	capture->was_predicted = is_predicted && !progress.has_stepped;
-	if (capture->was_predicted)
+	if (capture->was_predicted || !teaches)
 		return end;
 
 	/* Below the stack before, and where a wrong prediction was laid over it, nothing can be taken from it. */
@@ -296,12 +307,14 @@ ALWAYS_INLINE enum fast_end take_frames(struct capture *capture, struct follower
 /* The thread's own stack or a registered one. Of any other, only the page that we are running on is known. */
 static NEVER_INLINE bool find_top(struct capture *capture, struct self self, uint64_t slot)
 {
+	const struct trace_cache *const cache = capture->cache;
 	struct span stack = thread_stack(self);
 
 	capture->prober = (struct prober){0};
 	if (!span_holds(stack, slot) && !on_registered_stack(self, slot, &stack))
 		stack = fuw_thread_prove_stack(self, &capture->prober, slot);
 	capture->is_foreign = !span_holds(stack, slot);
+	capture->likely_end = slot - PEEK(cache->sp) + PROBE_PAGE < 2 * (uint64_t)PROBE_PAGE ? PEEK(cache->end_sp) : 0;
 	capture->top = capture->is_foreign ? page_of(slot) + PROBE_PAGE : stack.high;
 	return capture->frame.sp < capture->top || raise_top(capture);
 }
@@ -315,10 +328,9 @@ static NEVER_INLINE bool skip_frames(struct capture *capture, struct unloadables
 	return true;
 }
 
-static void correct_prediction(const struct capture *capture, enum fast_end end)
+static void correct_prediction(const struct capture *capture)
 {
-	if (end == FAST_STUCK && word_is(rule_cache_get(return_rules, capture->frame.pc), WORD_SIGNAL)) {
-		/* Samples land anywhere, so they follow no history, and would only wait for its cold memory. */
+	if (!capture->has_history) {
 		forget_history(capture->cache);
 	} else if (!capture->was_predicted && !capture->request.wants_id) {
 		const size_t naming = capture->lesson.length > NAMING_FRAMES ? capture->lesson.length : NAMING_FRAMES;
@@ -330,12 +342,23 @@ static void correct_prediction(const struct capture *capture, enum fast_end end)
 	}
 }
 
+/* A word for the next pc proves that the stack goes on. Without one, only the walker can tell. */
+static inline enum fast_end checked_end(const struct capture *capture, enum fast_end end,
+					struct unloadables *unloadables)
+{
+	if (end == FAST_FULL && capture->request.wants_stop &&
+	    !cached_word(return_rules, unloadables, capture->frame.pc))
+		return FAST_STUCK;
+	return end;
+}
+
 WALK_TEXT enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *entry, size_t count,
 					     uint64_t pc, uint64_t sp)
 {
 	const struct self self = thread_self();
 	const struct span stack = thread_stack(self);
 	struct request *const request = &capture->request;
+	struct trace_cache *const cache = capture->cache = trace_cache_of(self);
 	struct unloadables unloadables;
 
 	unloadables.count = 0;
@@ -353,7 +376,6 @@ WALK_TEXT enum fast_end fuw_fast_path_finish(struct capture *capture, const stru
 	if (UNLIKELY(!request->max || (request->skip && !skip_frames(capture, &unloadables))))
 		return FAST_STUCK;
 
-	struct trace_cache *const cache = capture->cache = trace_cache_of(self);
 	const int64_t start = count == NOTHING_TRIED ? predict(cache, capture->frame.sp, kind_of_capture(*request))
 			      : count == NOTHING_PREDICTED ? -1
 							   : PEEK(cache->start);
@@ -366,25 +388,31 @@ WALK_TEXT enum fast_end fuw_fast_path_finish(struct capture *capture, const stru
 		follower.depth = sp - capture->top;
 	}
 
-	const enum fast_end end = take_frames(capture, &follower, start >= 0, start, &unloadables);
+	const enum fast_end end = take_frames(capture, &follower, start, &unloadables);
 
-	correct_prediction(capture, end);
-	if (end == FAST_FULL && request->wants_stop && !cached_word(return_rules, &unloadables, capture->frame.pc))
-		return FAST_STUCK;
-	return end;
+	POKE(cache->end_sp, capture->frame.sp);
+	correct_prediction(capture);
+	return checked_end(capture, end, &unloadables);
 }
 
-WALK_TEXT enum fast_end fuw_fast_path_resume(struct capture *capture, struct unloadables *unloadables)
+WALK_TEXT enum fast_end fuw_fast_path_resume(struct capture *capture, const void *context,
+					     struct unloadables *unloadables)
 {
-	struct trace_cache *const cache = trace_cache_of(thread_self());
+	struct trace_cache *const cache = capture->cache = trace_cache_of(thread_self());
 	struct follower follower;
+	enum fast_end end = FAST_FULL;
 
 	COUNT(COUNT_RESUMPTIONS);
-	capture->cache = cache;
 	capture->is_foreign = false;
+	capture->count = capture->flagged = 0;
+	if (capture->request.max > largest_room)
+		capture->request.max = largest_room;
 	/* The last stack is about to be another than the one that the id names. */
 	if (word_key(PEEK(cache->history)) & HISTORY_IS_ID)
 		forget_history(cache);
-	capture->count = capture->flagged = 0;
-	return take_frames(capture, &follower, false, 0, unloadables);
+	if (context)
+		end = take_interrupted_frame(capture, (uintptr_t)context);
+	if (end == FAST_FULL && capture->count < capture->request.max)
+		end = take_frames(capture, &follower, -1, unloadables);
+	return checked_end(capture, end, unloadables);
 }

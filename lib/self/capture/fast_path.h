@@ -5,6 +5,7 @@
 #ifndef FUW_SELF_CAPTURE_FAST_PATH_H
 #define FUW_SELF_CAPTURE_FAST_PATH_H
 
+#include "core/arch/context.h"
 #include "self/capture/counters.h"
 #include "self/capture/follow.h"
 #include "self/capture/prediction.h"
@@ -14,8 +15,8 @@
 enum fast_end {
 	FAST_COMPLETE, /* it has stored the outermost frame */
 	FAST_FULL,     /* the room is used up */
-	FAST_UNKNOWN,  /* only inside fast_path.c: the next frame has no cached rule */
-	FAST_STUCK     /* the next frame needs the walker */
+	FAST_STUCK,    /* the next frame needs the walker */
+	FAST_SIGNAL    /* only inside fast_path.c: the next frame is a signal's trampoline */
 };
 
 struct request {
@@ -34,10 +35,12 @@ struct capture {
 	struct fast_frame frame; /* after FAST_STUCK, the first that was not stored */
 	uint64_t top;		 /* all from its sp up to here can be read */
 	bool is_foreign;	 /* nobody has vouched for this stack, so `top` rises page by page */
+	uint64_t likely_end;	 /* a guess at how far it will have to rise, or 0 */
 	struct prober prober;
 	size_t flagged; /* how many frames have their flags */
 
 	struct trace_cache *cache;
+	bool has_history; /* it can teach what comes after the last stack, and is the last stack now */
 	bool was_predicted;
 	struct lesson lesson; /* if it was not */
 };
@@ -54,8 +57,11 @@ struct followed {
 enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *entry, size_t count, uint64_t pc,
 				   uint64_t sp);
 
-/* From a frame that the walker has reached: set the request, `frame` and `top`. It predicts nothing. */
-enum fast_end fuw_fast_path_resume(struct capture *capture, struct unloadables *unloadables);
+/*
+ * From a frame that the walker has reached: set the request, `frame` and `top`. Or from a ucontext, whose sp lies
+ * between the frame's and the top. It predicts nothing.
+ */
+enum fast_end fuw_fast_path_resume(struct capture *capture, const void *context, struct unloadables *unloadables);
 
 /* Hosts pass SIZE_MAX for "no limit". No array is longer than this, and a follower can count it backwards. */
 static const size_t largest_room = (size_t)1 << 40;
@@ -63,6 +69,16 @@ static const size_t largest_room = (size_t)1 << 40;
 ALWAYS_INLINE struct fast_frame frame_of_entry(const struct entry *entry)
 {
 	return (struct fast_frame){entry->pc & host_pc_mask(), (uintptr_t)(entry + 1), (uintptr_t)&entry->fp};
+}
+
+ALWAYS_INLINE struct fast_frame frame_of_context(uint64_t context)
+{
+	const struct machine *const machine = host_machine();
+	const struct context_layout *const layout = context_layout_for(machine);
+
+	return (struct fast_frame){load_word(context + 8 * (uint64_t)layout->pc),
+				   load_word(context + 8 * (uint64_t)layout->registers[machine->sp]),
+				   context + 8 * (uint64_t)layout->registers[machine->fp]};
 }
 
 /* `words` is the guess for frame 0. */
@@ -113,8 +129,19 @@ ALWAYS_INLINE enum fast_end follow_prediction(struct request request, const stru
 
 	struct follower follower =
 		follower_at(request, 0, frame_of_entry(entry), stack.high, last_stack_at(cache, start));
-	const bool is_complete = follow(&follower, (struct follow_style){NULL, request.sps}, NULL);
+	bool is_complete = follow(&follower, (struct follow_style){.has_sps = request.sps}, NULL);
 
+	if (UNLIKELY(!is_complete && follower.index) &&
+	    may_be_in_unloadable(PEEK(follower.words[follower.index]), follower.pc)) {
+		struct follower copy = follower;
+		struct unloadables unloadables;
+		cache_word rare;
+
+		unloadables.count = 0;
+		is_complete =
+			(request.sps ? fuw_follow_modules_with_sps : fuw_follow_modules)(&copy, &unloadables, &rare);
+		follower = copy;
+	}
 	*followed = (struct followed){request.max + (size_t)follower.index, follower.pc, follower.top + follower.depth};
 	/* A word for the next pc proves that the stack goes on. */
 	if (UNLIKELY(!is_complete && (follower.index || (request.wants_stop &&

@@ -23,15 +23,15 @@ struct follower {
 
 /* What the loops are compiled for, so that each pays only for what it uses. */
 struct follow_style {
-	const struct unloadable *in; /* NULL: any permanent module */
 	bool has_sps;
+	bool is_in; /* without it, any permanent module */
+	struct unloadable in;
 };
 
 ALWAYS_INLINE bool word_is_for(cache_word word, uint64_t pc, struct follow_style style)
 {
-	const uint64_t offset = style.in ? word_key(word) - (style.in->start + style.in->delta) : 0;
-
-	return style.in ? offset < style.in->size && opaque(offset) + style.in->start == pc : word_key(word) == pc;
+	return style.is_in ? pc - style.in.start < style.in.size && word_key(word) == pc + style.in.delta
+			   : word_key(word) == pc;
 }
 
 ALWAYS_INLINE void follower_store(struct follower *follower, uint64_t depth, struct follow_style style)
@@ -46,34 +46,45 @@ ALWAYS_INLINE void follower_store(struct follower *follower, uint64_t depth, str
 ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style style)
 {
 #ifdef __x86_64__
-	/* The loop below. It is up to a third slower across two cache lines, which no compiler can be told to avoid. */
-	if (!style.in && !style.has_sps) {
-		uint64_t word, drop;
+	/* The loop below. Compilers spill its registers, and lay it across cache lines, where it is a third slower. */
+	const struct unloadable in = style.in;
+	uint64_t word, drop;
 
-		__asm__ volatile(".p2align 6,,42\n"
-				 "1:	mov (%[words], %[index], 8), %[word]\n"
-				 "	movswq %w[word], %[drop]\n"
-				 "	shr %[shift], %[word]\n"
-				 "	and %[mask], %[drop]\n"
-				 "	cmp -8(%[top], %[depth]), %[word]\n"
-				 "	jne 3f\n"
-				 "	sub %[drop], %[depth]\n"
-				 "	jae 2f\n"
-				 "	mov %[word], (%[pcs], %[index], 8)\n"
-				 "	add $1, %[index]\n"
-				 "	jnz 1b\n"
-				 "	xor %k[drop], %k[drop]\n"
-				 "2:	add %[drop], %[depth]\n"
-				 "3:"
-				 : [index] "+r"(follower->index), [depth] "+r"(follower->depth), [word] "=&r"(word),
-				   [drop] "=&r"(drop)
-				 : [words] "r"(follower->words), [pcs] "r"(follower->pcs), [top] "r"(follower->top),
-				   [shift] "i"(WORD_KEY_SHIFT), [mask] "i"(-WORD_SLOTS)
-				 : "cc", "memory");
-		follower->pc = load_word(follower->top + follower->depth - 8);
-		return;
-	}
-#endif
+	__asm__ volatile(
+		".p2align 6\n"
+		"1:	mov (%[words], %[index], 8), %[word]\n"
+		".if %c[has_sps]\n"
+		"	lea (%[top], %[depth]), %[drop]\n"
+		"	mov %[drop], (%[sps], %[index], 8)\n"
+		".endif\n"
+		"	movswq %w[word], %[drop]\n"
+		"	shr %[shift], %[word]\n"
+		".if %c[is_in]\n"
+		"	sub %[first_key], %[word]\n"
+		"	cmp %[size], %[word]\n"
+		"	jae 3f\n"
+		"	add %[start], %[word]\n"
+		".endif\n"
+		"	and %[mask], %[drop]\n"
+		"	cmp -8(%[top], %[depth]), %[word]\n"
+		"	jne 3f\n"
+		"	sub %[drop], %[depth]\n"
+		"	jae 2f\n"
+		"	mov %[word], (%[pcs], %[index], 8)\n"
+		"	add $1, %[index]\n"
+		"	jnz 1b\n"
+		"	xor %k[drop], %k[drop]\n"
+		"2:	add %[drop], %[depth]\n"
+		"3:"
+		: [index] "+&r"(follower->index), [depth] "+&r"(follower->depth), [word] "=&r"(word), [drop] "=&r"(drop)
+		: [words] "r"(follower->words), [pcs] "r"(follower->pcs), [top] "r"(follower->top),
+		  [sps] "r"(style.has_sps ? (uintptr_t)follower->sps : follower->top),
+		  [first_key] "re"(in.start + in.delta), [size] "re"(in.size), [start] "re"(in.start),
+		  [shift] "i"(WORD_KEY_SHIFT), [mask] "i"(-WORD_SLOTS), [has_sps] "i"(style.has_sps),
+		  [is_in] "i"(style.is_in)
+		: "cc", "memory");
+	follower->pc = load_word(follower->top + follower->depth - 8);
+#else
 	do {
 		const cache_word word = PEEK(follower->words[follower->index]);
 		const uint64_t drop = (uint64_t)word_drop(word), depth = follower->depth;
@@ -88,6 +99,7 @@ ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style s
 		follower->pc = load_word(follower->top + opaque(follower->depth) + (uint64_t)word_ra_offset(word)) &
 			       host_pc_mask();
 	} while (LIKELY(follower->index));
+#endif
 }
 
 /*
@@ -168,5 +180,9 @@ ALWAYS_INLINE bool follow(struct follower *follower, struct follow_style style, 
 			return false;
 	}
 }
+
+/* Follows from module to module. `rare` gets the word of a frame that is as guessed but that it cannot take. */
+bool fuw_follow_modules(struct follower *follower, struct unloadables *unloadables, cache_word *rare);
+bool fuw_follow_modules_with_sps(struct follower *follower, struct unloadables *unloadables, cache_word *rare);
 
 #endif

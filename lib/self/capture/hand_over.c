@@ -1,11 +1,10 @@
 #include "self/capture/hand_over.h"
 
 #include "core/walk/request.h"
-#include "self/capture/prefetch.h"
 
-WALK_TEXT void fuw_enter_origin(struct walk *walk)
+void fuw_enter_origin(struct walk *walk)
 {
-	const struct origin_walk *const whole = (const struct origin_walk *)walk;
+	struct origin_walk *const whole = (struct origin_walk *)walk;
 	const struct origin *const origin = whole->origin;
 
 	walk->skip = whole->skip;
@@ -13,6 +12,9 @@ WALK_TEXT void fuw_enter_origin(struct walk *walk)
 		fuw_walk_load_context(walk, (uintptr_t)origin->context);
 	} else if (origin->entry) {
 		entry_registers(origin->entry, &walk->registers);
+		/* The call has just written there, so no probe is needed. */
+		whole->local.probed[whole->local.probed_count++ % PROBED_PAGES] =
+			page_of((uintptr_t)&origin->entry->pc);
 	} else {
 		const uint32_t granules = walk->registers.vector_granules;
 
@@ -30,15 +32,17 @@ ALWAYS_INLINE void catch_up(struct local_walk *local, const struct capture *capt
 	const struct machine *const machine = host_machine();
 
 	local->is_stuck = true;
-	if (capture->frame.sp == walk->registers.value[machine->sp])
+	if (capture->frame.sp <= walk->registers.value[machine->sp])
 		return;
+	walk->frame_flags = 0;
+	walk->fetch_failed = false;
 	walk->registers.pc = capture->frame.pc;
 	walk->registers.value[machine->sp] = capture->frame.sp;
 	walk->registers.value[machine->fp] = load_word(capture->frame.fp_at);
 	walk->registers.known = 1u << machine->sp | 1u << machine->fp;
 }
 
-WALK_TEXT bool fuw_hand_back(struct walk *walk)
+bool fuw_hand_back(struct walk *walk)
 {
 	struct local_walk *const local = (struct local_walk *)walk;
 	const struct machine *const machine = host_machine();
@@ -52,12 +56,12 @@ WALK_TEXT bool fuw_hand_back(struct walk *walk)
 	capture.request = (struct request){.pcs = walk->pcs + walk->count,
 					   .sps = walk->sps ? walk->sps + walk->count : NULL,
 					   .flags = walk->flags ? walk->flags + walk->count : NULL,
-					   .max = room < largest_room ? room : largest_room,
+					   .max = room,
 					   .is_short_of_stack = true};
 	capture.frame = (struct fast_frame){registers->pc, sp, (uintptr_t)&registers->value[machine->fp]};
 	capture.top = walk->window.start + walk->window.size;
 
-	const enum fast_end end = fuw_fast_path_resume(&capture, &local->unloadables);
+	const enum fast_end end = fuw_fast_path_resume(&capture, NULL, &local->unloadables);
 
 	walk->count += capture.count;
 	catch_up(local, &capture);
@@ -67,13 +71,11 @@ WALK_TEXT bool fuw_hand_back(struct walk *walk)
 static const struct space handing_back = {LOCAL_SPACE, .rule_for = fuw_local_rule_for, .run_ahead = fuw_hand_back,
 					  .rewind = fuw_enter_origin};
 
-WALK_TEXT void fuw_hand_over(const struct origin *origin, const struct capture *stuck, struct fuw_trace *trace)
+void fuw_hand_over(const struct origin *origin, const struct capture *stuck, struct fuw_trace *trace)
 {
 	struct origin_walk whole;
 	struct walk *const walk = &whole.local.walk;
 
-	if (origin->context)
-		prefetch_for_sample((uintptr_t)origin->context);
 	whole.origin = origin;
 	whole.skip = trace->skip;
 	fuw_local_begin(&whole.local, &handing_back);
@@ -82,12 +84,6 @@ WALK_TEXT void fuw_hand_over(const struct origin *origin, const struct capture *
 	walk->all_registers = origin->last != NULL;
 	fuw_enter_origin(walk);
 	if (stuck) {
-		const uint64_t context =
-			stuck->frame.sp + 8 * (uint64_t)context_layout_for(host_machine())->in_signal_frame;
-
-		if (word_is(rule_cache_get(return_rules, stuck->frame.pc), WORD_SIGNAL) &&
-		    context + CONTEXT_BYTES <= stuck->top)
-			prefetch_for_sample(context);
 		walk->count = stuck->count;
 		walk->skip = stuck->request.skip;
 		catch_up(&whole.local, stuck);

@@ -76,7 +76,7 @@ static uint32_t record(struct trace_cache *cache, struct lesson lesson, uint64_t
 		POKE(*ring_at(cache, first + i), PEEK(*last_stack_at(cache, lesson.start + i)));
 	POKE(notes[NOTE_KEY], key);
 	POKE(notes[NOTE_HISTORY], history << WORD_KEY_SHIFT);
-	POKE(notes[NOTE_SHAPE], (uint64_t)shift << 32 | lesson.length << 16);
+	POKE(notes[NOTE_SHAPE], (uint64_t)shift << 32 | (uint64_t)lesson.length << 16);
 	/* Whoever takes the id may read its nodes. Pairs with the acquire in predicted_id(). */
 	if (history & HISTORY_IS_ID)
 		atomic_store_explicit(&notes[NOTE_PROOF], proof << WORD_KEY_SHIFT, memory_order_release);
@@ -99,6 +99,7 @@ void fuw_prediction_correct(struct trace_cache *cache, struct lesson lesson, uin
 	POKE(cache->start, (uint16_t)lesson.start);
 	POKE(cache->place, place);
 	POKE(cache->expected, LAST_PLACE + 1);
+	POKE(cache->all_new, (uint16_t)(misses && lesson.is_all_new ? PEEK(cache->all_new) + 1 : 0));
 	POKE(cache->last_missed, place);
 	POKE(cache->misses, (uint16_t)(misses + (misses < MANY_MISSES)));
 }

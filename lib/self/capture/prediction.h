@@ -91,15 +91,30 @@ static inline void forget_history(struct trace_cache *cache)
 }
 
 /* How many words the capture's prediction has. */
-static inline uint32_t predicted_length(struct trace_cache *cache)
+static inline uint16_t predicted_length(struct trace_cache *cache)
 {
 	return PEEK(ring_at(cache, PEEK(cache->place))[NOTE_SHAPE]) >> 16 & LONGEST_PREDICTION;
 }
 
 /* What a right prediction would have held: the last stack's words from `start` on. */
 struct lesson {
-	uint32_t start, length;
+	uint16_t start, length;
+	bool is_all_new; /* it shares next to nothing with the stack before */
 };
+
+/* While every stack is all new, looking for the last one and keeping it double the cost. Then most captures do neither.
+ */
+enum { ALL_NEW_BEFORE_REST = 64, ALL_NEW_PERIOD = 1024 };
+
+static inline bool takes_a_rest(struct trace_cache *cache)
+{
+	const uint32_t all_new = PEEK(cache->all_new);
+
+	if (LIKELY(all_new < ALL_NEW_BEFORE_REST))
+		return false;
+	POKE(cache->all_new, (uint16_t)((all_new + 1) % ALL_NEW_PERIOD));
+	return true;
+}
 
 /* There was no right prediction, and the last stack is now this capture's. `name` has the history's flags too. */
 void fuw_prediction_correct(struct trace_cache *cache, struct lesson lesson, uint32_t name, uint64_t proof);

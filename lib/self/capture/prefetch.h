@@ -5,8 +5,7 @@
 #ifndef FUW_SELF_CAPTURE_PREFETCH_H
 #define FUW_SELF_CAPTURE_PREFETCH_H
 
-#include "core/arch/context.h"
-#include "self/capture/trace_cache.h"
+#include "self/capture/fast_path.h"
 #include "self/space/space.h"
 
 /* As far as a walk reads a ucontext, on either machine. */
@@ -24,9 +23,7 @@ ALWAYS_INLINE void prefetch_for_sample(uint64_t context)
 {
 	extern HIDDEN const char __start_fuw_walk_text[], __stop_fuw_walk_text[];
 	enum { STACK_BYTES = 1024, USUAL_FRAMES = 32 };
-	const struct context_layout *const layout = context_layout_for(host_machine());
-	const uint64_t pc = load_word(context + 8 * (uint64_t)layout->pc);
-	const uint64_t sp = load_word(context + 8 * (uint64_t)layout->registers[host_machine()->sp]);
+	const uint64_t pc = frame_of_context(context).pc, sp = frame_of_context(context).sp;
 	const struct self self = thread_self();
 	struct trace_cache *const cache = trace_cache_of(self);
 	const struct module *const module = atomic_load_explicit(&self.thread->module, memory_order_acquire);
@@ -35,8 +32,10 @@ ALWAYS_INLINE void prefetch_for_sample(uint64_t context)
 	__builtin_prefetch((const void *)&interrupted_rules.words[rule_cache_place(interrupted_rules, pc)]);
 	__builtin_prefetch((const void *)&fuw_code_overlays_modules);
 	__builtin_prefetch((const void *)&fuw_module_list);
+#ifndef NOTEXT
 	prefetch_bytes((uintptr_t)__start_fuw_walk_text,
 		       (uintptr_t)__stop_fuw_walk_text - (uintptr_t)__start_fuw_walk_text);
+#endif
 	prefetch_bytes((uintptr_t)last_stack_at(cache, LEVELS - USUAL_FRAMES), USUAL_FRAMES * sizeof(cache_word));
 	prefetch_bytes(sp, STACK_BYTES);
 	if (module && module->table.data)

@@ -23,6 +23,12 @@ enum {
 	HEADS = 1 << 15
 };
 
+/* Of a stack that was not predicted, until its level is known. */
+struct fresh_frame {
+	_Atomic cache_word word;
+	_Atomic uint64_t hint; /* its place in level_hints */
+};
+
 struct trace_cache {
 	const struct thread *_Atomic owner; /* only so that two busy threads do not fight over its cache lines */
 
@@ -40,15 +46,15 @@ struct trace_cache {
 	_Atomic uint16_t cursor;      /* where the ring is written next */
 	_Atomic uint16_t last_missed; /* `place` after the last correction */
 	_Atomic uint16_t misses;      /* in a row */
+	_Atomic uint16_t all_new;     /* likewise: see takes_a_rest() */
 	_Atomic uint32_t draw;
+	_Atomic uint64_t end_sp; /* where the last capture on a foreign stack ended */
 
 	/* With room for any block that a torn prediction can name. The last word stays empty, and ends every guess. */
 	_Alignas(64) _Atomic cache_word last[BLOCK_WORDS + LEVELS + LONGEST_PREDICTION + 1];
 	_Atomic uint16_t level_hints[LEVEL_HINTS]; /* by a hash of a frame's pc and sp */
 
-	/* By frame: the words of a stack that was not predicted, until its level is known, and their hints' places. */
-	_Atomic cache_word fresh[LEVELS + 1];
-	_Atomic uint16_t fresh_hints[LEVELS + 1];
+	struct fresh_frame fresh[2 * LEVELS + 1]; /* by frame; what lies beyond LEVELS is never read */
 
 	struct id_memo id_memo;
 	_Atomic uint16_t heads[HEADS];						   /* places in the ring, by key */

@@ -112,6 +112,20 @@ bool fuw_page_is_readable(struct prober *prober, uint64_t address)
 	return page_is_readable(prober, address);
 }
 
+uint64_t fuw_probe_next_pages(struct prober *prober, uint64_t page, bool wants_two)
+{
+	prober->is_in_a_hurry = true;
+	/* The mask lies half in each. */
+	if (wants_two && prober->method == BY_SIGNAL_MASK &&
+	    !atomic_load_explicit(&cache_is_on, memory_order_relaxed) && !host_is_valgrind() &&
+	    ask(BY_SIGNAL_MASK, page + PROBE_PAGE - SIGNAL_MASK_BYTES / 2) == YES &&
+	    (prober->trusts_yes || can_say_no(prober))) {
+		prober->trusts_yes = true;
+		return 2 * (uint64_t)PROBE_PAGE;
+	}
+	return fuw_page_is_readable(prober, page) ? PROBE_PAGE : 0;
+}
+
 bool fuw_readable(const void *address, size_t length)
 {
 	const uint64_t first = (uintptr_t)address, last = first + length - 1;

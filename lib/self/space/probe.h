@@ -12,7 +12,7 @@ enum { PROBE_PAGE = 4096 };
 struct prober {
 	uint8_t method;
 	bool trusts_yes, trusts_no;
-	bool is_in_a_hurry; /* see fuw_next_page_is_readable() */
+	bool is_in_a_hurry; /* see fuw_probe_next_pages() */
 };
 
 static inline uint64_t page_of(uint64_t address)
@@ -24,13 +24,10 @@ static inline uint64_t page_of(uint64_t address)
 bool fuw_page_is_readable(struct prober *prober, uint64_t address);
 
 /*
- * The same, for the page above one that holds live frames. To see whether a filter answers for the kernel, it may use a
- * call that succeeds, which takes a sixth of the time of one that faults.
+ * The same, for the page above one that holds live frames, and on request for the one after it. Gives how many bytes
+ * it has found readable. To see whether a filter answers for the kernel, it may use a call that succeeds, which takes a
+ * sixth of the time of one that faults.
  */
-static inline bool fuw_next_page_is_readable(struct prober *prober, uint64_t address)
-{
-	prober->is_in_a_hurry = true;
-	return fuw_page_is_readable(prober, address);
-}
+uint64_t fuw_probe_next_pages(struct prober *prober, uint64_t page, bool wants_two);
 
 #endif

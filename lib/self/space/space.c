@@ -169,7 +169,10 @@ WALK_TEXT struct rule fuw_local_rule_for(struct walk *walk)
 {
 	struct local_walk *const local = local_of(walk);
 	const uint64_t pc = walk->registers.pc;
-	struct rule rule = word_rule(address_is_key(pc) ? cached_word(cache_for(walk), &local->unloadables, pc) : 0);
+
+	local->word = address_is_key(pc) ? cached_word(cache_for(walk), &local->unloadables, pc) : 0;
+
+	struct rule rule = word_rule(local->word);
 
 	local->is_stuck = false;
 	COUNT(COUNT_WALKER_STEPS);
@@ -179,11 +182,10 @@ WALK_TEXT struct rule fuw_local_rule_for(struct walk *walk)
 
 	/* A table that is loaded later, or a registration, may bring a rule where there is none. */
 	const bool lasts = local->key && rule.kind != RULE_NONE && rule.kind != RULE_NOT_A_FRAME;
-	const cache_word word = lasts ? fuw_word_for(local->key, rule) : 0;
 
-	local->has_cached_rule = word != 0;
-	if (word)
-		fuw_rule_cache_put(cache_for(walk), word);
+	local->word = lasts ? fuw_word_for(local->key, rule) : 0;
+	if (local->word)
+		fuw_rule_cache_put(cache_for(walk), local->word);
 	return rule;
 }
 
@@ -203,21 +205,20 @@ WALK_TEXT void fuw_local_begin(struct local_walk *local, const struct space *spa
 	local->unloadables.count = 0;
 }
 
-WALK_TEXT bool fuw_local_learn_rule(uint64_t pc)
+WALK_TEXT cache_word fuw_local_learn_rule(uint64_t pc, uint8_t frame_flags)
 {
 	static const struct space space = {LOCAL_SPACE};
 	struct local_walk local;
 
 	fuw_local_begin(&local, &space);
+	local.walk.frame_flags = frame_flags;
 	local.walk.registers.pc = pc;
-	local.walk.registers.known = 0;
-	local.has_cached_rule = false;
 	local.walk.registers.value[host_machine()->sp] = (uintptr_t)&local;
+	local.walk.registers.known = 0;
 
 	const uint32_t rights = allow_reading_all_keys();
 
-	if (pc)
-		fuw_local_rule_for(&local.walk);
+	fuw_local_rule_for(&local.walk);
 	restore_key_rights(rights);
-	return local.has_cached_rule;
+	return local.word;
 }

@@ -18,9 +18,9 @@ struct local_walk {
 	struct prober prober;
 	uint32_t probed_count;
 	uint64_t probed[PROBED_PAGES];
-	uint64_t key;	      /* under which the rule of the code found last can be cached, or 0 */
-	bool has_cached_rule; /* the one that was looked up last */
-	bool is_stuck;	      /* the fast path has just stopped at the current frame */
+	uint64_t key;	 /* under which the rule of the code found last can be cached, or 0 */
+	cache_word word; /* of the rule found last, if that is cached */
+	bool is_stuck;	 /* the fast path has just stopped at the current frame */
 	struct unloadables unloadables;
 };
 
@@ -33,8 +33,8 @@ struct rule fuw_local_find_rule(struct walk *walk);
 #define LOCAL_SPACE \
 	.read_word = fuw_local_read_word, .find_code = fuw_local_find_code, .is_thread_stack = fuw_local_is_thread_stack
 
-/* Looks up the rule for a return address. True if it is now in the rule cache. */
-bool fuw_local_learn_rule(uint64_t pc);
+/* Looks up a frame's rule and caches it. Gives its word, or 0 if it cannot be cached. */
+cache_word fuw_local_learn_rule(uint64_t pc, uint8_t frame_flags);
 
 /* Sets all but the registers and the output. */
 void fuw_local_begin(struct local_walk *local, const struct space *space);

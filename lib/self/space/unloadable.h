@@ -13,6 +13,9 @@ struct unloadable {
 	uint64_t start, size, delta;
 };
 
+/* Stands for all permanent modules, whose addresses are their own keys. */
+static const struct unloadable permanent_keys = {0, UINT64_C(1) << (64 - WORD_KEY_SHIFT), 0};
+
 enum { UNLOADABLES_KEPT = 4 };
 
 struct unloadables {
@@ -46,14 +49,20 @@ ALWAYS_INLINE const struct unloadable *unloadable_at(struct unloadables *unloada
 	return seen || !number ? seen : fuw_unloadable_confirm(unloadables, address, number);
 }
 
-/* The unloadable in which a word of a row is the one for pc, or NULL. */
+/* A module starts on a page, so most words for other addresses are told without asking the loader. */
+static inline bool may_be_in_unloadable(cache_word word, uint64_t pc)
+{
+	return word_key(word) & HOST_SPARE_ADDRESS_BIT &&
+	       !((word_key(word) - HOST_SPARE_ADDRESS_BIT - pc) % PROBE_PAGE);
+}
+
+/* The unloadable in which the word is the one for pc, or NULL. */
 ALWAYS_INLINE const struct unloadable *unloadable_for_word(struct unloadables *unloadables, cache_word word,
 							   uint64_t pc)
 {
 	const uint64_t key = word_key(word);
 
-	/* A module starts on a page, so most words for other addresses are told without asking the loader. */
-	if (!(key & HOST_SPARE_ADDRESS_BIT) || (key - HOST_SPARE_ADDRESS_BIT - pc) % PROBE_PAGE)
+	if (!may_be_in_unloadable(word, pc))
 		return NULL;
 
 	const struct unloadable *const unloadable = unloadable_at(unloadables, pc, word_number(key >> 32));
@@ -61,7 +70,7 @@ ALWAYS_INLINE const struct unloadable *unloadable_for_word(struct unloadables *u
 	return unloadable && key == pc + unloadable->delta ? unloadable : NULL;
 }
 
-/* From level 2, in a permanent module or an unloadable module. 0 for a miss. */
+/* The word for a pc in any module. 0 for a miss. */
 ALWAYS_INLINE cache_word cached_word(struct rule_cache cache, struct unloadables *unloadables, uint64_t pc)
 {
 	const cache_word word = rule_cache_get(cache, pc);

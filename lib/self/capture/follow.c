@@ -1,0 +1,38 @@
+#include "self/capture/follow.h"
+
+ALWAYS_INLINE bool follow_modules(struct follower *shared, struct unloadables *unloadables, cache_word *rare,
+				  bool has_sps)
+{
+	struct follower follower = *shared;
+	bool is_complete = false;
+
+	while (!is_complete && follower.index) {
+		const int64_t first = follower.index;
+		const cache_word word = PEEK(follower.words[first]);
+		const struct unloadable *const in = word_key(word) == follower.pc
+							    ? &permanent_keys
+							    : unloadable_for_word(unloadables, word, follower.pc);
+
+		if (!in)
+			break;
+		is_complete = follow(&follower, (struct follow_style){has_sps, true, *in}, unloadables);
+		if (follower.index == first) {
+			*rare = word_has_rule(word) ? word : 0;
+			break;
+		}
+	}
+	shared->index = follower.index;
+	shared->pc = follower.pc;
+	shared->depth = follower.depth;
+	return is_complete;
+}
+
+WALK_TEXT bool fuw_follow_modules(struct follower *follower, struct unloadables *unloadables, cache_word *rare)
+{
+	return follow_modules(follower, unloadables, rare, false);
+}
+
+bool fuw_follow_modules_with_sps(struct follower *follower, struct unloadables *unloadables, cache_word *rare)
+{
+	return follow_modules(follower, unloadables, rare, true);
+}
