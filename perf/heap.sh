@@ -6,12 +6,6 @@
 . "$top_srcdir/perf/workloads/programs.sh"
 need heaptrack sqlite3 python3
 
-# cpu_seconds WORKLOAD [WORD...]: nothing when it fails.
-cpu_seconds() {
-	local TIMEFORMAT='%U %S'
-	{ time run_workload "$@" 2>errors; } 2>spent && awk '{ print $1 + $2 }' spent
-}
-
 declare -A floors=([python]=1.75 [sqlite]=1.35 [cc1plus]=1.6)
 for workload in "${tuned[@]}"; do
 	# The first run compiles the tables.

@@ -67,18 +67,24 @@ static inline __attribute__((always_inline)) size_t capture_with(enum unwinder u
 }
 
 /* Leaves out a capture during which the thread must have lost its core. */
-static inline __attribute__((always_inline)) size_t tally_capture(struct tally *tally, enum unwinder unwinder,
-								  void **pcs, size_t max)
+static inline void tally_ticks(struct tally *tally, uint64_t took, size_t frames)
 {
-	const uint64_t preempted = 2000000, start = ticks();
-	size_t count = capture_with(unwinder, pcs, max);
-	uint64_t took = ticks() - start;
+	const uint64_t preempted = 2000000;
 
 	if (took < preempted) {
 		tally->ticks += took;
-		tally->frames += count;
+		tally->frames += frames;
 		tally->captures++;
 	}
+}
+
+static inline __attribute__((always_inline)) size_t tally_capture(struct tally *tally, enum unwinder unwinder,
+								  void **pcs, size_t max)
+{
+	const uint64_t start = ticks();
+	const size_t count = capture_with(unwinder, pcs, max);
+
+	tally_ticks(tally, ticks() - start, count);
 	return count;
 }
 

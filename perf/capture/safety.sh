@@ -1,5 +1,5 @@
 #!/bin/bash
-# A warm capture of 38 frames on fibers, through a plugin and beside generated code; the page cache; deep stacks.
+# A warm capture of 38 frames on fibers, through an unloadable library and beside generated code; the page cache; deep stacks.
 # shellcheck source=perf/capture/contest.sh
 . "$(dirname "$0")/contest.sh"
 
@@ -15,7 +15,7 @@ over() {
 note "38 frames on the thread's own stack, ns" "$(field own_stack "$REPORT")"
 hold "on one of 100,000 registered stacks / on its own" "$(over registered_stack own_stack)" '<=' 1.5
 note "on a stack that is not registered / on its own" "$(over unregistered_stack own_stack)"
-hold "through a plugin / without" "$(over plugin own_stack)" '<=' 1.5
+hold "through an unloadable library / without" "$(over plugin own_stack)" '<=' 1.5
 hold "with 10,000 ranges of code registered / without" "$(over with_ranges own_stack)" '<=' 1.1
 note "a probe, ns" "$(field probe "$REPORT")"
 hold "a probe / an answer from the page cache" "$(over probe page_cache)" '>=' 10

@@ -1,27 +1,39 @@
 #!/bin/bash
-# Warm stacks, as consecutive captures share more or fewer frames.
+# Warm stacks, as consecutive captures share more or fewer frames, in four kinds of place.
 # shellcheck source=perf/capture/contest.sh
 . "$(dirname "$0")/contest.sh"
 
 build_contest plain speed.c
 build_contest framed speed.c -DKEEPS_FRAME_POINTERS -fno-omit-frame-pointer
-./plain >plain.txt && ./framed >framed.txt || exit 2
+build_contest unloadable.so speed.c -fPIC -shared -Wl,-Bsymbolic,--build-id
+build opener "$sources/opener.c"
+./plain >plain.txt && ./framed >framed.txt && ./opener ./unloadable.so >unloadable.txt && ON_FIBER=1 ./plain >fiber.txt || exit 2
 
-while read -r pattern floor frame_pointer_floor name; do
-	grep "^$pattern " plain.txt >"$REPORT"
-	walk=$(grep "^$pattern " framed.txt | field frame-pointers_ns)
-	echo "frame-pointers_ns $walk" >>"$REPORT"
-	ours=$(field fastunwind_ns "$REPORT")
+# cost PLACE UNWINDER: in the current pattern.
+cost() {
+	grep "^$pattern " "$1.txt" | field "$2_ns"
+}
+
+# judge NAME VALUE FLOOR, where - is no floor
+judge() {
+	if [ "$3" = - ]; then note "$1" "$2"; else hold "$1" "$2" '>=' "$3"; fi
+}
+
+# The floors are for each place, and then for a frame-pointer walk over ours in plain code.
+while read -r pattern plain framed unloadable fiber walk name; do
+	{ grep "^$pattern " plain.txt && echo "frame-pointers_ns $(cost framed frame-pointers)"; } >"$REPORT"
 	note_each "$name" ns ns
-	hold "$name: libunwind / ours" "$(ratio "$(field libunwind_ns "$REPORT")" "$ours")" '>=' "$floor"
-	[ "$frame_pointer_floor" = - ] ||
-		hold "$name: frame pointers / ours" "$(ratio "$walk" "$ours")" '>=' "$frame_pointer_floor"
+	judge "$name: libunwind / ours" "$(ratio "$(cost plain libunwind)" "$(cost plain fastunwind)")" "$plain"
+	judge "$name: frame pointers / ours" "$(ratio "$(cost framed frame-pointers)" "$(cost plain fastunwind)")" "$walk"
+	judge "$name: libunwind / ours, with frame pointers" "$(ratio "$(cost framed libunwind)" "$(cost framed fastunwind)")" "$framed"
+	judge "$name: libunwind / ours, unloadable" "$(ratio "$(cost unloadable libunwind)" "$(cost unloadable fastunwind)")" "$unloadable"
+	judge "$name: libunwind / ours, on a fiber" "$(ratio "$(cost fiber libunwind)" "$(cost fiber fastunwind)")" "$fiber"
 done <<END
-first10 3 - first 10 frames
-same32 8 1 38 frames
-same128 10 1 134 frames
-top4of32 2.7 - 38 frames, 4 of them new
-top4of128 4 - 134 frames, 4 of them new
-new32 1 - 38 frames, 32 of them new
+first10 3 3 1.5 0.4 - first 10 frames
+same32 8 - 5.5 0.6 1 38 frames
+same128 10 - - - 1 134 frames
+top4of32 2.7 4 2.3 0.6 - 38 frames, 4 of them new
+top4of128 4 4.5 - - - 134 frames, 4 of them new
+new32 1 2 1 - - 38 frames, 32 of them new
 END
 finish

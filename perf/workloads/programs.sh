@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # bench.sh sets the paths, and the benchmarks use the arrays by name
-# The real programs that benchmarks run. Each is an array that holds a single-threaded command.
+# The real programs that benchmarks run. Each is an array that holds a command.
 workloads=$top_srcdir/perf/workloads
 export PYTHONHASHSEED=0 PYTHONMALLOC=malloc PERL_HASH_SEED=0
 
@@ -13,6 +13,8 @@ factor=(factor 21909538496714277007482643306001909761534290218211852893437808698
 
 perl=(perl "$workloads/work.pl")
 git=(git --git-dir="$scratch/history.git" --no-pager log --patch --stat --word-diff main)
+# The only one with several threads.
+repack=(git --git-dir="$scratch/history.git" pack-objects --quiet --all --no-reuse-object --threads=2 --stdout)
 clang=(clang++ -fintegrated-cc1 -O2 -S "$workloads/work.cc" -o /dev/null)
 
 tuned=(python sqlite cc1plus)
@@ -21,7 +23,7 @@ untuned=(perl git clang)
 
 # prepare WORKLOAD: makes its input, where that is not a file of this folder.
 prepare() {
-	[ "$1" = git ] && [ ! -d "$scratch/history.git" ] || return 0
+	[[ $1 == @(git|repack) && ! -d $scratch/history.git ]] || return 0
 	git init -q --bare "$scratch/history.git"
 	awk 'BEGIN {
 		for (commit = 1; commit <= 4000; commit++) {
@@ -42,6 +44,12 @@ run_workload() {
 	prepare "$1"
 	shift
 	"$@" "${workload_command[@]}" >/dev/null </dev/null
+}
+
+# cpu_seconds WORKLOAD [WORD...]: of all its processes. Nothing when it fails.
+cpu_seconds() {
+	local TIMEFORMAT='%U %S'
+	{ time run_workload "$@" 2>errors; } 2>spent && awk '{ print $1 + $2 }' spent
 }
 
 # program_of WORKLOAD: the path of its executable. Fails when that is not installed.
