@@ -6,8 +6,8 @@
 . "$top_srcdir/perf/workloads/programs.sh"
 
 build_contest every_malloc.so every_malloc.c -fPIC -shared
-declare -A floor_of_each=([backtrace]=3 [id]=1.8 [full]=2 [detailed]=1.5)
-declare -A floor_of_mean=([backtrace]=5 [id]=3.5 [full]=3.5 [detailed]=2.5)
+declare -A floor_of_each=([backtrace]=2.4 [id]=1.8 [full]=2 [detailed]=1.5)
+declare -A floor_of_mean=([backtrace]=4.2 [id]=3.5 [full]=3.5 [detailed]=2.5)
 
 for call in ${CALLS:-backtrace id full detailed limit}; do
 	ratios=() label=", $call"

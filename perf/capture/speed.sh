@@ -33,7 +33,7 @@ first10 3 3 1.5 0.4 - first 10 frames
 same32 8 - 5.5 0.6 1 38 frames
 same128 10 - - - 1 134 frames
 top4of32 2.7 4 2.3 0.6 - 38 frames, 4 of them new
-top4of128 4 4.5 - - - 134 frames, 4 of them new
+top4of128 5 4.5 - - - 134 frames, 4 of them new
 new32 1 2 1 - - 38 frames, 32 of them new
 END
 finish

@@ -10,7 +10,7 @@ ratios=()
 for workload in "${tuned[@]}"; do
 	preloaded "$RUNS" "$workload" every_tick.so
 	note_each "$workload, no tables" ns ns
-	hold "$workload, no tables: libunwind / ours" "$(field ratio "$REPORT")" '>=' 1.5
+	hold "$workload, no tables: libunwind / ours" "$(field ratio "$REPORT")" '>=' 2
 
 	compile_tables "$workload" || exit 2
 	preloaded "$RUNS" "$workload" every_tick.so FASTUNWIND_PATH="$scratch/tables"
@@ -20,5 +20,5 @@ for workload in "${tuned[@]}"; do
 	hold "$workload: our depth / libunwind's" \
 		"$(ratio "$(field fastunwind_depth "$REPORT")" "$(field libunwind_depth "$REPORT")")" '>=' 0.9
 done
-hold "with tables: geometric mean" "$(geometric_mean "${ratios[@]}")" '>=' 3.5
+hold "with tables: geometric mean" "$(geometric_mean "${ratios[@]}")" '>=' 4.5
 finish
