@@ -95,7 +95,8 @@ ALWAYS_INLINE enum fast_end take_interrupted_frame(struct capture *capture, uint
 /* Takes a signal's trampoline and the frame that it interrupted, or neither. */
 ALWAYS_INLINE enum fast_end take_signal_frames(struct capture *capture)
 {
-	const uint64_t context = capture->frame.sp + 8 * (uint64_t)context_layout_for(host_machine())->in_signal_frame;
+	const uint64_t sp = capture->frame.sp;
+	const uint64_t context = sp + 8 * (uint64_t)context_layout_for(host_machine())->in_signal_frame;
 	const size_t count = capture->count;
 
 	if (context + CONTEXT_BYTES > capture->top || count + 2 > capture->request.max)
@@ -108,6 +109,8 @@ ALWAYS_INLINE enum fast_end take_signal_frames(struct capture *capture)
 
 	if (end == FAST_STUCK)
 		capture->count = capture->flagged = count;
+	else
+		capture->signal_sp = sp;
 	return end;
 }
 
@@ -362,7 +365,7 @@ WALK_TEXT enum fast_end fuw_fast_path_finish(struct capture *capture, const stru
 	struct unloadables unloadables;
 
 	unloadables.count = 0;
-	capture->count = capture->flagged = 0;
+	capture->count = capture->flagged = capture->signal_sp = 0;
 	capture->frame = frame_of_entry(entry);
 	capture->top = stack.high;
 	capture->is_foreign = false;
@@ -404,7 +407,7 @@ WALK_TEXT enum fast_end fuw_fast_path_resume(struct capture *capture, const void
 
 	COUNT(COUNT_RESUMPTIONS);
 	capture->is_foreign = false;
-	capture->count = capture->flagged = 0;
+	capture->count = capture->flagged = capture->signal_sp = 0;
 	if (capture->request.max > largest_room)
 		capture->request.max = largest_room;
 	/* The last stack is about to be another than the one that the id names. */

@@ -37,6 +37,7 @@ struct capture {
 	bool is_foreign;	 /* nobody has vouched for this stack, so `top` rises page by page */
 	uint64_t likely_end;	 /* a guess at how far it will have to rise, or 0 */
 	struct prober prober;
+	uint64_t signal_sp; /* of the last signal frame that it has passed, or 0 */
 	size_t flagged; /* how many frames have their flags */
 
 	struct trace_cache *cache;

@@ -1,6 +1,7 @@
 #include "self/capture/hand_over.h"
 
 #include "core/walk/request.h"
+#include "core/walk/step.h"
 
 void fuw_enter_origin(struct walk *walk)
 {
@@ -34,6 +35,11 @@ ALWAYS_INLINE void catch_up(struct local_walk *local, const struct capture *capt
 	local->is_stuck = true;
 	if (capture->frame.sp <= walk->registers.value[machine->sp])
 		return;
+	/* A signal frame may say that the code above it has vectors of another length. */
+	if (context_layout_for(machine)->records && capture->signal_sp) {
+		walk->registers.value[machine->sp] = capture->signal_sp;
+		fuw_step_over_signal(walk);
+	}
 	walk->frame_flags = 0;
 	walk->fetch_failed = false;
 	walk->registers.pc = capture->frame.pc;
