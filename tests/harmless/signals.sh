@@ -21,6 +21,8 @@ keeps_recording() {
 check "heap: a stream of signals leaves a recording" keeps_recording heap
 check "profile: a stream of signals leaves a recording" keeps_recording profile
 
+for_each "a blocked signal stays pending" under ./subject wait_for_each
+for_each "and arrives once when it is let in" under ./subject let_each_in
 for_each "the mask and the odd ignored signals survive exec" alike ./subject pass_signals_on 1
 check "run: so do the even ones" alike run ./subject pass_signals_on 0
 check "profile: so do the even ones" alike profile ./subject pass_signals_on 0

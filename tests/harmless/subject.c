@@ -151,6 +151,50 @@ static void pass_signals_on(void)
 	exit(92);
 }
 
+/* Each signal is sent to the process and to the thread while all are blocked, and is then still there to take. */
+static void wait_for_each(void)
+{
+	sigset_t all, one;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	for (int signo = 1; signo < 32; signo++) {
+		sigemptyset(&one);
+		sigaddset(&one, signo);
+		if (signo == SIGKILL || signo == SIGSTOP)
+			continue;
+		REQUIRE(kill(getpid(), signo) == 0 && sigtimedwait(&one, NULL, &(struct timespec){0}) == signo);
+		sigprocmask(SIG_SETMASK, &all, NULL);
+		REQUIRE(raise(signo) == 0 && sigtimedwait(&one, NULL, &(struct timespec){0}) == signo);
+	}
+}
+
+/* A signal that waited behind a full mask arrives once, whichever way it is let in. */
+static void let_each_in(void)
+{
+	static const int kinds[] = {SIGTRAP, SIGSEGV, SIGBUS, SIGURG, SIGWINCH, SIGTERM};
+	sigset_t all, one, others;
+
+	sigfillset(&all);
+	for (size_t i = 0; i < 3 * sizeof kinds / sizeof *kinds; i++) {
+		const int signo = kinds[i / 3];
+
+		sigemptyset(&one);
+		sigaddset(&one, signo);
+		others = all;
+		sigdelset(&others, signo);
+		signals = 0;
+		signal(signo, count_signal);
+		sigprocmask(SIG_SETMASK, &all, NULL);
+		REQUIRE(kill(getpid(), signo) == 0 && signals == 0);
+		if (i % 3 == 0)
+			sigsuspend(&others);
+		else
+			sigprocmask(i % 3 == 1 ? SIG_UNBLOCK : SIG_SETMASK, i % 3 == 1 ? &one : &others, NULL);
+		REQUIRE(signals == 1);
+	}
+}
+
 static void *open_library(void *path)
 {
 	return dlopen(path, RTLD_NOW);
@@ -274,9 +318,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} ways[] = {WAY(count_signals),	    WAY(signal_job),	WAY(pester), WAY(show_signals),	 WAY(pass_signals_on),
-		    WAY(load_unserved),	    WAY(load_nameless), WAY(load),   WAY(start_threads), WAY(lock_memory),
-		    WAY(fill_address_space)};
+	} ways[] = {WAY(count_signals), WAY(wait_for_each),   WAY(let_each_in),	      WAY(signal_job),	  WAY(pester),
+		    WAY(show_signals),	WAY(pass_signals_on), WAY(load_unserved),     WAY(load_nameless), WAY(load),
+		    WAY(start_threads), WAY(lock_memory),     WAY(fill_address_space)};
 
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)

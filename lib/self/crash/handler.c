@@ -22,6 +22,7 @@ static struct host_action {
 } host_actions[FATAL_SIGNAL_COUNT];
 
 static crash_sigaction *_Atomic helpers_sigaction;
+static crash_filter *_Atomic helpers_filter;
 
 static int change_action(int signo, const struct sigaction *action, struct sigaction *old, bool is_programs)
 {
@@ -41,8 +42,17 @@ static bool is_whole(int signo, const siginfo_t *info, const ucontext_t *context
 	return info && context && fuw_readable(info, sizeof *info) && info->si_signo == signo;
 }
 
+static bool is_filtered(int signo, const siginfo_t *info, ucontext_t *context)
+{
+	crash_filter *const filter = helpers_filter;
+
+	return filter && filter(signo, info, context);
+}
+
 static void on_unhandled_signal(int signo, siginfo_t *info, void *context)
 {
+	if (is_filtered(signo, info, context))
+		return;
 	if (is_whole(signo, info, context))
 		fuw_die(info, context);
 	else
@@ -51,7 +61,9 @@ static void on_unhandled_signal(int signo, siginfo_t *info, void *context)
 
 static int set_unhandled(int signo, struct sigaction *old)
 {
-	struct sigaction action = {.sa_sigaction = on_unhandled_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+	/* It returns when the filter has dealt with the signal. */
+	struct sigaction action = {.sa_sigaction = on_unhandled_signal,
+				   .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
 
 	__builtin_memset(&action.sa_mask, 0xff, sizeof(uint64_t));
 	return real_sigaction(signo, &action, old);
@@ -82,6 +94,8 @@ static void on_handled_signal(int signo, siginfo_t *info, void *context)
 	const struct host_action *host = &host_actions[fatal_signal_index(signo)];
 	signal_handler *const handler = host->handler;
 
+	if (is_filtered(signo, info, context))
+		return;
 	if (host->flags & (int)SA_RESETHAND)
 		set_unhandled(signo, NULL);
 	/* A handler that takes one argument ignores the others, as it does when the kernel calls it. */
@@ -159,9 +173,10 @@ static int install(void)
 	return error ? error : fuw_crash_install_thread();
 }
 
-int fuw_private_crash_install(const struct crash_reader *reader, crash_sigaction *real)
+int fuw_private_crash_install(const struct crash_reader *reader, crash_sigaction *real, crash_filter *filter)
 {
 	helpers_sigaction = real;
+	helpers_filter = filter;
 	fuw_death_report_to_reader(reader);
 	return install();
 }

@@ -14,8 +14,11 @@ struct crash_reader {
 	void (*close)(int fd, const struct delivery *delivery);
 };
 
+/* Asked first of each signal. True if it has dealt with it. A chaining handler may pass rubbish for the pointers. */
+typedef bool crash_filter(int signo, const siginfo_t *info, ucontext_t *context);
+
 /* Like fuw_crash_install(), for a caller that has replaced sigaction() and so must pass the real one. */
-FUW_API int fuw_private_crash_install(const struct crash_reader *reader, crash_sigaction *real);
+FUW_API int fuw_private_crash_install(const struct crash_reader *reader, crash_sigaction *real, crash_filter *filter);
 
 /* Signal-safe. sigaction(), as if our handlers were not there, but leaving them in place. It sets errno. */
 FUW_API int fuw_private_crash_sigaction(int signo, const struct sigaction *action, struct sigaction *old);

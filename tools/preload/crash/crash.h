@@ -31,6 +31,9 @@ extern bool is_watching;
 /* The signals of faults that the program has blocked in this thread, but that are not. */
 extern STATIC_TLS uint64_t seemingly_blocked;
 
+/* Leaves such a signal pending if it was sent, as for sigwait(3). */
+crash_filter hold_back_signal;
+
 /* A crash_sigaction that lets a handler of SIGSEGV be reached when the stack has overflowed. */
 crash_sigaction sigaction_with_move;
 

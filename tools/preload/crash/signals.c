@@ -91,15 +91,22 @@ static int change_mask(mask_call *next, int how, const sigset_t *set, sigset_t *
 		set_bits(&allowed, named & ~hidden);
 	}
 
+	const uint64_t earlier = seemingly_blocked, kept = set && how == SIG_SETMASK ? 0 : ~named;
+
+	/* A signal that was held back arrives during the call. */
+	seemingly_blocked = (earlier & kept) | hidden;
+
 	const int result = next(how, set ? &allowed : NULL, before);
 
-	if (result != 0)
+	if (result != 0) {
+		seemingly_blocked = earlier;
 		return result;
+	}
 
-	const uint64_t seemed = seeming_with(bits_of(before));
+	const uint64_t seemed = bits_of(before) & MARKER ? earlier : 0;
 
 	set_bits(before, bits_of(before) | seemed);
-	seemingly_blocked = (set && how == SIG_SETMASK ? 0 : seemed & ~named) | hidden;
+	seemingly_blocked = (seemed & kept) | hidden;
 	return 0;
 }
 
@@ -111,6 +118,27 @@ FUW_API int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 FUW_API int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
 	return change_mask(originals()->pthread_sigmask, how, set, old);
+}
+
+bool hold_back_signal(int signo, const siginfo_t *info, ucontext_t *context)
+{
+	if (!(seemingly_blocked & BIT(signo)) || !fuw_readable(info, sizeof *info) || info->si_signo != signo ||
+	    info->si_code > 0 || !context || !seeming_with(bits_of(&context->uc_sigmask)))
+		return false;
+	/* It is blocked for real, so a wait such as sigsuspend() has let it in. */
+	if (bits_of(&context->uc_sigmask) & BIT(signo))
+		return false;
+
+	const int64_t process = RAW_SYSCALL(SYS_getpid, 0);
+	const uint64_t bit = BIT(signo);
+
+	RAW_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &bit, NULL, sizeof bit);
+	set_bits(&context->uc_sigmask, bits_of(&context->uc_sigmask) | bit);
+	if (info->si_code == SI_TKILL)
+		RAW_SYSCALL(SYS_rt_tgsigqueueinfo, process, RAW_SYSCALL(SYS_gettid, 0), signo, info);
+	else if (RAW_SYSCALL(SYS_rt_sigqueueinfo, process, signo, info) != 0)
+		RAW_SYSCALL(SYS_kill, process, signo);
+	return true;
 }
 
 /* Gives the signals that it blocked. */

@@ -141,7 +141,7 @@ static void start_watching(char *const *environment)
 	originals();
 	live_find_key(environment);
 	spare_stack_use(spare_stack_take(SIZE_MAX));
-	fuw_private_crash_install(&reader, sigaction_with_move);
+	fuw_private_crash_install(&reader, sigaction_with_move, hold_back_signal);
 	is_watching = true;
 }
 
