@@ -26,6 +26,21 @@ else
 	missing "a musl program runs, with a note" musl-tools
 fi
 
+sysroot=${OLD_GLIBC:-$top_srcdir/build/glibc-2.17}/x86_64-conda-linux-gnu/sysroot
+if [ "$(uname -m)" != x86_64 ]; then
+	skip "a program with an older glibc runs, with a note" "that glibc is for x86-64"
+elif [ -d "$sysroot" ]; then
+	gcc --sysroot="$sysroot" -B"$sysroot/usr/lib64" -L"$sysroot/usr/lib64" -L"$sysroot/lib64" show.c -o old \
+		-Wl,--dynamic-linker="$sysroot/lib64/ld-linux-x86-64.so.2",-rpath,"$sysroot/lib64"
+	runs_old() {
+		alike "$1" sh -c './old && "$0/lib64/ld-2.17.so" ./old' "$sysroot" && cat err &&
+			grep -q 'old was not .*an older glibc' err && grep -q 'ld-2.17.so was not .*an older glibc' err
+	}
+	for_each "a program with an older glibc runs, with a note" runs_old
+else
+	missing "a program with an older glibc runs, with a note" "the sysroot that .ci/sysroot downloads"
+fi
+
 check "a static child has a note" notes heap './static was not traced: it is statically linked' sh -c './static; :'
 check "so has one without our variables" notes heap 'true was not traced: .*without our LD_PRELOAD' env -i /bin/true
 check "and one under a tight limit" notes heap 'was not traced: .*ulimit -f' sh -c 'ulimit -f 1; (:); :'

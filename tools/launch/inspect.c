@@ -20,6 +20,7 @@ const struct obstacle_words obstacle_words[OBSTACLE_KINDS] = {
 	[OBSTACLE_32_BIT] = {"is a 32-bit program", "build it for 64 bits"},
 	[OBSTACLE_OTHER_MACHINE] = {"is for another machine", "use a fastunwind built for that machine"},
 	[OBSTACLE_OTHER_LIBC] = {"uses another C library", "use a fastunwind built with that library"},
+	[OBSTACLE_OLDER_LIBC] = {"uses an older glibc", "use a fastunwind built with that glibc"},
 	[OBSTACLE_NO_HELPER] = {"could not read our libraries", "make them readable to its user, and in its root"},
 };
 

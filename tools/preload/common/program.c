@@ -17,9 +17,7 @@
 enum { SCRIPT_DEPTH_MAX = 5 };
 
 #ifdef __GLIBC__
-static const bool we_use_musl = false;
-#else
-static const bool we_use_musl = true;
+#include <gnu/libc-version.h>
 #endif
 
 int program_check(int folder, const char *path)
@@ -90,15 +88,66 @@ static enum obstacle privilege_obstacle(int folder, const char *path)
 	return obstacle;
 }
 
-static enum obstacle loader_obstacle(const char *loader)
+#ifdef __GLIBC__
+static int two_digits(const char *text)
 {
-	return (strstr(loader, "ld-musl") != NULL) != we_use_musl ? OBSTACLE_OTHER_LIBC : OBSTACLE_NONE;
+	return (text[0] - '0') * 10 + text[1] - '0';
 }
 
-static enum obstacle format_obstacle(int64_t fd, const char *path, const Elf64_Ehdr *header)
+/* A loader of glibc holds its answer to --version from 2.33 on. Our libraries work with what built or runs them. */
+static bool is_older_glibc(const char *loader, size_t size)
+{
+	static const char release[] = "release version 2.", mark[] = "GLIBC_PRIVATE";
+	const char *const found = memmem(loader, size - 2, release, sizeof release - 1);
+
+	if (!found)
+		return memmem(loader, size, mark, sizeof mark) != NULL;
+
+	const int minor = two_digits(found + sizeof release - 1);
+
+	return minor < __GLIBC_MINOR__ && minor < two_digits(gnu_get_libc_version() + 2);
+}
+
+/* A chroot or a bundle brings its own glibc, under any name. */
+static enum obstacle loader_obstacle(int folder, const char *path)
+{
+	if (strstr(path, "ld-musl"))
+		return OBSTACLE_OTHER_LIBC;
+
+	const int64_t fd = RAW_SYSCALL(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct stat status = {0};
+
+	if (fd < 0)
+		return OBSTACLE_NONE;
+	RAW_SYSCALL(SYS_fstat, fd, &status);
+
+	const size_t size = (size_t)status.st_size;
+	const int64_t start =
+		size > sizeof(Elf64_Ehdr) ? RAW_SYSCALL(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, fd, 0) : -1;
+	const bool is_older = start > 0 && is_older_glibc((const char *)start, size);
+
+	if (start > 0)
+		raw_unmap((void *)start, size);
+	RAW_SYSCALL(SYS_close, fd);
+	return is_older ? OBSTACLE_OLDER_LIBC : OBSTACLE_NONE;
+}
+#else
+static enum obstacle loader_obstacle(int folder, const char *path)
+{
+	(void)folder;
+	return strstr(path, "ld-musl") ? OBSTACLE_NONE : OBSTACLE_OTHER_LIBC;
+}
+#endif
+
+static bool is_loader_name(const char *path)
 {
 	const char *const slash = strrchr(path, '/'), *const name = slash ? slash + 1 : path;
 
+	return strncmp(name, "ld-", 3) == 0 ? strstr(name, ".so") != NULL : strcmp(name, "ld.so") == 0;
+}
+
+static enum obstacle format_obstacle(int64_t fd, int folder, const char *path, const Elf64_Ehdr *header)
+{
 	if (header->e_ident[EI_CLASS] == ELFCLASS32)
 		return OBSTACLE_32_BIT;
 	if (header->e_machine != host_machine()->elf_machine)
@@ -112,13 +161,11 @@ static enum obstacle format_obstacle(int64_t fd, const char *path, const Elf64_E
 			return OBSTACLE_NONE;
 		if (segment.p_type == PT_INTERP)
 			return RAW_SYSCALL(SYS_pread64, fd, loader, sizeof loader - 1, segment.p_offset) > 0
-				       ? loader_obstacle(loader)
+				       ? loader_obstacle(AT_FDCWD, loader)
 				       : OBSTACLE_NONE;
 	}
 	/* The loader itself has no loader, but preloads when it is run as a command. */
-	if (strncmp(name, "ld-linux", 8) == 0 || strncmp(name, "ld-musl", 7) == 0 || strcmp(name, "ld.so") == 0)
-		return loader_obstacle(name);
-	return OBSTACLE_STATIC;
+	return is_loader_name(path) ? loader_obstacle(folder, path) : OBSTACLE_STATIC;
 }
 
 static void read_script_line(const char *line, struct interpreter *interpreter)
@@ -147,7 +194,7 @@ enum obstacle program_obstacle(int folder, const char *path, struct interpreter 
 		if (fd >= 0) {
 			RAW_SYSCALL(SYS_pread64, fd, head.text, SCRIPT_LINE_MAX, 0);
 			if (memcmp(head.text, ELFMAG, SELFMAG) == 0)
-				obstacle = format_obstacle(fd, path, &head.header);
+				obstacle = format_obstacle(fd, folder, path, &head.header);
 			RAW_SYSCALL(SYS_close, fd);
 		}
 		if (memcmp(head.text, "#!", 2) != 0)
@@ -171,9 +218,8 @@ uint32_t seccomp_filter_count(void)
 	RAW_SYSCALL(SYS_read, fd, text, sizeof text - 1);
 	RAW_SYSCALL(SYS_close, fd);
 
-	const char *const filters = strstr(text, "\nSeccomp_filters:"), *const line =
-										filters ? filters
-											: strstr(text, "\nSeccomp:");
+	const char *const filters = strstr(text, "\nSeccomp_filters:");
+	const char *const line = filters ? filters : strstr(text, "\nSeccomp:");
 
 	for (const char *at = line ? strchr(line, ':') + 2 : ""; *at >= '0' && *at <= '9'; at++)
 		count = count * 10 + (uint32_t)(*at - '0');
