@@ -3,4 +3,4 @@ TESTS += tests/harmless/signals.sh tests/harmless/resources.sh tests/harmless/ch
 endif
 
 EXTRA_DIST += tests/harmless/common.sh tests/harmless/signals.sh tests/harmless/resources.sh \
-	tests/harmless/children.sh tests/harmless/cpython.sh tests/harmless/subject.c
+	tests/harmless/children.sh tests/harmless/cpython.sh tests/harmless/subject.c tests/harmless/sandboxed.c

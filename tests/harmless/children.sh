@@ -62,6 +62,16 @@ else
 	skip "namespaces" "none can be made"
 fi
 
+$CC "$top_srcdir/tests/harmless/sandboxed.c" -o sandboxed -ldl
+survives_filters() {
+	local fate
+	for fate in kill trap fail; do
+		alike "$1" ./sandboxed $fate && cat err && { [ "$1" = run ] || grep 'echo was not traced' err; } || return
+	done
+	alike "$1" ./sandboxed allow && ! grep 'not traced' err
+}
+for_each "a seccomp filter that forbids our calls costs only the tracing" survives_filters
+
 daemon=(sh -c 'setsid sh -c "read -r _ <gate; exec sleep 0.01" >/dev/null 2>&1 &')
 mkfifo gate
 suggests_following() {

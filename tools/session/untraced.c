@@ -40,6 +40,8 @@ static const char *explain(int error)
 	case ENOMEM:
 	case EAGAIN:
 		return "there was no memory; raise `ulimit -v` or `ulimit -l`";
+	case ECANCELED:
+		return "its seccomp filter forbids our system calls; switch that sandbox off";
 	case ECONNREFUSED:
 		return "it could not reach fastunwind; let it see /tmp or share the network namespace";
 	default:

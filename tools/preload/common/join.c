@@ -111,11 +111,6 @@ int live_send(int connection, struct request *request, const struct enclosures *
 	return result < 0 ? (int)result : 0;
 }
 
-bool live_is_confined(void)
-{
-	return seccomp_filter_count() != read_key_number(live_key.filters);
-}
-
 static int enclose(struct enclosures *enclosures, struct shared_memory *memory, size_t capacity)
 {
 	const int fd = shared_create(memory, capacity);
@@ -173,24 +168,31 @@ static int announce(struct shared_memory *area, size_t capacity, struct enclosur
 	return result;
 }
 
+/* The process has one thread, so nobody sees that the limit on descriptors is lifted meanwhile. */
+static int announce_without_limit(struct shared_memory *area, size_t capacity, struct enclosures *enclosures)
+{
+	struct rlimit limit = {0};
+	const bool is_lifted =
+		RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0 && limit.rlim_cur < limit.rlim_max &&
+		RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, (&(struct rlimit){limit.rlim_max, limit.rlim_max})) == 0;
+	const int result = announce(area, capacity, enclosures);
+
+	if (is_lifted)
+		RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, &limit);
+	return result;
+}
+
 bool live_join(struct shared_memory *area, size_t capacity)
 {
 	char command[PATH_MAX] = "";
-	struct rlimit limit = {0};
 
 	if (!live_find_key(own_environment()))
 		return false;
 	live_reset_loader();
 
-	/* The process has one thread, so nobody sees that the limit on descriptors is lifted meanwhile. */
-	const bool is_lifted =
-		RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0 && limit.rlim_cur < limit.rlim_max &&
-		RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, (&(struct rlimit){limit.rlim_max, limit.rlim_max})) == 0;
 	struct enclosures enclosures = {.text = command, .text_size = read_command(command, sizeof command)};
-	const int result = announce(area, capacity, &enclosures);
+	const int result = live_may_join() ? announce_without_limit(area, capacity, &enclosures) : -ECANCELED;
 
-	if (is_lifted)
-		RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, &limit);
 	if (result == 0) {
 		live_store = shared_reach(&live_store_memory, sizeof *live_store);
 		own_area = area;

@@ -35,11 +35,6 @@ __attribute__((weak)) void live_program_starts(void)
 {
 }
 
-__attribute__((weak)) bool live_must_keep_quiet(void)
-{
-	return false;
-}
-
 void live_reset_loader(void)
 {
 	is_polling = false;
@@ -153,11 +148,16 @@ static void follow(const void *address)
 	int connection = -1;
 
 	live_own_work(true);
-	fuw_private_refresh_module(address);
+
+	const bool is_confined = live_is_confined();
+
+	if (!is_confined)
+		fuw_private_refresh_module(address);
 	if (fuw_module_find(address, &module) == 0) {
 		/* The C library unloads some of its own modules without dlclose(). */
 		live_note_load(&module);
-		announce(&connection, &module);
+		if (!is_confined)
+			announce(&connection, &module);
 	}
 	if (connection >= 0)
 		RAW_SYSCALL(SYS_close, connection);
@@ -172,7 +172,7 @@ void __gmon_start__(void)
 	struct loaded_image loaded;
 	const bool is_known = fuw_private_image_at((uintptr_t)caller, &loaded);
 
-	if (is_following && !(is_known && loaded.is_permanent) && !live_must_keep_quiet())
+	if (is_following && !(is_known && loaded.is_permanent))
 		follow(caller);
 	else if (!is_following && is_known && getauxval(AT_ENTRY) - loaded.start < loaded.end - loaded.start)
 		live_program_starts();

@@ -35,11 +35,11 @@ bool live_await(int connection, int timeout_ms);
 /* Tells the command, before exec and after its failure, how this program ended. */
 void live_mark_exec(bool has_execed);
 
-/* Whether a seccomp filter was added since the fastunwind command started, which might kill for a call of ours. */
+/* Whether there is a seccomp filter under which our calls have not been tried. */
 bool live_is_confined(void);
 
-/* A helper may define this to keep the modules from being announced. */
-bool live_must_keep_quiet(void);
+/* Under such a filter, tries them in a copy of this process. */
+bool live_may_join(void);
 
 /* The bytes at a place in the store, or NULL when they cannot be mapped. Signal-safe, as are the next three. */
 void *live_store_at(uint32_t place, size_t size);

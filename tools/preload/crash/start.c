@@ -45,18 +45,13 @@ const char *live_key_variable(void)
 	return RUN_VARIABLE;
 }
 
-/* A sandbox may kill for a call that the program never makes. The names in a report are not worth that. */
-bool live_must_keep_quiet(void)
-{
-	return live_is_confined();
-}
-
 /* Our constructor is too early for this: the C library and the sanitizers have not started then. */
 void live_program_starts(void)
 {
 	static struct shared_memory area;
 
-	if (!live_must_keep_quiet() && live_join(&area, 0))
+	/* Joining only improves the names in a report, which is not worth a trial of the sandbox. */
+	if (!live_is_confined() && live_join(&area, 0))
 		live_load_tables();
 }
 
