@@ -13,10 +13,11 @@ patience=${HARMLESS_PATIENCE:-120}
 # Each preloads a helper.
 tools=(run heap profile)
 
-# words_of TOOL: sets the array `words` to what goes before a command.
+# words_of TOOL: sets the array `words` to what goes before a command. The tool may also be profile-SAMPLER.
 words_of() {
-	words=("$fastunwind" "$1" -o "$PWD/out.rec")
+	words=("$fastunwind" "${1%-*}" -o "$PWD/out.rec")
 	[ "$1" != profile ] || words+=(--sampler preload)
+	[[ $1 != *-* ]] || words+=(--sampler "${1#*-}")
 	words+=(--)
 }
 

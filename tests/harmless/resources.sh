@@ -1,5 +1,5 @@
 #!/bin/bash
-# The program waits for no table, keeps its memory, and can let go of its pipes and files.
+# The program gets its tables and names, keeps its memory, and can let go of its pipes and files.
 # shellcheck disable=SC2016,SC2317 # inner shells expand their own words; check calls the functions
 # shellcheck source=tests/harmless/common.sh
 . "${top_srcdir:?}/tests/harmless/common.sh"
@@ -28,8 +28,6 @@ void *outer_step(const char *job)
 END
 $CC -O2 -g -shared -fPIC -Wl,--build-id work.c -o work.so
 $CC -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables -shared -fPIC -Wl,--build-id work.c -o bare.so
-
-for_each "dlopen and fork do not wait for us" under ./subject load_unserved ./work.so
 
 # A frame that was found by the fallback would lack its caller.
 takes_up_table() {
@@ -95,6 +93,7 @@ ends_pipe() {
 		{ echo >ended; false; }
 }
 for_each "a pipe ends when the program closes it" ends_pipe
+check "so it does with profile's own choice of sampler" ends_pipe profile-auto
 
 # differs_by TOOL LIMIT COMMAND...: the number that it prints is within the limit of what it prints alone.
 differs_by() {

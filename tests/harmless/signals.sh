@@ -12,6 +12,7 @@ arrives_once() {
 for_each "a signal to the process group arrives once" arrives_once group
 check "so it does when we lead the session" arrives_once run session
 check "a signal to us alone is passed on" arrives_once run leader
+check "profile, by its own choice of sampler: a signal to the group arrives once" arrives_once profile-auto group
 
 keeps_recording() {
 	words_of "$1"
@@ -20,6 +21,7 @@ keeps_recording() {
 }
 check "heap: a stream of signals leaves a recording" keeps_recording heap
 check "profile: a stream of signals leaves a recording" keeps_recording profile
+check "so it does with profile's own choice of sampler" keeps_recording profile-auto
 
 for_each "a blocked signal stays pending" under ./subject wait_for_each
 for_each "and arrives once when it is let in" under ./subject let_each_in

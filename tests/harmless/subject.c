@@ -217,6 +217,31 @@ static void load_unserved(void)
 	REQUIRE(library && status == 0);
 }
 
+static void *reopen_library(void *path)
+{
+	for (;;)
+		dlclose(open_library(path));
+	return path;
+}
+
+/* The child opens nothing, since glibc's own state may be torn there. It captures, and forks in turn. */
+static void fork_while_loading(void)
+{
+	pthread_t thread;
+	int status;
+
+	REQUIRE(pthread_create(&thread, NULL, reopen_library, *arguments) == 0);
+	for (int i = 0; i < 60; i++) {
+		if (fork() == 0) {
+			kept = malloc(1);
+			execv(fork() == 0 || wait(NULL) > 0 ? "/bin/true" : "", (char *[]){(char[]){"true"}, NULL});
+			_exit(1);
+		}
+		REQUIRE(wait(&status) > 0 && status == 0);
+	}
+	_exit(0);
+}
+
 static void *work(const char *path)
 {
 	void *(*const step)(const char *) = (void *(*)(const char *))dlsym(dlopen(path, RTLD_NOW), "outer_step");
@@ -318,9 +343,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} ways[] = {WAY(count_signals), WAY(wait_for_each),   WAY(let_each_in),	      WAY(signal_job),	  WAY(pester),
-		    WAY(show_signals),	WAY(pass_signals_on), WAY(load_unserved),     WAY(load_nameless), WAY(load),
-		    WAY(start_threads), WAY(lock_memory),     WAY(fill_address_space)};
+	} ways[] = {
+		WAY(count_signals),	 WAY(wait_for_each),   WAY(let_each_in),   WAY(signal_job),	   WAY(pester),
+		WAY(show_signals),	 WAY(pass_signals_on), WAY(load_unserved), WAY(load_nameless),	   WAY(load),
+		WAY(fork_while_loading), WAY(start_threads),   WAY(lock_memory),   WAY(fill_address_space)};
 
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
