@@ -1,6 +1,7 @@
 /*
  * mlockall(2) holds the whole address space against the limit, our libraries' caches included, though most of them are
- * never touched. When that is what makes it fail, the program's mappings are locked one by one.
+ * never touched. When that is what makes it fail, the program's mappings are locked one by one. When it succeeds, our
+ * libraries are unlocked again, which leaves the program the rest of its limit.
  */
 #include "preload/common/private.h"
 
@@ -62,15 +63,30 @@ static bool take_mappings(struct locking *locking)
 	return true;
 }
 
-static bool lock_without_ours(int flags)
+static void find_ours(struct fuw_module ours[2])
 {
 	const uintptr_t helper = (uintptr_t)&live_store, core = (uintptr_t)fuw_stop_name(FUW_STOP_COMPLETE);
-	struct locking locking = {
-		{{.size = sizeof(struct fuw_module)}, {.size = sizeof(struct fuw_module)}}, flags, true, 0};
+
+	ours[0] = ours[1] = (struct fuw_module){.size = sizeof *ours};
+	fuw_module_find((const void *)helper, &ours[helper > core]);
+	fuw_module_find((const void *)core, &ours[core > helper]);
+}
+
+static void unlock_ours(void)
+{
+	struct fuw_module ours[2];
+
+	find_ours(ours);
+	for (size_t i = 0; i < 2; i++)
+		RAW_SYSCALL(SYS_munlock, ours[i].start, ours[i].end - ours[i].start);
+}
+
+static bool lock_without_ours(int flags)
+{
+	struct locking locking = {.flags = flags, .only_counts = true};
 	struct rlimit limit;
 
-	fuw_module_find((const void *)helper, &locking.ours[helper > core]);
-	fuw_module_find((const void *)core, &locking.ours[core > helper]);
+	find_ours(locking.ours);
 	if (!take_mappings(&locking) || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || locking.size > limit.rlim_cur)
 		return false;
 	locking.only_counts = false;
@@ -86,7 +102,9 @@ FUW_API int mlockall(int flags)
 	__typeof__(mlockall) *const next = (__typeof__(mlockall) *)dlsym(RTLD_NEXT, "mlockall");
 	int error = next(flags) == 0 ? 0 : errno;
 
-	if (error == ENOMEM && lock_without_ours(flags))
+	if (!error)
+		unlock_ours();
+	else if (error == ENOMEM && lock_without_ours(flags))
 		error = flags & MCL_FUTURE && next(flags & ~MCL_CURRENT) != 0 ? errno : 0;
 	live_own_work(false);
 	errno = error ? error : saved_errno;
