@@ -48,7 +48,7 @@ check "and one under a tight limit" notes heap 'was not traced: .*ulimit -f' sh 
 is_traced() {
 	under heap "$@" && cat err && ! grep -q 'not traced' err && "$fastunwind" report -f json out.rec | grep -q 'sleep 0.01'
 }
-check "a child under looser limits is traced" is_traced sh -c 'ulimit -f 2000; ulimit -S -n 5; sleep 0.01; :'
+check "a child under looser limits is traced" is_traced sh -c 'exec 3>&- 4>&-; ulimit -f 2000; ulimit -S -n 5; sleep 0.01; :'
 if unshare -Urnm true 2>/dev/null; then
 	check "a child in another network namespace is traced" is_traced unshare -Urn sleep 0.01
 	check "one that cannot see /tmp either has a note" notes heap 'true was not traced: it (did not reach|could not read)' \
