@@ -22,7 +22,7 @@ bool live_is_confined(void)
 static _Noreturn void make_our_calls(void)
 {
 	static const int16_t calls[] = {SYS_connect,   SYS_getsockopt, SYS_sendmsg, SYS_recvmsg,     SYS_ppoll,
-					SYS_ftruncate, SYS_mremap,     SYS_munlock, SYS_timer_create};
+					SYS_ftruncate, SYS_mremap,     SYS_munlock, SYS_timer_create, SYS_tgkill};
 
 	/* A limit of one byte also stops a core that would go to a pipe. */
 	RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_CORE, (&(struct rlimit){1, 1}), NULL);
