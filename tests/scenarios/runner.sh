@@ -5,6 +5,7 @@
 #   scenario_adapter  fastunwind, backtrace or unw_backtrace: the call under test (harness/adapter.h)
 #   scenario_libs     how to link that call
 #   scenario_wrapper  words that go before each program, such as an emulator
+#   scenario_has_keys when not empty, that emulator has protection keys
 #   scenario_preload  a library for LD_PRELOAD
 #   scenario_lacks    features that the set-up does not have, beyond those that are detected
 #   scenario_label    goes before the name of each test
@@ -37,7 +38,7 @@ explain_lack() {
 	api) echo "needs more of fastunwind.h than the drop-in has" ;;
 	c++) echo "needs a C++ compiler for the target" ;;
 	glibc) echo "needs glibc" ;;
-	keys) echo "needs a processor with protection keys" ;;
+	keys) echo "needs a processor with protection keys, as .ci/x86-64-kernel emulates" ;;
 	late-tls) echo "musl has no static TLS for a library that is loaded later" ;;
 	native) echo "an emulator has no seccomp, and maps memory in its own way" ;;
 	no-static-tls) echo "applies to --disable-static-tls only" ;;
@@ -59,7 +60,7 @@ detect_lacks() {
 	[[ $macros == *__aarch64__* ]] || echo aarch64
 	[[ $macros == *__x86_64__* ]] || echo step
 	[ -z "$scenario_wrapper" ] || echo native step
-	[[ $macros == *__x86_64__* ]] && grep -qw ospke /proc/cpuinfo || echo keys
+	[ -n "${scenario_has_keys:-}" ] || { [[ $macros == *__x86_64__* ]] && grep -qw ospke /proc/cpuinfo; } || echo keys
 	if ! grep -qs '^#define FUW_NO_STATIC_TLS' "${built_libs:?}/../../config.h"; then
 		echo no-static-tls
 		[[ $macros == *__GLIBC__* ]] || echo late-tls
