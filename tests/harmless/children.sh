@@ -31,7 +31,7 @@ if [ "$(uname -m)" != x86_64 ]; then
 	skip "a program with an older glibc runs, with a note" "that glibc is for x86-64"
 elif [ -d "$sysroot" ]; then
 	gcc --sysroot="$sysroot" -B"$sysroot/usr/lib64" -L"$sysroot/usr/lib64" -L"$sysroot/lib64" show.c -o old \
-		-Wl,--dynamic-linker="$sysroot/lib64/ld-linux-x86-64.so.2",-rpath,"$sysroot/lib64"
+		"-Wl,--dynamic-linker=$sysroot/lib64/ld-linux-x86-64.so.2,-rpath,$sysroot/lib64"
 	runs_old() {
 		alike "$1" sh -c './old && "$0/lib64/ld-2.17.so" ./old' "$sysroot" && cat err &&
 			grep -q 'old was not .*an older glibc' err && grep -q 'ld-2.17.so was not .*an older glibc' err
@@ -66,7 +66,7 @@ $CC "$top_srcdir/tests/harmless/sandboxed.c" -o sandboxed -ldl
 survives_filters() {
 	local fate
 	for fate in kill trap fail; do
-		alike "$1" ./sandboxed $fate && cat err && { [ "$1" = run ] || grep 'echo was not traced' err; } || return
+		alike "$1" ./sandboxed "$fate" && cat err && { [ "$1" = run ] || grep 'echo was not traced' err; } || return
 	done
 	alike "$1" ./sandboxed allow && ! grep 'not traced' err
 }

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PLUGINS = 500, COUNTED = 4 };
+enum { PLUGINS = 500, COUNTED = 2 };
 
 static volatile long steps;
 
@@ -47,10 +47,12 @@ static long open_copy(int number, int counts)
 
 int main(void)
 {
-	/* The least, since a call may also take up the tables of earlier plugins. */
+	/* The least, since a call may have to make room. */
 	long least[2] = {LONG_MAX, LONG_MAX};
 
 	signal(SIGTRAP, count_step);
+	/* With fastunwind stopped, no call also takes up the table of an earlier plugin. */
+	kill(getppid(), SIGSTOP);
 	for (int i = 0; i < PLUGINS; i++) {
 		const int is_late = i >= PLUGINS - COUNTED, counts = is_late || i < COUNTED;
 		const long taken = open_copy(i, counts);
@@ -58,6 +60,7 @@ int main(void)
 		if (counts && taken < least[is_late])
 			least[is_late] = taken;
 	}
+	kill(getppid(), SIGCONT);
 	printf("%ld %ld\n", least[0], least[1]);
 	return 0;
 }

@@ -21,7 +21,7 @@ bool live_is_confined(void)
 /* The calls that join and serve a process. Most fail, for want of real arguments. */
 static _Noreturn void make_our_calls(void)
 {
-	static const int16_t calls[] = {SYS_connect,   SYS_getsockopt, SYS_sendmsg, SYS_recvmsg,     SYS_ppoll,
+	static const int16_t calls[] = {SYS_connect,   SYS_getsockopt, SYS_sendmsg, SYS_recvmsg,      SYS_ppoll,
 					SYS_ftruncate, SYS_mremap,     SYS_munlock, SYS_timer_create, SYS_tgkill};
 
 	/* A limit of one byte also stops a core that would go to a pipe. */
@@ -50,7 +50,8 @@ bool live_may_join(void)
 	if (copy == 0)
 		make_our_calls();
 
-	const bool has_survived = copy > 0 && RAW_SYSCALL(SYS_wait4, copy, &status, __WCLONE, NULL) == copy && status == 0;
+	const bool has_survived =
+		copy > 0 && RAW_SYSCALL(SYS_wait4, copy, &status, __WCLONE, NULL) == copy && status == 0;
 
 	RAW_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 	if (has_survived)
