@@ -24,7 +24,7 @@ limited() {
 check "under ulimit -v the program keeps its room" limited
 
 if ./footprint lock >/dev/null; then
-	check "mlockall locks little of ours" compare lock 'traced < alone + 16'
+	check "mlockall locks little of ours" compare lock 'traced < alone + 8'
 else
 	skip "mlockall locks little of ours" "this user may not lock a program's memory"
 fi

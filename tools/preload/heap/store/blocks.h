@@ -86,10 +86,9 @@ static inline uint32_t *blocks_slot(uint64_t address)
 	return leaf ? slot_in(leaf, address) : NULL;
 }
 
-/* Gives what was there. */
-static inline struct heap_block blocks_remove(uint64_t address)
+/* Empties the slot, which may be NULL, and gives what was there. */
+static inline struct heap_block slot_take(uint32_t *slot)
 {
-	uint32_t *const slot = blocks_slot(address);
 	const struct heap_block block = slot ? slot_read(slot) : (struct heap_block){0, 0};
 
 	if (block.site)

@@ -96,7 +96,7 @@ struct block_move begin_move(const void *old)
 		atomic_signal_fence(memory_order_seq_cst);
 	}
 
-	const struct heap_block block = blocks_remove(move.address);
+	const struct heap_block block = slot_take(blocks_slot(move.address));
 
 	move.taken = (struct sample){block.site, {1, (int64_t)block.size}};
 	return move;

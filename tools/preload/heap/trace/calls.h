@@ -108,18 +108,22 @@ ALWAYS_INLINE void *end_fresh_call(struct allocator_call call, void *block)
 	return block;
 }
 
+/* The slot is from blocks_slot(). */
+ALWAYS_INLINE void note_free_of(uint64_t address, uint32_t *slot)
+{
+	const struct heap_block block = slot_take(slot);
+
+	if (block.site)
+		tally_free(block.site, (struct amount){1, (int64_t)block.size}, this_thread.last_block == ~address);
+	else if (tracer.sample_bytes)
+		note_sampled_free(address);
+}
+
 /* Call it before the block is handed back, when no other thread can be given its address yet. */
 ALWAYS_INLINE void note_free(const void *block)
 {
-	/* Even for NULL: every thread frees that as it ends, and so gets its mark. */
-	const bool is_traced = tracer_is_ready();
-	const uint64_t address = (uintptr_t)block;
-	const struct heap_block removed = blocks_remove(address);
-
-	if (is_traced && removed.site)
-		tally_free(removed.site, (struct amount){1, (int64_t)removed.size}, this_thread.last_block == ~address);
-	else if (is_traced && tracer.sample_bytes)
-		note_sampled_free(address);
+	if (tracer_is_ready())
+		note_free_of((uintptr_t)block, blocks_slot((uintptr_t)block));
 }
 
 #pragma GCC visibility pop

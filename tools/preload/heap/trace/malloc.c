@@ -23,6 +23,9 @@ void *traced_calloc(size_t count, size_t size, const struct entry *entry)
 		bytes = SIZE_MAX;
 	if (!allocator_is_found())
 		return early_malloc(bytes);
+	/* Another allocator's calloc() may call malloc(), which would draw a second time. */
+	if (allocator.kind == ALLOCATOR_GLIBC && sampling_skips(bytes))
+		return allocator.calloc(count, size);
 
 	const struct allocator_call call = begin_call(bytes, 1, entry);
 
@@ -94,6 +97,8 @@ static void *move_early_block(const char *old, size_t size, const struct entry *
 
 void *traced_realloc(void *old, size_t size, const struct entry *entry)
 {
+	if (is_surely_no_sample(old) && allocator.kind == ALLOCATOR_GLIBC && sampling_skips(size))
+		return allocator.realloc(old, size);
 	if (is_early(old))
 		return move_early_block(old, size, entry);
 	if (!allocator_is_found())
@@ -111,15 +116,30 @@ __attribute__((noinline)) static void traced_free(void *block)
 {
 	if (is_early(block) || !allocator_is_found())
 		return;
-	/* Both we and the allocator are likely to miss the cache: let the two waits overlap. */
-	__builtin_prefetch(block);
-	note_free(block);
-	allocator.free(block);
+
+	/* Even for NULL: every thread frees that as it ends, and so gets its mark. */
+	const bool is_traced = tracer_is_ready();
+	const uint64_t address = (uintptr_t)block;
+	uint32_t *const slot = blocks_slot(address);
+	const bool frees_first = is_alone() && allocator.kind == ALLOCATOR_GLIBC;
+
+	/* Both we and the allocator are likely to miss the cache. With no thread to take the address, we wait last. */
+	__builtin_prefetch(slot, 1);
+	if (frees_first)
+		allocator.free(block);
+	else
+		__builtin_prefetch(block, 1);
+	if (is_traced)
+		note_free_of(address, slot);
+	/* A search that comes while the slot is full must find a pointer. */
+	__asm__ volatile("" : : "r"(block) : "memory");
+	if (!frees_first)
+		allocator.free(block);
 }
 
 REPLACEMENT void free(void *block)
 {
-	if (tracer.sample_bytes && !PEEK(&samples_in_bucket[sample_bucket((uintptr_t)block)]))
+	if (is_surely_no_sample(block))
 		allocator.free(block);
 	else
 		traced_free(block);

@@ -33,6 +33,8 @@ bool sampling_start(uint64_t sample_bytes)
 	failure_chances[0] = CERTAIN - CERTAIN / sample_bytes;
 	for (size_t i = 1; i < POWER_COUNT; i++)
 		failure_chances[i] = times(failure_chances[i - 1], failure_chances[i - 1]);
+	for (tracer.bucket_bits = 4; tracer.bucket_bits < 10 && sample_bytes >> tracer.bucket_bits > 512;)
+		tracer.bucket_bits++;
 	/* free() must not hand these to the allocator. */
 	for (size_t offset = 0; offset < EARLY_BYTES; offset += 16)
 		samples_in_bucket[sample_bucket((uintptr_t)early_memory + offset)] = UINT8_MAX;

@@ -14,10 +14,17 @@ enum { SAMPLE_BUCKETS = 1 << 16 };
 /* How many live samples each bucket has. One that has had 255 stays there. */
 extern _Atomic uint8_t samples_in_bucket[SAMPLE_BUCKETS];
 
-/* Neighbours share a cache line here, and blocks that are aligned to pages still spread. */
+/* A bucket takes a stretch of addresses that seldom has a sample, so that few cache lines serve the whole heap. */
 static inline size_t sample_bucket(uint64_t address)
 {
-	return ((address >> 4) + (address >> 20)) % SAMPLE_BUCKETS;
+	return (address >> tracer.bucket_bits) % SAMPLE_BUCKETS;
+}
+
+/* Always false without --sample. */
+ALWAYS_INLINE bool is_surely_no_sample(const void *block)
+{
+	return tracer.sample_bytes &&
+	       !atomic_load_explicit(&samples_in_bucket[sample_bucket((uintptr_t)block)], memory_order_relaxed);
 }
 
 /* False when there is no memory. */

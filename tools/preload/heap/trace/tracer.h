@@ -32,6 +32,7 @@ struct heap_tracer {
 	uint32_t first_site; /* the number of record 0; lower ones belong to the process that this was forked from */
 	uint32_t depth;
 	uint64_t sample_bytes; /* 0: every allocation is traced */
+	uint32_t bucket_bits;  /* see sample_bucket() */
 	uint64_t seed;
 	bool traces_mappings;
 	struct shared_memory area;
