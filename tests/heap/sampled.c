@@ -15,6 +15,7 @@ void _ZdlPv(void *block);
 struct truth {
 	const char *name;
 	double blocks, bytes, block_variance, byte_variance;
+	double most_weight; /* the blocks that one sample can stand for */
 };
 
 static int round_number;
@@ -29,15 +30,16 @@ static void count(struct truth *truth, size_t size)
 	truth->blocks++;
 	truth->bytes += (double)size;
 	truth->block_variance += odds + 0.25 / (1 + odds);
+	truth->most_weight = fmax(truth->most_weight, 1 + odds);
 	truth->byte_variance += odds * (double)size * (double)size;
 }
 
-#define DEFINE_SITE(name, call)                                 \
-	static struct truth name##_truth = {#name, 0, 0, 0, 0}; \
-	SITE void *name(size_t size)                            \
-	{                                                       \
-		count(&name##_truth, size);                     \
-		return used(call);                              \
+#define DEFINE_SITE(name, call)                                    \
+	static struct truth name##_truth = {#name, 0, 0, 0, 0, 0}; \
+	SITE void *name(size_t size)                               \
+	{                                                          \
+		count(&name##_truth, size);                        \
+		return used(call);                                 \
 	}
 
 DEFINE_SITE(tiny, malloc(size))
@@ -100,8 +102,8 @@ int main(void)
 	for (; round_number < (int)setting("ROUNDS", 1); round_number++)
 		at_depth(round_number, run_round);
 	for (size_t i = 0; i < sizeof truths / sizeof(struct truth *); i++)
-		printf("%s %.0f %.0f %.1f %.1f\n", truths[i]->name, truths[i]->blocks, truths[i]->bytes,
-		       sqrt(truths[i]->block_variance), sqrt(truths[i]->byte_variance));
+		printf("%s %.0f %.0f %.1f %.1f %.0f\n", truths[i]->name, truths[i]->blocks, truths[i]->bytes,
+		       sqrt(truths[i]->block_variance), sqrt(truths[i]->byte_variance), truths[i]->most_weight);
 	return EXIT_SUCCESS;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc, clang-analyzer-optin.portability.UnixAPI) */

@@ -24,14 +24,15 @@ estimates() {
 }
 
 # are_right SEEDS TOLERANCE. Of a normal distribution, 0.27% lie beyond three deviations.
+# A count of blocks is not normal where one sample of an empty block outweighs all the others, so it is allowed one more.
 are_right() {
 	estimates "$1" && awk -v runs=$(($1 * rounds)) -v tolerance="$2" '
 		function abs(x) { return x < 0 ? -x : x }
-		NR == FNR { blocks[$1] = $2; bytes[$1] = $3; block_deviation[$1] = $4; byte_deviation[$1] = $5; next }
+		NR == FNR { blocks[$1] = $2; bytes[$1] = $3; block_deviation[$1] = $4; byte_deviation[$1] = $5; weight[$1] = $6; next }
 		$1 in blocks {
 			count++; block_sum[$1] += $2; byte_sum[$1] += $3
 			z = ($3 - bytes[$1]) / byte_deviation[$1]; squares += z * z
-			beyond += abs(z) > 3; far += abs(z) > 4.5 || abs($2 - blocks[$1]) > 4.5 * block_deviation[$1]
+			beyond += abs(z) > 3; far += abs(z) > 4.5 || abs($2 - blocks[$1]) > 4.5 * block_deviation[$1] + weight[$1]
 			wrong_live += $4 != ($1 == "kept" ? $3 : 0)
 		}
 		END {
