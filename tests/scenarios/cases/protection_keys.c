@@ -10,13 +10,13 @@ enum { SIZE = 128 * KIB };
 static int hidden_key;
 
 /* Alone in its page. */
-static FRAME __attribute__((section("execute_only"), aligned(4096))) void execute_only(void (*callee)(const char *))
+static FRAME __attribute__((section("own_pages"), aligned(4096))) void execute_only(void (*callee)(const char *))
 {
 	ENTER();
 	callee("below execute-only code");
 	LEAVE();
 }
-static __attribute__((used, section("execute_only"), aligned(4096))) void next_page(void)
+static __attribute__((used, section("own_pages"), aligned(4096))) void next_page(void)
 {
 }
 
