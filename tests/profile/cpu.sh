@@ -110,6 +110,18 @@ deep_stacks_are_joined() {
 }
 check_with 'kernel|user' "stacks deeper than the copy are completed from memory, and counted apart" deep_stacks_are_joined
 
+large_frame_is_crossed() {
+	program buffer && record -- ./buffer && samples_within 90 130 '^_start;.*;main;with_buffer;' &&
+		in_json '.joined > 80'
+}
+check_with 'kernel|user' "so are stacks below one frame that is larger than the copy" large_frame_is_crossed
+
+stale_joint_gets_no_caller() {
+	program stale && record -- ./stale && samples_within 0 0 'shallow_caller;.*at_bottom' &&
+		samples_within 10 "$any" '^_start;.*;main;deep_caller;with_buffer;at_bottom'
+}
+check_with 'kernel|user' "a joint that has returned does not get the callers of what ran next" stale_joint_gets_no_caller
+
 daemon_is_followed() {
 	local command=(sh -c '(sleep 0.2; exec ./split 10) </dev/null >/dev/null &')
 	record --follow -- "${command[@]}" && samples_within 70 130 ';main;(seventy|thirty)' && ! says 'add --follow' &&

@@ -9,3 +9,4 @@ tools_libtools_la_SOURCES += tools/target/jit_files.c tools/target/code_lists.c 
 	tools/target/generated.c tools/target/generated.h tools/target/runtimes.c tools/target/runtimes.h
 tools_libtools_la_SOURCES += tools/target/core_target.c tools/target/core_target.h tools/target/unpack.c \
 	tools/target/unpack.h
+tools_libtools_la_SOURCES += tools/target/calls.c tools/target/calls.h

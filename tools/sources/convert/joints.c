@@ -1,9 +1,14 @@
 #include "sources/convert/joints.h"
 
+#include "target/calls.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { JOINT_FRAMES = 3, KNOWN_JOINTS = 1 << 16, MEMORY_CHUNK = 1 << 16, MOST_SEARCHES = 16 };
+/* A large frame is a joint by itself. Its callees are all that the copy has of such a stack, and they come and go. */
+enum { JOINT_FRAMES = 3, LARGE_FRAME = 16 << 10 };
+
+enum { KNOWN_JOINTS = 1 << 16, SOUND_CALLS = 1 << 14, MEMORY_CHUNK = 1 << 16, MOST_SEARCHES = 16 };
 
 struct known_joint {
 	uint64_t key;
@@ -21,6 +26,7 @@ struct stack_chunk {
 
 struct joints {
 	struct known_joint known[KNOWN_JOINTS];
+	uint64_t sound_calls[SOUND_CALLS]; /* hashes of those that need not be checked again */
 	struct stack_chunk chunk;
 	struct deep_trace whole;
 };
@@ -69,34 +75,9 @@ static size_t read_chunk(void *arg, uint64_t address, void *buffer, size_t size)
 	return got;
 }
 
-const struct fuw_trace *join_from_memory(struct joints *joints, struct target *target, const struct fuw_snapshot *copy,
-					 const struct fuw_trace *cut)
+static bool is_large(const struct fuw_trace *trace, size_t at)
 {
-	struct fuw_trace *whole = &joints->whole.trace;
-	struct fuw_snapshot mixed = *copy;
-
-	if (cut->count < 2)
-		return NULL;
-
-	/* The copy is cut back to before the joint, so that the walk takes the joint's frames from memory too. */
-	const size_t before_joint = cut->count > JOINT_FRAMES ? cut->count - 1 - JOINT_FRAMES : 0;
-	const uint64_t kept = cut->sps[before_joint] - copy->stack_address;
-
-	if (kept > copy->stack_size)
-		return NULL;
-	mixed.stack_size = kept;
-	mixed.read = read_chunk;
-	mixed.read_arg = &joints->chunk;
-	joints->chunk.target = target;
-	joints->chunk.size = 0;
-	walk_with_all_rules(target, &mixed, whole);
-
-	const bool is_joined = (whole->stop == FUW_STOP_COMPLETE || whole->stop == FUW_STOP_FULL) &&
-			       whole->count >= cut->count &&
-			       memcmp(whole->pcs, cut->pcs, cut->count * sizeof *cut->pcs) == 0 &&
-			       memcmp(whole->sps, cut->sps, cut->count * sizeof *cut->sps) == 0;
-
-	return is_joined ? whole : NULL;
+	return at + 1 < trace->count && trace->sps[at + 1] - trace->sps[at] >= LARGE_FRAME;
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -105,20 +86,92 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-static uint64_t key_at(const struct fuw_trace *trace, size_t last, uint32_t thread)
+/* Whether the code of a frame's caller can have led to it. */
+static bool is_sound_call(struct joints *joints, struct target *target, const struct fuw_trace *trace, size_t at)
+{
+	const uint64_t inside = address_inside(trace->pcs[at], trace->flags[at]), back = (uintptr_t)trace->pcs[at + 1];
+	uint64_t bias, callee_bias;
+	const struct module_file *file = target_module_at(target, back - 1, &bias);
+
+	if (!file || trace->flags[at + 1] & (FUW_FRAME_INTERRUPTED | FUW_FRAME_SIGNAL | FUW_FRAME_FALLBACK))
+		return true;
+
+	const uint64_t callee =
+		target_module_at(target, inside, &callee_bias) == file ? inside - bias : IN_OTHER_MODULE;
+	const uint64_t key = mix(mix(mix(0, (uintptr_t)file), back - bias), callee);
+	uint64_t *known = &joints->sound_calls[key % SOUND_CALLS];
+
+	if (*known != key && call_can_reach(file, back - bias, callee))
+		*known = key;
+	return *known == key;
+}
+
+/*
+ * A joint that has returned stays in memory, below the frames of later calls. A walk from it can run into those, and
+ * take them for its callers. The first frame of a fiber has made no call.
+ */
+static bool has_sound_calls(struct joints *joints, struct target *target, const struct fuw_trace *whole, size_t first)
+{
+	for (size_t at = first; at + 2 < whole->count; at++)
+		if (!is_sound_call(joints, target, whole, at))
+			return false;
+	return true;
+}
+
+/* The copy is cut back to before the joint, so that the walk takes the joint's frames from memory too. */
+static bool walk_through_joint(struct joints *joints, struct target *target, const struct fuw_snapshot *copy,
+			       const struct fuw_trace *cut, size_t joint_frames)
+{
+	const size_t before_joint = cut->count > joint_frames ? cut->count - 1 - joint_frames : 0;
+	struct fuw_trace *whole = &joints->whole.trace;
+	struct fuw_snapshot mixed = *copy;
+
+	mixed.stack_size = cut->sps[before_joint] - copy->stack_address;
+	if (mixed.stack_size > copy->stack_size)
+		return false;
+	mixed.read = read_chunk;
+	mixed.read_arg = &joints->chunk;
+	walk_with_all_rules(target, &mixed, whole);
+	return (whole->stop == FUW_STOP_COMPLETE || whole->stop == FUW_STOP_FULL) && whole->count >= cut->count &&
+	       memcmp(whole->pcs, cut->pcs, cut->count * sizeof *cut->pcs) == 0 &&
+	       memcmp(whole->sps, cut->sps, cut->count * sizeof *cut->sps) == 0;
+}
+
+const struct fuw_trace *join_from_memory(struct joints *joints, struct target *target, const struct fuw_snapshot *copy,
+					 const struct fuw_trace *cut)
+{
+	const struct fuw_trace *whole = &joints->whole.trace;
+
+	if (cut->count < 2)
+		return NULL;
+	joints->chunk.target = target;
+	joints->chunk.size = 0;
+
+	const bool has_joint = walk_through_joint(joints, target, copy, cut, JOINT_FRAMES) ||
+			       (walk_through_joint(joints, target, copy, cut, 1) && is_large(whole, cut->count - 1));
+
+	return has_joint && has_sound_calls(joints, target, whole, cut->count - 1) ? whole : NULL;
+}
+
+/* The first frame's pc is no return address, so it is in no joint. Those near it are shorter. */
+static uint64_t key_at(const struct fuw_trace *trace, size_t last, size_t joint_frames, uint32_t thread)
 {
 	uint64_t key = mix(0, thread);
 
-	for (size_t i = last < JOINT_FRAMES ? 1 : last + 1 - JOINT_FRAMES; i <= last; i++)
+	for (size_t i = last < joint_frames ? 1 : last + 1 - joint_frames; i <= last; i++)
 		key = mix(mix(key, (uintptr_t)trace->pcs[i]), trace->sps[i]);
-	return key | UINT64_C(1) << 63;
+	return last ? key | UINT64_C(1) << 63 : 0;
 }
 
 void joint_keys(const struct fuw_trace *trace, uint32_t thread, uint64_t *keys)
 {
-	/* The first frame's pc is no return address, so it is in no joint. Those near it are shorter. */
 	for (size_t i = 0; i < trace->count; i++)
-		keys[i] = i ? key_at(trace, i, thread) : 0;
+		keys[i] = key_at(trace, i, is_large(trace, i) ? 1 : JOINT_FRAMES, thread);
+}
+
+uint64_t large_frame_key(const struct fuw_trace *cut, uint32_t thread)
+{
+	return key_at(cut, cut->count - 1, 1, thread);
 }
 
 void joints_remember(struct joints *joints, const struct recording *recording, const uint64_t *keys, size_t count,

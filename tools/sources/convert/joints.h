@@ -33,6 +33,9 @@ const struct fuw_trace *join_from_memory(struct joints *joints, struct target *t
 /* Gives each frame of the walk a key that stands for the joint which ends there, in that thread, or 0 for none. */
 void joint_keys(const struct fuw_trace *trace, uint32_t thread, uint64_t *keys);
 
+/* The other key that a cut walk's last frame may have, since its size is not known. */
+uint64_t large_frame_key(const struct fuw_trace *cut, uint32_t thread);
+
 /*
  * Keeps the joints of the innermost frames of a complete stack of the recording, which is `depth` frames deep. Old
  * joints make room for new ones.

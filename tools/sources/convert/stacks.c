@@ -151,6 +151,7 @@ static struct held_sample hold(struct stack_maker *maker, struct target *target,
 	struct held_sample held = {.sample = sample,
 				   .frames = allocate(in_kernel + cut->count, sizeof *held.frames),
 				   .keys = allocate(cut->count, sizeof *held.keys),
+				   .large_frame_key = large_frame_key(cut, sample.thread),
 				   .user_count = cut->count};
 
 	for (size_t i = in_kernel > room ? in_kernel - room : 0; i < in_kernel; i++)
@@ -164,8 +165,10 @@ static struct held_sample hold(struct stack_maker *maker, struct target *target,
 /* Gives the stack up to the held sample's joint, or 0. `depth` becomes that of the program's whole stack. */
 static uint32_t outer_part(const struct stack_maker *maker, const struct held_sample *held, size_t *depth)
 {
-	const uint32_t outer = joints_recall(maker->joints, held->keys[held->user_count - 1], depth);
+	uint32_t outer = joints_recall(maker->joints, held->large_frame_key, depth);
 
+	if (!outer)
+		outer = joints_recall(maker->joints, held->keys[held->user_count - 1], depth);
 	*depth += held->user_count - 1;
 	return *depth <= maker->walk.trace.max && *depth + held->kernel_count <= RECORDING_MAX_DEPTH ? outer : 0;
 }

@@ -13,6 +13,7 @@ struct held_sample {
 	struct sample_event sample;
 	uint32_t *frames; /* innermost first, from the kernel's on; NULL in a free place */
 	uint64_t *keys;	  /* of the program's frames */
+	uint64_t large_frame_key;
 	size_t kernel_count, user_count;
 };
 
