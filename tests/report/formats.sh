@@ -11,10 +11,11 @@ check "the writer still makes the stored fixtures" writer_is_unchanged
 
 # keeps_json RECORDING FIXTURE: members may have been added, but each stored one has its place and its value.
 keeps_json() {
-	report -f json "$1" | jq -e --slurpfile stored "$top_srcdir/tests/fixtures/$2" '. as $now | $stored[0] |
-		all(paths as $path | [getpath($path), ($now | getpath($path))];
-		    if (.[0] | type) == "object" then true
-		    elif (.[0] | type) == "array" then (.[0] | length) == (.[1] | length) else .[0] == .[1] end)'
+	report -f json "$1" | jq -e --slurpfile stored "$top_srcdir/tests/fixtures/$2" 'def keeps($old):
+		if type != ($old | type) then false
+		elif type == "object" or (type == "array" and length == ($old | length))
+		then . as $now | all($old | keys[]; . as $key | $now | has($key) and (.[$key] | keeps($old[$key])))
+		else . == $old end; keeps($stored[0])'
 }
 check "a profile of version 1 gives all of its stored JSON" keeps_json "$cpu" report-v1-cpu.json
 check "a heap of version 1 gives all of its stored JSON" keeps_json "$heap" report-v1-heap.json

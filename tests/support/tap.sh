@@ -41,8 +41,16 @@ missing() {
 need() {
 	local program
 	for program in "$@"; do
-		command -v "$program" >/dev/null || { missing "${0##*/}" "$program"; finish; }
+		type -P "$program" >/dev/null || { missing "${0##*/}" "$program"; finish; }
 	done
+}
+
+# With -e, jq 1.6 succeeds on empty input, as from a command that has crashed. Later ones fail, and so does this.
+jq() {
+	local results
+	[[ " $* " =~ \ -[a-z]*e[a-z]*\  ]] || { command jq "$@"; return; }
+	results=$(command jq "$@") || { echo "$results" && return 1; }
+	[ -n "$results" ] && echo "$results"
 }
 
 # Whether the build under test has a sanitizer, whose runtime must come first and cannot be linked statically.
