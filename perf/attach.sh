@@ -1,6 +1,7 @@
 #!/bin/bash
 # The floors of `fastunwind profile --pid` and of `fastunwind report perf.data`, beside perf. It starts postgres and
 # redis itself, on loopback, and a shell that runs a compiler. SERVERS, ROUNDS and LENGTH (seconds) make it shorter.
+# SERVERS may also name nginx, which needs ab too.
 # shellcheck source=perf/bench.sh
 . "$(dirname "$0")/bench.sh"
 PATH=$PATH:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
@@ -56,6 +57,27 @@ load_redis() {
 	redis-benchmark -h 127.0.0.1 -p "$port" -q -t set,get,lpush,lpop -r 10000 -P 4 -n $(($1 * 12000))
 }
 
+start_nginx() {
+	need nginx ab
+	port=$(free_port)
+	mkdir -p www && seq 5000 >www/index.html && chmod a+rx . www
+	cat >nginx.conf <<-END
+		daemon off; worker_processes 2; pid nginx.pid; error_log stderr notice; events {}
+		http {
+			access_log off; gzip on; client_body_temp_path temp; fastcgi_temp_path temp;
+			proxy_temp_path temp; scgi_temp_path temp; uwsgi_temp_path temp;
+			server { listen 127.0.0.1:$port; root www; }
+		}
+	END
+	nginx -e stderr -p "$PWD" -c nginx.conf 2>server.log &
+	server=$!
+	await 'start worker process [0-9]'
+}
+
+load_nginx() {
+	ab -q -c 4 -n $(($1 * 200)) -H 'Accept-Encoding: gzip' "http://127.0.0.1:$port/"
+}
+
 # start_compiling OPTION...
 start_compiling() {
 	rm -f orders answers && mkfifo orders answers
@@ -97,7 +119,7 @@ with_ours() {
 # perf leaves out the children that are there already, unless they are named.
 with_perf() {
 	rm -f perf.data
-	env --default-signal=INT perf record -q -N -o perf.data --no-bpf-event -e cpu-clock -F "${1:-1000}" --call-graph dwarf \
+	env --default-signal=INT perf record -q -o perf.data --no-bpf-event -e cpu-clock -F "${1:-1000}" --call-graph dwarf \
 		-p "$({ echo "$server" && pgrep -P "$server"; } | paste -sd,)" "${@:2}" &
 	profiler=$!
 }
@@ -152,7 +174,7 @@ compare_throughput() {
 	local round way
 	for ((round = 0; round < ROUNDS; round++)); do
 		for way in nothing ours perf; do
-			"with_$way" 1000 -B && sleep 0.2 && "load_$1" 2 >/dev/null
+			"with_$way" 1000 -B -N && sleep 0.2 && "load_$1" 2 >/dev/null
 			echo "$way $(seconds "load_$1" 8)"
 			end "$profiler"
 		done
