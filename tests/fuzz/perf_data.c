@@ -1,5 +1,6 @@
 /* A perf.data file through the reader and the converter. A stand-in for the target keeps it from opening files. */
 #include "sources/perf/file.h"
+#include "target/calls.h"
 #include "target/frames.h"
 
 #include <stdlib.h>
@@ -85,6 +86,11 @@ struct module_file *target_module_at(struct target *target, uint64_t address, ui
 	return NULL;
 }
 
+bool call_can_reach(const struct module_file *file, uint64_t return_address, uint64_t callee)
+{
+	abort();
+}
+
 uint32_t module_file_record(struct module_file *file)
 {
 	abort();
@@ -135,7 +141,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!stream)
 		return 0;
 	fseek(stream, PERF_MAGIC_SIZE, SEEK_SET);
-	perf_file_read(&recording, stream, data, "input", NULL, 0);
+	perf_file_read(&recording, stream, data, "input", &(struct perf_file_options){.keeps_times = size % 2});
 	recording_free(&recording);
 	fclose(stream);
 	return 0;

@@ -60,7 +60,7 @@ ends_by() {
 	start ./server && attach && kill "-$1" "$profiler" || return
 	wait "$profiler"
 	local status=$?
-	work && stop && { [ "$1" = KILL ] || { test $status = 0 && in_json '.kind == "cpu"'; }; }
+	work && stop && { [ "$1" = KILL ] || { test "$status" = 0 && in_json '.kind == "cpu"'; }; }
 }
 waits_are_seen() {
 	start ./server && record --wall --rate 100 --duration 0.3 --pid "$server" && work && stop &&

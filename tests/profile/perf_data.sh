@@ -26,22 +26,34 @@ equals_perf() {
 		tail script.txt && python3 "$top_srcdir/tests/profile/compare_stacks.py" script.txt out.json
 }
 
+# After exec, perf still knows the earlier libc, and cannot unwind the new one if that lies higher. So it gets none.
 processes_are_read() {
-	take --call-graph dwarf -- sh -c './split 5 & exec ./host ./first.so ./other.so' && equals_perf &&
-		samples_within 30 90 '^_start;.*;main;run;in_first' && samples_within 30 90 '^_start;.*;main;run;in_other' &&
-		cp out.rec whole.data
+	program starter starter -static && take --call-graph dwarf -- ./starter ./split 5 ./host ./first.so ./other.so &&
+		cp out.rec whole.data && equals_perf && samples_within 20 50 '^_start;.*;main;seventy' &&
+		samples_within 30 90 '^_start;.*;main;run;in_first' && samples_within 30 90 '^_start;.*;main;run;in_other'
 }
 check "several processes, exec and dlopen: every sample is kept, with perf's stack" processes_are_read
 
 every_format_works() {
 	for format in text folded json pprof speedscope html; do
-		"$fastunwind" report --format $format -o made whole.data && test -s made || return
+		"$fastunwind" report --format "$format" -o made whole.data && test -s made || return
 	done
 }
 check "every format" every_format_works
 
+# Folded stacks keep no times, unless a range asks for them.
+halves_add_up() {
+	local half range
+	half=$(in_json '.elapsed_ns / 2e9' whole.data) || return
+	for range in --to --from; do
+		"$fastunwind" report --format folded "$range" "$half" whole.data | awk '{ sum += $NF } END { print sum }'
+	done | jq -s -e --argjson all "$(in_json .totals.samples whole.data)" 'all(. > 0) and add == $all'
+}
+check "its samples have times" halves_add_up
+
 same_as_whole() {
-	"$fastunwind" report --format folded - | diff - <("$fastunwind" report --format folded whole.data)
+	"$fastunwind" report --format folded - >piped && test -s piped &&
+		"$fastunwind" report --format folded whole.data | diff piped -
 }
 through_pipe() {
 	# shellcheck disable=SC2002 # a pipe cannot seek

@@ -17,6 +17,7 @@ struct format {
 	const char *name;
 	const char *endings; /* of an output's name, each followed by a space */
 	report_writer *write;
+	bool shows_times;
 };
 
 struct arguments {
@@ -31,12 +32,12 @@ struct arguments {
 
 /* An ending that is the end of another comes after it. */
 static const struct format formats[] = {
-	{"text", "", report_text},
-	{"folded", ".folded ", report_folded},
-	{"speedscope", ".speedscope .speedscope.json ", report_speedscope},
-	{"json", ".json ", report_json},
-	{"pprof", ".pprof .pb .gz ", report_pprof},
-	{"html", ".html .htm ", report_html},
+	{"text", "", report_text, false},
+	{"folded", ".folded ", report_folded, false},
+	{"speedscope", ".speedscope .speedscope.json ", report_speedscope, true},
+	{"json", ".json ", report_json, true},
+	{"pprof", ".pprof .pb .gz ", report_pprof, false},
+	{"html", ".html .htm ", report_html, true},
 };
 enum { FORMAT_COUNT = sizeof formats / sizeof *formats, DEFAULT_TOP = 10, GO_ON = -1 };
 
@@ -228,8 +229,9 @@ static int write_report(const struct arguments *arguments, struct recording *rec
 static bool load(const struct arguments *arguments, struct recording *recording, bool is_base)
 {
 	const char *path = is_base ? arguments->base : arguments->input;
+	const bool needs_times = chosen_format(arguments)->shows_times || selection_limits_time(&arguments->selection);
 
-	if (!input_read(recording, path, &arguments->folders))
+	if (!input_read(recording, path, &arguments->folders, needs_times))
 		return false;
 	suppressions_apply(&arguments->suppressions, recording);
 	return selection_apply(&arguments->selection, recording, input_name(path), is_base);

@@ -116,14 +116,15 @@ static void name_later(struct recording *recording, const char *name, const stru
 
 /* The stream may be a pipe, so the bytes that tell its format are handed on, not read again. */
 static bool read_stream(struct recording *recording, FILE *stream, const char *name,
-			const struct debug_folders *folders)
+			const struct debug_folders *folders, bool needs_times)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	uint8_t start[PERF_MAGIC_SIZE];
 	const size_t size = fread(start, 1, sizeof start, stream);
 
 	if (perf_file_is(start, size))
-		return perf_file_read(recording, stream, start, name, folders->at, folders->count);
+		return perf_file_read(recording, stream, start, name,
+				      &(struct perf_file_options){folders->at, folders->count, needs_times});
 	if (!recording_read_stream(recording, stream, name, start, size))
 		return false;
 	if (folders->count || (servers && *servers))
@@ -131,10 +132,10 @@ static bool read_stream(struct recording *recording, FILE *stream, const char *n
 	return true;
 }
 
-bool input_read(struct recording *recording, const char *path, const struct debug_folders *folders)
+bool input_read(struct recording *recording, const char *path, const struct debug_folders *folders, bool needs_times)
 {
 	FILE *stream = recording_open(path);
-	const bool read = stream && read_stream(recording, stream, input_name(path), folders);
+	const bool read = stream && read_stream(recording, stream, input_name(path), folders, needs_times);
 
 	if (stream && stream != stdin)
 		fclose(stream);

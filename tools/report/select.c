@@ -181,14 +181,14 @@ static void cut_moments(const struct selection *selection, struct recording *rec
 				  "compare two snapshots with --base");
 }
 
-static bool limits_time(const struct selection *selection)
+bool selection_limits_time(const struct selection *selection)
 {
 	return selection->from_ns || selection->to_ns != END_OF_TIME;
 }
 
 static bool cut_time(const struct selection *selection, struct recording *recording, const char *name)
 {
-	if (!limits_time(selection))
+	if (!selection_limits_time(selection))
 		return true;
 	if (recording->samples.count) {
 		cut_samples(selection, recording);
@@ -251,7 +251,8 @@ static void note_selection(const struct selection *selection, struct recording *
 
 bool selection_apply(const struct selection *selection, struct recording *recording, const char *name, bool is_base)
 {
-	if (!selection->threads.count && !selection->pids.count && !selection->focuses.count && !limits_time(selection))
+	if (!selection->threads.count && !selection->pids.count && !selection->focuses.count &&
+	    !selection_limits_time(selection))
 		return true;
 
 	const uint64_t all = recording_totals(recording).values[VALUE_COUNT];

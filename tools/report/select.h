@@ -20,6 +20,7 @@ struct selection {
  */
 bool selection_apply(const struct selection *selection, struct recording *recording, const char *name, bool is_base);
 
+bool selection_limits_time(const struct selection *selection);
 void selection_free(struct selection *selection);
 
 #endif

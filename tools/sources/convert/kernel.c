@@ -45,7 +45,12 @@ static void take_line(struct kernel_names *kernel, char *line, uint64_t *shift)
 		return;
 
 	const uint32_t rank = (uint32_t)strspn(name, "_") + (rest[1] == 'T' ? 0 : 16);
+	const struct kernel_symbol *last =
+		kernel->symbols.count ? &kernel->symbols.at[kernel->symbols.count - 1] : NULL;
 
+	if (last && last->address == address && last->rank < rank)
+		return;
+	kernel->is_unsorted |= last && last->address > address;
 	APPEND(kernel->symbols, (struct kernel_symbol){address, (uint32_t)kernel->text.count, rank});
 	kernel->text.at = reserve(kernel->text.at, &kernel->text.capacity, kernel->text.count + length + 1, 1);
 	memcpy(kernel->text.at + kernel->text.count, name, length + 1);
@@ -70,7 +75,7 @@ static void read_list(struct kernel_names *kernel)
 	}
 	for (size_t i = 0; i < kernel->symbols.count; i++)
 		kernel->symbols.at[i].address += shift;
-	if (kernel->symbols.count)
+	if (kernel->symbols.count && kernel->is_unsorted)
 		qsort(kernel->symbols.at, kernel->symbols.count, sizeof *kernel->symbols.at, compare_symbols);
 }
 

@@ -15,6 +15,7 @@ struct kernel_names {
 	bool must_not_move; /* only the anchor's address shows that the list is of the right kernel */
 
 	bool is_read;
+	bool is_unsorted; /* as the symbols of modules are */
 	RECORDED(struct kernel_symbol) symbols;
 	RECORDED(char) text;
 	RECORDED(uint32_t) frames;

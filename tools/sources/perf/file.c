@@ -23,7 +23,7 @@ struct perf_reading {
 	struct recording *recording;
 	struct converter *converter;
 	char *cache; /* perf's folder of files by build id, or NULL */
-	bool has_begun, has_chains;
+	bool keeps_times, has_begun, has_chains;
 	uint64_t end_ns;
 };
 
@@ -151,6 +151,8 @@ static void take_event(void *arg, const struct event *event)
 	else
 		converter_take(reading->converter, event);
 	reading->has_chains |= event->kind == EVENT_SAMPLE && event->stack.form == STACK_CHAIN;
+	if (!reading->keeps_times)
+		reading->recording->samples.count = 0;
 }
 
 static void describe(struct perf_reading *reading)
@@ -192,7 +194,7 @@ static bool judge(struct perf_reading *reading, enum perf_outcome outcome, int e
 	} else if (outcome == PERF_FOREIGN) {
 		message("%s was recorded on %s, and this machine is %s; read it on a machine of that kind", name,
 			facts->machine, host_machine()->name);
-	} else if (is_flawed && !reading->recording->samples.count) {
+	} else if (is_flawed && !reading->recording->entries.count) {
 		message("%s is %s before its first sample; record it again", name, flaw);
 	} else {
 		if (is_flawed) {
@@ -251,6 +253,8 @@ static bool convert(struct perf_reading *reading, FILE *stream, const char *name
 	const enum perf_outcome outcome = parse(&reading->parser, stream, &error);
 
 	converter_finish(reading->converter, reading->end_ns);
+	if (!reading->keeps_times)
+		reading->recording->samples.count = 0;
 
 	const bool is_read = judge(reading, outcome, error, name);
 
@@ -264,7 +268,7 @@ static bool convert(struct perf_reading *reading, FILE *stream, const char *name
 }
 
 bool perf_file_read(struct recording *recording, FILE *stream, const uint8_t first_bytes[PERF_MAGIC_SIZE],
-		    const char *name, const char *const *debug_folders, size_t folder_count)
+		    const char *name, const struct perf_file_options *options)
 {
 	recording_init(recording, RECORDING_CPU);
 	recording->period_ns = NS_PER_MS;
@@ -277,12 +281,15 @@ bool perf_file_read(struct recording *recording, FILE *stream, const uint8_t fir
 		return false;
 	}
 
-	struct perf_reading reading = {
-		.parser = {.take = take_event, .arg = &reading}, .recording = recording, .cache = cache_folder()};
+	struct perf_reading reading = {.parser = {.take = take_event, .arg = &reading},
+				       .recording = recording,
+				       .cache = cache_folder(),
+				       .keeps_times = options->keeps_times};
+	const size_t folder_count = options->folder_count;
 	const char **folders = allocate(folder_count + 1, sizeof *folders);
 
 	for (size_t i = 0; i < folder_count; i++)
-		folders[i] = debug_folders[i];
+		folders[i] = options->debug_folders[i];
 	folders[folder_count] = reading.cache;
 
 	const bool is_read = convert(&reading, stream, name,

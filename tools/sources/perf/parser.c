@@ -20,7 +20,7 @@ enum {
 
 enum { FEATURE_BUILD_IDS = 2, FEATURE_RELEASE = 4, FEATURE_MACHINE = 6, FEATURE_COMMAND = 11, FEATURE_FOLDER = 24 };
 
-enum { MISC_BUILD_ID_SIZE = 1 << 15, LONGEST_RECORD = UINT16_MAX, INFLATED_ROOM = 1 << 20 };
+enum { MISC_BUILD_ID_SIZE = 1 << 15, BLOCK_SIZE = 1 << 18, INFLATED_ROOM = 1 << 20 };
 enum { MOST_LAYOUTS = 1 << 16, LONGEST_SECTION = 64 << 20, MOST_QUEUED_BYTES = 256 << 20 };
 
 struct file_section {
@@ -271,35 +271,54 @@ static bool take_own_record(struct perf_parser *parser, const struct perf_event_
 	return true;
 }
 
-static bool pass_over(FILE *stream, uint64_t size, uint8_t *room)
+/* The stream is read in blocks, and records are decoded where they lie. */
+struct record_block {
+	FILE *stream;
+	size_t start, end; /* of what is left */
+	uint8_t bytes[BLOCK_SIZE];
+};
+
+/* Gives the next bytes without passing them, or NULL if the stream ends before them. */
+static const uint8_t *block_peek(struct record_block *block, size_t size)
+{
+	if (block->end - block->start < size) {
+		block->end -= block->start;
+		memmove(block->bytes, block->bytes + block->start, block->end);
+		block->start = 0;
+		block->end += fread(block->bytes + block->end, 1, sizeof block->bytes - block->end, block->stream);
+	}
+	return block->end - block->start < size ? NULL : block->bytes + block->start;
+}
+
+static bool block_pass(struct record_block *block, uint64_t size)
 {
 	for (size_t piece; size; size -= piece) {
-		piece = size < LONGEST_RECORD ? size : LONGEST_RECORD;
-		if (fread(room, piece, 1, stream) != 1)
+		piece = size < BLOCK_SIZE ? size : BLOCK_SIZE;
+		if (!block_peek(block, piece))
 			return false;
+		block->start += piece;
 	}
 	return true;
 }
 
-/* A size of UINT64_MAX reads to the end. */
-static enum perf_outcome read_records(struct perf_parser *parser, uint64_t size)
+static enum perf_outcome take_records(struct perf_parser *parser, struct record_block *block, uint64_t size)
 {
-	uint8_t record[LONGEST_RECORD];
 	struct perf_event_header header;
 
 	for (uint64_t done = 0, trailing = 0; done < size; done += header.size + trailing) {
-		const size_t got = fread(&header, 1, sizeof header, parser->stream);
+		const uint8_t *record = block_peek(block, sizeof header);
 
-		if (got < sizeof header)
-			return !got && size == UINT64_MAX && !parser->inflated_size ? PERF_WHOLE : PERF_CUT;
+		if (!record)
+			return !block->end && size == UINT64_MAX && !parser->inflated_size ? PERF_WHOLE : PERF_CUT;
+		memcpy(&header, record, sizeof header);
 		if (header.size < sizeof header)
 			return PERF_DAMAGED;
+		record = block_peek(block, header.size);
+		if (!record)
+			return PERF_CUT;
 
 		const struct fields body = {record + sizeof header, header.size - sizeof header, false};
 
-		memcpy(record, &header, sizeof header);
-		if (fread(record + sizeof header, 1, body.left, parser->stream) != body.left)
-			return PERF_CUT;
 		trailing = 0;
 		if (header.type < RECORD_ATTRIBUTES)
 			take_kernel_record(parser, record);
@@ -307,10 +326,23 @@ static enum perf_outcome read_records(struct perf_parser *parser, uint64_t size)
 			return PERF_DAMAGED;
 		if (header.type == RECORD_FEATURE && is_foreign(&parser->facts))
 			return PERF_FOREIGN;
-		if (!pass_over(parser->stream, trailing, record))
+		if (!block_pass(block, header.size) || !block_pass(block, trailing))
 			return PERF_CUT;
 	}
 	return PERF_WHOLE;
+}
+
+/* A size of UINT64_MAX reads to the end. */
+static enum perf_outcome read_records(struct perf_parser *parser, uint64_t size)
+{
+	struct record_block *block = allocate(1, sizeof *block);
+
+	block->stream = parser->stream;
+
+	const enum perf_outcome outcome = take_records(parser, block, size);
+
+	free(block);
+	return outcome;
 }
 
 static bool seek_to(FILE *stream, uint64_t offset)

@@ -240,7 +240,7 @@ static void search_descendants(struct watch *watch)
 	watch->next_search_ns =
 		monotonic_ns() + (pause_ns > SHORTEST_SEARCH_PAUSE_NS ? pause_ns : SHORTEST_SEARCH_PAUSE_NS);
 	for (size_t i = watch->config.ancestor == getpid(); i < family.pids.count; i++)
-		if (!task_has_ended(proc_describe(family.pids.at[i], &(struct thread){.tid = family.pids.at[i]})))
+		if (!task_has_ended(proc_state(family.pids.at[i], family.pids.at[i])))
 			tell_with_name(watch, &(struct event){.kind = EVENT_FOUND,
 							      .pid = family.pids.at[i],
 							      .tid = family.pids.at[i]});
