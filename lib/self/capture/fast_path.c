@@ -159,8 +159,9 @@ ALWAYS_INLINE cache_word step_by_cached_rules(struct capture *capture, struct pr
 	cache_word word;
 
 	do {
+		const struct fast_frame taken = frame;
 		const uint64_t key = UNLIKELY(frame.pc - in->start < in->size) ? frame.pc + in->delta : frame.pc;
-		const uint64_t hint = (frame.pc + frame.sp / 4) % LEVEL_HINTS, sp = frame.sp;
+		const uint64_t hint = (frame.pc + frame.sp / 4) % LEVEL_HINTS;
 		const int64_t level = teaches ? PEEK(cache->level_hints[hint]) : 0;
 
 		if (teaches && UNLIKELY(word_key(PEEK(*last_stack_at(cache, level))) == key) &&
@@ -171,13 +172,14 @@ ALWAYS_INLINE cache_word step_by_cached_rules(struct capture *capture, struct pr
 			break;
 		}
 		word = rule_cache_get(return_rules, key);
-		store_frame(&capture->request, pc, frame);
 		if (word_has_size(word) ? !step_by_size(&frame, word, capture->top)
 					: !word_is(word, WORD_FRAME_RECORD) || !step_by_record(&frame, capture->top))
 			break;
+		store_frame(&capture->request, pc, taken);
 		if (teaches) {
 			POKE(fresh->hint, hint);
-			POKE(fresh++->word, word_has_size(word) ? word : word | (frame.fp_at - sp) / 8 % WORD_NUMBERS);
+			POKE(fresh++->word,
+			     word_has_size(word) ? word : word | (frame.fp_at - taken.sp) / 8 % WORD_NUMBERS);
 		}
 	} while (LIKELY(++pc != end));
 	POKE(fresh->hint, 0);
