@@ -92,6 +92,10 @@ WALK_TEXT void fuw_table_prefetch(const struct table *table, uint64_t address)
 
 	if (offset >= table->span)
 		return;
-	__builtin_prefetch(table->data + table->pages_offset + (offset >> table->page_shift) * sizeof(uint32_t));
+
+	const struct page page = table_page(table, offset >> table->page_shift);
+
 	__builtin_prefetch(table->data + sizeof(struct table_header));
+	__builtin_prefetch(page.head);
+	__builtin_prefetch(page.tail - 1);
 }

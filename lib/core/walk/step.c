@@ -9,7 +9,7 @@ static enum fuw_stop lacks_register(struct walk *walk)
 	return FUW_STOP_BAD_RULE;
 }
 
-WALK_TEXT enum fuw_stop fuw_step_by_rule(struct walk *walk, struct rule rule, struct caller *caller)
+enum fuw_stop fuw_step_by_rule(struct walk *walk, struct rule rule, struct caller *caller)
 {
 	const struct machine *const machine = walk->machine;
 	const uint64_t *const value = walk->registers.value;
@@ -174,7 +174,7 @@ void fuw_walk_load_context(struct walk *walk, uint64_t context)
 	enter_interrupted(walk, layout, load_word(context + 8 * (uint64_t)layout->fault_address));
 }
 
-WALK_TEXT enum fuw_stop fuw_step_over_signal(struct walk *walk)
+enum fuw_stop fuw_step_over_signal(struct walk *walk)
 {
 	const struct context_layout *const layout = context_layout_for(walk->machine);
 	const uint64_t context = walk_sp(walk) + 8 * (uint64_t)layout->in_signal_frame;

@@ -170,7 +170,7 @@ ALWAYS_INLINE enum fuw_stop walk_frames(struct walk *walk, struct proof *proof, 
 }
 
 /* Nearly every stack needs only sp and the frame pointer, so the first try follows no other register. */
-WALK_TEXT enum fuw_stop fuw_walk(struct walk *walk)
+enum fuw_stop fuw_walk(struct walk *walk)
 {
 	const size_t skip = walk->skip;
 	const uint32_t vector_granules = walk->registers.vector_granules;

@@ -1,6 +1,6 @@
 #include "self/capture/fast_path.h"
 
-#include "self/capture/prefetch.h"
+#include "self/space/space.h"
 
 /* How many inner frames name a stack, at least. Fewer predict worse, and more take longer to learn. */
 enum { NAMING_FRAMES = 6 };
@@ -75,7 +75,8 @@ ALWAYS_INLINE enum fast_end take_interrupted_frame(struct capture *capture, uint
 {
 	const struct fast_frame frame = frame_of_context(context), below = capture->frame;
 
-	prefetch_for_sample(context);
+	if (!PEEK(thread_self().thread->context_offset))
+		fuw_prefetch_for_sample(context, (struct span){below.sp, capture->top});
 	if (frame.sp <= below.sp || frame.sp >= capture->top || !address_is_key(frame.pc))
 		return FAST_STUCK;
 
@@ -92,11 +93,16 @@ ALWAYS_INLINE enum fast_end take_interrupted_frame(struct capture *capture, uint
 	return end;
 }
 
+static inline uint64_t context_in_signal_frame(uint64_t sp)
+{
+	return sp + 8 * (uint64_t)context_layout_for(host_machine())->in_signal_frame;
+}
+
 /* Takes a signal's trampoline and the frame that it interrupted, or neither. */
 ALWAYS_INLINE enum fast_end take_signal_frames(struct capture *capture)
 {
 	const uint64_t sp = capture->frame.sp;
-	const uint64_t context = sp + 8 * (uint64_t)context_layout_for(host_machine())->in_signal_frame;
+	const uint64_t context = context_in_signal_frame(sp);
 	const size_t count = capture->count;
 
 	if (context + CONTEXT_BYTES > capture->top || count + 2 > capture->request.max)
@@ -395,6 +401,8 @@ WALK_TEXT enum fast_end fuw_fast_path_finish(struct capture *capture, const stru
 
 	const enum fast_end end = take_frames(capture, &follower, start, &unloadables);
 
+	POKE(self.thread->context_offset,
+	     capture->signal_sp ? (uint32_t)(context_in_signal_frame(capture->signal_sp) - (uintptr_t)(entry + 1)) : 0);
 	POKE(cache->end_sp, capture->frame.sp);
 	correct_prediction(capture);
 	return checked_end(capture, end, &unloadables);

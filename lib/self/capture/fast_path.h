@@ -9,6 +9,7 @@
 #include "self/capture/counters.h"
 #include "self/capture/follow.h"
 #include "self/capture/prediction.h"
+#include "self/capture/prefetch.h"
 
 #include <string.h>
 
@@ -121,6 +122,11 @@ ALWAYS_INLINE enum fast_end follow_prediction(struct request request, const stru
 	if (UNLIKELY(!span_holds(stack, sp) || request.skip || request.max - 1 >= largest_room || !cache ||
 		     PEEK(cache->owner) != self.thread))
 		return FAST_STUCK;
+
+	const uint64_t context_offset = PEEK(self.thread->context_offset);
+
+	if (UNLIKELY(context_offset) && sp + context_offset + CONTEXT_BYTES <= stack.high)
+		fuw_prefetch_for_sample(sp + context_offset, (struct span){sp, stack.high});
 
 	const int64_t start = predict(cache, sp, kind_of_capture(request));
 

@@ -31,6 +31,7 @@ struct thread {
 	const struct range *_Atomic fiber;   /* the registered stack of its last capture */
 	const struct module *_Atomic module; /* the permanent one in which it was interrupted last */
 	_Atomic uint32_t caches_lost;
+	_Atomic uint32_t context_offset; /* from sp to the ucontext, if its last capture was a sample */
 };
 _Static_assert(sizeof(struct thread) <= 64, "glibc has little static TLS to spare");
 
