@@ -76,7 +76,13 @@ static WALK_TEXT NEVER_INLINE enum fast_end start_at_context(struct capture *cap
 	capture->top = stack.high;
 	if (capture->request.skip || !capture->request.max)
 		return FAST_STUCK;
-	return fuw_fast_path_resume(capture, context, &unloadables);
+
+	/* A handler on another stack may lack this one's protection key. */
+	const uint32_t rights = allow_reading_all_keys();
+	const enum fast_end end = fuw_fast_path_resume(capture, context, &unloadables);
+
+	restore_key_rights(rights);
+	return end;
 }
 
 static WALK_TEXT NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count,

@@ -83,7 +83,7 @@ static NEVER_INLINE uint32_t look_up_and_learn(struct capture *capture, void *co
 	if (capture->was_predicted)
 		capture->lesson =
 			(struct lesson){PEEK(capture->cache->start), .length = predicted_length(capture->cache)};
-	/* Only a whole stack with an id says exactly which frames the next one can take from it. */
+	/* A prediction may leave out the frames of the stack before only if an id names all of those. */
 	if ((word_key(PEEK(capture->cache->key)) & flags) != HISTORY_IS_WHOLE_ID)
 		capture->lesson.length = capture->count < LEVELS ? (uint16_t)capture->count : LEVELS;
 	fuw_prediction_correct(capture->cache, capture->lesson, id ? id | flags : 0, proof_for(depot, id, checksum));
@@ -101,7 +101,7 @@ ALWAYS_INLINE uint32_t id_for(struct capture *capture, void *const *pcs, struct 
 	return id;
 }
 
-/* A capture that is left by longjmp() takes its room along, but the place is free for another. */
+/* A capture that is left by longjmp() leaks its room, but its entry in `spares` can be filled again. */
 static void **take_spare(void)
 {
 	for (struct spare *spare = spares; spare < spares + SPARES; spare++) {
@@ -183,7 +183,7 @@ static NEVER_INLINE uint64_t capture_on_stack(struct fuw_depot *depot, size_t ma
 		capture.request = request;
 		end = fuw_fast_path_finish(&capture, entry, followed.count, followed.pc, followed.sp);
 	}
-	if (UNLIKELY(end == FAST_STUCK || (end == FAST_FULL && request.max < max))) {
+	if (UNLIKELY(end == FAST_STUCK || (end == FAST_GOES_ON && request.max < max))) {
 		forget_history(trace_cache_of(thread_self()));
 		return UINT64_MAX;
 	}

@@ -11,7 +11,7 @@ struct progress {
 	size_t settled;	      /* the frames before this one have their words in `fresh`; the others were followed */
 	size_t must_step;     /* this frame is not looked for in the last stack: a follower has failed there */
 	size_t learnt_at;     /* the last frame whose rule had to be read */
-	struct unloadable in; /* the last such module that was stepped in */
+	struct unloadable in; /* the unloadable module that was stepped in last */
 	bool has_level;
 	bool follows;	 /* the current frame is in the last stack */
 	bool is_unknown; /* the current frame has no cached rule */
@@ -54,20 +54,20 @@ static inline void add_flags(struct capture *capture, uint8_t flags)
 	}
 }
 
-/* Takes the current frame by any rule. One that leads no further gives the end; otherwise FAST_FULL. */
+/* Takes the current frame by any rule. */
 static WALK_TEXT NEVER_INLINE enum fast_end take_rare_frame(struct capture *capture, cache_word word, uint8_t flags)
 {
 	const struct fast_frame frame = capture->frame;
 	const struct rule rule = word_rule(word);
 
 	if (rule.kind != RULE_END && rule.kind != RULE_SP && rule.kind != RULE_FP)
-		return rule.kind == RULE_SIGNAL && !flags ? FAST_SIGNAL : FAST_STUCK;
+		return rule.kind == RULE_SIGNAL && !rule.flags && !flags ? FAST_SIGNAL : FAST_STUCK;
 	while (rule.kind != RULE_END && !step_by_rule(&capture->frame, rule, capture->top))
 		if (!raise_top(capture))
 			return FAST_STUCK;
 	store_frame(&capture->request, capture->request.pcs + capture->count++, frame);
 	add_flags(capture, flags | (rule.flags & RULE_DERIVED ? FUW_FRAME_DERIVED : 0));
-	return rule.kind == RULE_END ? FAST_COMPLETE : FAST_FULL;
+	return rule.kind == RULE_END ? FAST_COMPLETE : FAST_GOES_ON;
 }
 
 /* Takes the frame that a ucontext describes, if it lies above the current one and below the top. */
@@ -177,7 +177,8 @@ ALWAYS_INLINE cache_word step_by_cached_rules(struct capture *capture, struct pr
 			word = 0;
 			break;
 		}
-		word = rule_cache_get(return_rules, key);
+		/* A damaged stack may hold what looks like the key of a build. */
+		word = LIKELY(!(frame.pc & HOST_SPARE_ADDRESS_BIT)) ? rule_cache_get(return_rules, key) : 0;
 		if (word_has_size(word) ? !step_by_size(&frame, word, capture->top)
 					: !word_is(word, WORD_FRAME_RECORD) || !step_by_record(&frame, capture->top))
 			break;
@@ -260,13 +261,13 @@ static WALK_TEXT NEVER_INLINE enum fast_end take_frames(struct capture *capture,
 	struct trace_cache *const cache = capture->cache;
 	const bool is_predicted = start >= 0,
 		   teaches = is_predicted || capture->request.wants_id || !takes_a_rest(cache);
-	/* The first frame of all is mostly a hook that every stack has, and tells nothing: it must be stepped. */
+	/* Without a prediction, frame 0 must be stepped: its pc may not lie where a follower looks for it. */
 	struct progress progress = {.level = start,
 				    .settled = capture->count,
 				    .learnt_at = SIZE_MAX,
 				    .has_level = is_predicted,
 				    .follows = is_predicted};
-	enum fast_end end = FAST_FULL;
+	enum fast_end end = FAST_GOES_ON;
 
 	capture->was_predicted = is_predicted;
 	capture->has_history = teaches;
@@ -278,7 +279,7 @@ static WALK_TEXT NEVER_INLINE enum fast_end take_frames(struct capture *capture,
 
 			rare = (teaches ? step_to_last_stack : step_to_end)(capture, &progress);
 			if (progress.is_unknown)
-				end = learn_frame(capture, &progress, rare, unloadables) ? FAST_FULL : FAST_STUCK;
+				end = learn_frame(capture, &progress, rare, unloadables) ? FAST_GOES_ON : FAST_STUCK;
 			else if (rare)
 				end = take_rare_frame(capture, rare, 0);
 			capture->was_predicted &= count == capture->count;
@@ -288,7 +289,7 @@ static WALK_TEXT NEVER_INLINE enum fast_end take_frames(struct capture *capture,
 		} else {
 			progress.follows = rare != 0;
 			progress.must_step = capture->count;
-			end = rare ? take_rare_frame(capture, rare, 0) : FAST_FULL;
+			end = rare ? take_rare_frame(capture, rare, 0) : FAST_GOES_ON;
 		}
 		if (end == FAST_SIGNAL) {
 			settle_followed(cache, &progress, capture->count);
@@ -297,7 +298,7 @@ static WALK_TEXT NEVER_INLINE enum fast_end take_frames(struct capture *capture,
 			/* Samples land anywhere, so they follow no history, and would only wait for its cold memory. */
 			capture->has_history = capture->was_predicted = progress.follows = false;
 		}
-		if (end != FAST_FULL || capture->count == capture->request.max)
+		if (end != FAST_GOES_ON || capture->count == capture->request.max)
 			break;
 		if (progress.follows)
 			*follower = follower_at(capture->request, capture->count, capture->frame, capture->top,
@@ -307,7 +308,7 @@ static WALK_TEXT NEVER_INLINE enum fast_end take_frames(struct capture *capture,
 	if (capture->was_predicted || !teaches)
 		return end;
 
-	/* Below the stack before, and where a wrong prediction was laid over it, nothing can be taken from it. */
+	/* The stack before can lend only frames that it had, and that no wrong prediction has overwritten. */
 	const int64_t before = PEEK(cache->start_before), overlaid = is_predicted ? start + predicted_length(cache) : 0;
 
 	COUNT(is_predicted ? COUNT_WRONG_PREDICTIONS : COUNT_NO_PREDICTION);
@@ -357,7 +358,7 @@ static void correct_prediction(const struct capture *capture)
 static inline enum fast_end checked_end(const struct capture *capture, enum fast_end end,
 					struct unloadables *unloadables)
 {
-	if (end == FAST_FULL && capture->request.wants_stop &&
+	if (end == FAST_GOES_ON && capture->request.wants_stop &&
 	    !cached_word(return_rules, unloadables, capture->frame.pc))
 		return FAST_STUCK;
 	return end;
@@ -413,7 +414,7 @@ WALK_TEXT enum fast_end fuw_fast_path_resume(struct capture *capture, const void
 {
 	struct trace_cache *const cache = capture->cache = trace_cache_of(thread_self());
 	struct follower follower;
-	enum fast_end end = FAST_FULL;
+	enum fast_end end = FAST_GOES_ON;
 
 	COUNT(COUNT_RESUMPTIONS);
 	capture->is_foreign = false;
@@ -425,7 +426,7 @@ WALK_TEXT enum fast_end fuw_fast_path_resume(struct capture *capture, const void
 		forget_history(cache);
 	if (context)
 		end = take_interrupted_frame(capture, (uintptr_t)context);
-	if (end == FAST_FULL && capture->count < capture->request.max)
+	if (end == FAST_GOES_ON && capture->count < capture->request.max)
 		end = take_frames(capture, &follower, -1, unloadables);
 	return checked_end(capture, end, unloadables);
 }

@@ -15,7 +15,7 @@
 
 enum fast_end {
 	FAST_COMPLETE, /* it has stored the outermost frame */
-	FAST_FULL,     /* the room is used up */
+	FAST_GOES_ON,  /* the stack does; a capture ends so only when its room is used up */
 	FAST_STUCK,    /* the next frame needs the walker */
 	FAST_SIGNAL    /* only inside fast_path.c: the next frame is a signal's trampoline */
 };
@@ -25,7 +25,7 @@ struct request {
 	uintptr_t *sps; /* sps and flags may be NULL */
 	uint8_t *flags;
 	size_t max, skip;
-	bool wants_stop;	/* FAST_FULL must mean that another frame follows */
+	bool wants_stop;	/* a full capture must make sure that another frame follows */
 	bool wants_id;		/* the caller corrects the prediction */
 	bool is_short_of_stack; /* so rules that are not cached are left to the walker */
 };
@@ -39,7 +39,7 @@ struct capture {
 	uint64_t likely_end;	 /* a guess at how far it will have to rise, or 0 */
 	struct prober prober;
 	uint64_t signal_sp; /* of the last signal frame that it has passed, or 0 */
-	size_t flagged; /* how many frames have their flags */
+	size_t flagged;	    /* how many frames have their flags */
 
 	struct trace_cache *cache;
 	bool has_history; /* it can teach what comes after the last stack, and is the last stack now */
@@ -157,7 +157,7 @@ ALWAYS_INLINE enum fast_end follow_prediction(struct request request, const stru
 	COUNT_MANY(COUNT_FOLLOWED_FRAMES, followed->count);
 	if (request.flags)
 		memset(request.flags, 0, followed->count);
-	return is_complete ? FAST_COMPLETE : FAST_FULL;
+	return is_complete ? FAST_COMPLETE : FAST_GOES_ON;
 }
 
 #endif

@@ -9,7 +9,7 @@ ALWAYS_INLINE bool follow_modules(struct follower *shared, struct unloadables *u
 	while (!is_complete && follower.index) {
 		const int64_t first = follower.index;
 		const cache_word word = PEEK(follower.words[first]);
-		const struct unloadable *const in = word_key(word) == follower.pc
+		const struct unloadable *const in = word_key(word) == follower.pc && address_is_key(follower.pc)
 							    ? &permanent_keys
 							    : unloadable_for_word(unloadables, word, follower.pc);
 

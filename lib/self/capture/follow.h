@@ -9,9 +9,9 @@
 #include "self/capture/trace_cache.h"
 #include "self/space/unloadable.h"
 
-/* The index and the depth count up to zero, so that each addition is its own test. */
+/* The index and the depth are negative and count up to zero, so that each addition is its own test. */
 struct follower {
-	const _Atomic cache_word *words; /* where this array would end, and so for the next two */
+	const _Atomic cache_word *words; /* these three point to the entry after the last that there is room for */
 	void **pcs;
 	uintptr_t *sps;
 	int64_t index;
@@ -24,14 +24,15 @@ struct follower {
 /* What the loops are compiled for, so that each pays only for what it uses. */
 struct follow_style {
 	bool has_sps;
-	bool is_in; /* without it, any permanent module */
-	struct unloadable in;
+	bool has_module; /* only words of that module count; otherwise only those of permanent ones */
+	struct unloadable module;
 };
 
 ALWAYS_INLINE bool word_is_for(cache_word word, uint64_t pc, struct follow_style style)
 {
-	return style.is_in ? pc - style.in.start < style.in.size && word_key(word) == pc + style.in.delta
-			   : word_key(word) == pc;
+	return style.has_module
+		       ? pc - style.module.start < style.module.size && word_key(word) == pc + style.module.delta
+		       : word_key(word) == pc;
 }
 
 ALWAYS_INLINE void follower_store(struct follower *follower, uint64_t depth, struct follow_style style)
@@ -46,8 +47,11 @@ ALWAYS_INLINE void follower_store(struct follower *follower, uint64_t depth, str
 ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style style)
 {
 #ifdef __x86_64__
-	/* The loop below. Compilers spill its registers, and lay it across cache lines, where it is a third slower. */
-	const struct unloadable in = style.in;
+	/*
+	 * The same as the loop in C. Compilers spill that one's registers, and lay it across cache lines, where it is a
+	 * third slower. This one takes each pc from below sp, where a call has pushed it.
+	 */
+	const struct unloadable in = style.module;
 	uint64_t word, drop;
 
 	__asm__ volatile(
@@ -55,7 +59,7 @@ ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style s
 		"1:	mov (%[words], %[index], 8), %[word]\n"
 		"	movswq %w[word], %[drop]\n"
 		"	shr %[shift], %[word]\n"
-		".if %c[is_in]\n"
+		".if %c[has_module]\n"
 		"	sub %[first_key], %[word]\n"
 		"	cmp %[size], %[word]\n"
 		"	jae 3f\n"
@@ -82,7 +86,7 @@ ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style s
 		  [sps] "r"(style.has_sps ? (uintptr_t)follower->sps : follower->top),
 		  [first_key] "re"(in.start + in.delta), [size] "re"(in.size), [start] "re"(in.start),
 		  [shift] "i"(WORD_KEY_SHIFT), [mask] "i"(-WORD_SLOTS), [has_sps] "i"(style.has_sps),
-		  [is_in] "i"(style.is_in)
+		  [has_module] "i"(style.has_module)
 		: "cc", "memory");
 	follower->pc = load_word(follower->top + follower->depth - 8);
 #else

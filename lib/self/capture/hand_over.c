@@ -35,11 +35,15 @@ ALWAYS_INLINE void catch_up(struct local_walk *local, const struct capture *capt
 	local->is_stuck = true;
 	if (capture->frame.sp <= walk->registers.value[machine->sp])
 		return;
-	/* A signal frame may say that the code above it has vectors of another length. */
-	if (context_layout_for(machine)->records && capture->signal_sp) {
+	/* Later rules may need more of a signal's context: other registers, or the length of a vector. */
+	if (capture->signal_sp) {
+		walk->left_over = 0;
+		walk->frame_flags = 0;
 		walk->registers.value[machine->sp] = capture->signal_sp;
 		fuw_step_over_signal(walk);
 	}
+	if (walk_is_interrupted(walk))
+		walk->left_over = walk->registers.known;
 	walk->frame_flags = 0;
 	walk->fetch_failed = false;
 	walk->registers.pc = capture->frame.pc;

@@ -67,14 +67,15 @@ static uint32_t record(struct trace_cache *cache, struct lesson lesson, uint64_t
 	const uint16_t shift = (uint16_t)(lesson.start - PEEK(cache->start_before));
 	_Atomic cache_word *const notes = ring_at(cache, place);
 
-	/* Or a link would still lead to it. */
+	/* Erase the wrong prediction, so that no link leads to it any more. */
 	if (wrong && PEEK(*ring_at(cache, wrong)) == key)
 		POKE(*ring_at(cache, wrong), 0);
 	link_to(cache, place);
 	POKE(cache->cursor, (uint16_t)(place + NOTE_PROOF + ((history & HISTORY_IS_ID) != 0)));
 	for (uint32_t i = 0; i < lesson.length; i++)
 		POKE(*ring_at(cache, first + i), PEEK(*last_stack_at(cache, lesson.start + i)));
-	POKE(notes[NOTE_KEY], key);
+	/* If a handler tore the history, its low bits may hold a rule. No note may. */
+	POKE(notes[NOTE_KEY], word_key(key) << WORD_KEY_SHIFT);
 	POKE(notes[NOTE_HISTORY], history << WORD_KEY_SHIFT);
 	POKE(notes[NOTE_SHAPE], (uint64_t)shift << 32 | (uint64_t)lesson.length << 16);
 	/* Whoever takes the id may read its nodes. Pairs with the acquire in predicted_id(). */

@@ -34,7 +34,7 @@ static inline _Atomic cache_word *ring_at(struct trace_cache *cache, uint64_t pl
 	return cache->ring + LONGEST_PREDICTION + 1 + place;
 }
 
-/* Both machines move the two words of a pair whole, though not together. */
+/* Each word of a pair moves whole. Arm promises that, and every x86-64 processor does it. */
 typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
 
 /* Gives the place of the prediction that has this key, or 0. From now on it is the one expected here. */

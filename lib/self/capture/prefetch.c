@@ -20,8 +20,9 @@ static inline void prefetch_rules(uint64_t sp, uint64_t top, struct section text
 	for (; sp + 8 <= end; sp += 8) {
 		const uint64_t pc = load_word(sp) & host_pc_mask();
 
-		__builtin_prefetch((const void *)&return_rules.words[rule_cache_place(
-			return_rules, choose(pc - text.address < text.size, pc, 0))]);
+		__builtin_prefetch(
+			(const void *)&return_rules
+				.words[rule_cache_place(return_rules, choose(pc - text.address < text.size, pc, 0))]);
 	}
 }
 
@@ -41,16 +42,12 @@ WALK_TEXT void fuw_prefetch_for_sample(uint64_t context, struct span stack)
 	__builtin_prefetch((const void *)&fuw_module_list);
 	prefetch_bytes((uintptr_t)cache + offsetof(struct trace_cache, last[BLOCK_WORDS + LEVELS - USUAL_FRAMES]),
 		       USUAL_FRAMES * sizeof(cache_word));
-#ifndef NOTEXT
 	prefetch_bytes((uintptr_t)__start_fuw_walk_text,
 		       (uintptr_t)__stop_fuw_walk_text - (uintptr_t)__start_fuw_walk_text);
-#endif
 	if (!module)
 		return;
 	if (module->table.data)
 		fuw_table_prefetch(&module->table, frame.pc - module->image.bias);
-#ifndef NOSCAN
 	if (span_holds(stack, frame.sp))
 		prefetch_rules(frame.sp, stack.high, module->text);
-#endif
 }

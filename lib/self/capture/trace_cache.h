@@ -1,6 +1,6 @@
 /*
  * A thread's trace cache: its last stack, and which stack came after which. All of it is a guess that the fast path
- * checks, so anyone may write any part at any time. Signal-safe and lock-free.
+ * checks, so any capture may write any part at any time. Signal-safe and lock-free.
  */
 #ifndef FUW_SELF_CAPTURE_TRACE_CACHE_H
 #define FUW_SELF_CAPTURE_TRACE_CACHE_H

@@ -39,8 +39,7 @@ static enum answer ask(enum probe_method method, uint64_t address)
 
 static _Atomic bool signal_mask_has_said_no;
 
-/* Without a mask the same call succeeds. Only a filter that has come since, and looks at that argument, can pass this.
- */
+/* With NULL for its set of signals the call succeeds. Only a later filter that looks at that argument can pass this. */
 static bool can_say_no(const struct prober *prober)
 {
 	const bool is_mask = prober->method == BY_SIGNAL_MASK;
@@ -115,7 +114,7 @@ bool fuw_page_is_readable(struct prober *prober, uint64_t address)
 uint64_t fuw_probe_next_pages(struct prober *prober, uint64_t page, bool wants_two)
 {
 	prober->is_in_a_hurry = true;
-	/* The mask lies half in each. */
+	/* The call reads 8 bytes, half of them in each page. */
 	if (wants_two && prober->method == BY_SIGNAL_MASK &&
 	    !atomic_load_explicit(&cache_is_on, memory_order_relaxed) && !host_is_valgrind() &&
 	    ask(BY_SIGNAL_MASK, page + PROBE_PAGE - SIGNAL_MASK_BYTES / 2) == YES &&

@@ -170,7 +170,7 @@ WALK_TEXT struct rule fuw_local_rule_for(struct walk *walk)
 	struct local_walk *const local = local_of(walk);
 	const uint64_t pc = walk->registers.pc;
 
-	local->word = address_is_key(pc) ? cached_word(cache_for(walk), &local->unloadables, pc) : 0;
+	local->word = cached_word(cache_for(walk), &local->unloadables, pc);
 
 	struct rule rule = word_rule(local->word);
 

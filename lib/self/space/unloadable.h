@@ -73,6 +73,9 @@ ALWAYS_INLINE const struct unloadable *unloadable_for_word(struct unloadables *u
 /* The word for a pc in any module. 0 for a miss. */
 ALWAYS_INLINE cache_word cached_word(struct rule_cache cache, struct unloadables *unloadables, uint64_t pc)
 {
+	if (!address_is_key(pc))
+		return 0;
+
 	const cache_word word = rule_cache_get(cache, pc);
 
 	if (LIKELY(word && !word_is(word, WORD_IN_UNLOADABLE)))

@@ -36,6 +36,19 @@ static FRAME void fiber_main(void)
 	LEAVE();
 }
 
+static FRAME void *thread_main(void *unused)
+{
+	volatile char *const below_tls = __builtin_alloca(32 * KIB);
+
+	ENTER();
+	below_tls[0] = 0;
+	use_altstack(guarded(SIZE), SIZE);
+	fiber_main();
+	fiber_main();
+	LEAVE();
+	return unused;
+}
+
 FRAME void test(void)
 {
 	char *stack = guarded(SIZE);
@@ -52,5 +65,10 @@ FRAME void test(void)
 	on_stack(fiber_main, stack + SIZE);
 	EXPECT(fuw_stack_register(stack, SIZE) == 0);
 	on_stack(fiber_main, stack + SIZE);
+
+	/* A thread's own stack. Its top holds the TLS, which a handler must be able to read. */
+	stack = guarded(2 * SIZE);
+	NEED(pkey_mprotect(stack, 2 * SIZE - 32 * KIB, PROT_READ | PROT_WRITE, hidden_key) == 0);
+	join_thread(start_thread(thread_main, NULL, stack, 2 * SIZE));
 	LEAVE();
 }
