@@ -5,7 +5,7 @@
 . "${top_srcdir:?}/tests/support/tap.sh"
 # shellcheck source=tests/process/common.sh
 . "$top_srcdir/tests/process/common.sh"
-need gcore patchelf objcopy
+need gdb patchelf objcopy
 need_tracing
 export SYMBOLS_LIBRARY=$built_libs/libfastunwind-symbols.so
 sources=$top_srcdir/tests/modules
@@ -18,8 +18,8 @@ has_steps() {
 
 # record TOOL-ARGUMENT... -- COMMAND...
 record() {
-	"$fastunwind" "$1" -o out.rec "${@:2}" && "$fastunwind" report -f folded out.rec | tee folded &&
-		grep -q '^_start;.*;main;outer_step;middle_step;inner_step' folded
+	"$fastunwind" "$1" -o out.rec "${@:2}" && "$fastunwind" report -f folded out.rec >folded &&
+		{ grep -q '^_start;.*;main;outer_step;middle_step;inner_step' folded || ! tail -n 5 folded; }
 }
 
 by_stack() {
@@ -29,8 +29,8 @@ by_stack() {
 
 # Where the file is gone, the user keeps a copy of it.
 by_core() {
-	launch "$@" wait && eventually all_are S && gcore -o core "$pid" >gcore.log 2>&1 && kill "$pid" &&
-		"$fastunwind" stack --names-only --core "core.$pid" -d kept 2>warned | has_steps && ! grep . warned
+	launch "$@" wait && eventually all_are S && dump_by_gdb && kill "$pid" &&
+		"$fastunwind" stack --names-only --core dumped -d kept 2>warned | has_steps && ! grep . warned
 }
 
 by_run() { "$fastunwind" run -- "$@" crash 2>&1 | has_steps; }

@@ -35,10 +35,10 @@ __attribute__((noinline, noclone)) static void inner_step(const char *job)
 	if (strcmp(job, "print") == 0)
 		print_own_stack();
 	if (strcmp(job, "nap") == 0)
-		usleep(150000);
+		usleep(200000);
 	if (strcmp(job, "wait") == 0 && write(STDOUT_FILENO, "ready\n", 6) > 0)
 		pause();
-	for (const clock_t end = clock() + CLOCKS_PER_SEC / 20; strcmp(job, "spin") == 0 && clock() < end;)
+	for (const clock_t end = clock() + CLOCKS_PER_SEC / 12; strcmp(job, "spin") == 0 && clock() < end;)
 		for (int i = 0; i < 100000; i++)
 			sink++;
 	sink += room[0];

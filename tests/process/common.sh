@@ -53,6 +53,11 @@ launch_still() {
 	launch "$@" && eventually grep -q "^truth $pid " said && eventually all_are S >/dev/null
 }
 
+# Has gdb write the core of the subject to the file `dumped`. It would hang on a library that is named /proc/self/fd/N.
+dump_by_gdb() {
+	gdb -batch -nx --readnever -iex 'set sysroot /nonexistent' -p "$pid" -ex 'gcore dumped' >gdb.log 2>&1 </dev/null
+}
+
 # look ARGUMENT...: the JSON goes to the file `seen`, and warnings to `warned`.
 look() {
 	"${fastunwind:?}" stack --json --names-only "$@" >seen 2>warned || { cat warned && return 1; }

@@ -7,7 +7,7 @@
 . "$top_srcdir/tests/process/common.sh"
 # shellcheck source=tests/support/fuzz.sh
 . "$top_srcdir/tests/support/fuzz.sh"
-need gcore clang node java javac jcmd go
+need gdb clang node java javac jcmd go
 need_tracing
 
 launch_jit() {
@@ -17,7 +17,7 @@ launch_jit() {
 # walks PROGRAM HOW NAME: live, and in a core.
 walks() {
 	launch_jit "$1" "$2" wait && eventually all_are S && look "$pid" && has_calls inner_step "$3" outer_step main &&
-		gcore -o core "$pid" && look --core "core.$pid" && has_calls inner_step "$3" outer_step main && [ ! -s warned ]
+		dump_by_gdb && look --core dumped && has_calls inner_step "$3" outer_step main && [ ! -s warned ]
 }
 
 invents_nothing() {
@@ -66,12 +66,8 @@ has_in_order() {
 agrees_with_runtime() {
 	local names
 	read -ra names < <(sed -n 's/^truth //p' said)
-	((${#names[@]} >= 3)) && eventually look_for "${names[@]}" >/dev/null && look_for "${names[@]}" &&
-		! grep bad-stack seen
-}
-
-look_for() {
-	look "$pid" && has_in_order "$@"
+	((${#names[@]} >= 3)) && eventually grep -q '^State:.S' "/proc/$pid/status" && look "$pid" &&
+		has_in_order "${names[@]}" && ! grep bad-stack seen
 }
 
 walks_node() {
@@ -116,6 +112,7 @@ walks_go() {
 		import "runtime"
 		import "syscall"
 
+		//go:noinline
 		func innerStep() {
 			pcs := make([]uintptr, 9)
 			line, frames := "truth", runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
@@ -129,10 +126,12 @@ walks_go() {
 				syscall.Nanosleep(&syscall.Timespec{Sec: 300}, nil)
 			}
 		}
+
+		//go:noinline
 		func middleStep() { innerStep() }
 		func main()       { syscall.RawSyscall(syscall.SYS_PRCTL, 0x59616d61, ^uintptr(0), 0); middleStep() }
 	END
-	GOCACHE=$top_builddir/go-cache CGO_ENABLED=0 go build -ldflags='-s -w' -o go-program stand.go && launch ./go-program &&
+	GOCACHE=${GOCACHE:-$PWD/go-cache} GOTOOLCHAIN=local GOFLAGS='' CGO_ENABLED=0 go build -ldflags='-s -w' -o go-program stand.go && launch ./go-program &&
 		agrees_with_runtime && holds 'all(.stacks[]; .stop == "complete")'
 }
 

@@ -5,7 +5,7 @@
 . "${top_srcdir:?}/tests/support/tap.sh"
 # shellcheck source=tests/process/common.sh
 . "$top_srcdir/tests/process/common.sh"
-need gcore
+need gdb
 need_tracing
 subject_as subject
 
@@ -41,7 +41,7 @@ a_timed_wait_is_no_deadlock() {
 }
 
 in_a_core() {
-	launch_locks ./locks ring && gcore -o core "$pid" && look --core "core.$pid" && has_true_owners &&
+	launch_locks ./locks ring && dump_by_gdb && look --core dumped && has_true_owners &&
 		holds '(.deadlocks | map(length)) == [3]'
 }
 

@@ -376,20 +376,17 @@ static bool has_other_mounts(pid_t pid)
 }
 
 /* The namespace may be gone by the time that frames are named. */
-static void copy_debug_file(struct module_file *file, pid_t pid)
+static void copy_debug_file(struct module_file *file)
 {
-	const int length = (int)(strrchr(file->path, '/') - file->path);
-	char *folders[] = {format_string("/proc/%d/root%.*s", pid, length, file->path),
-			   format_string("/proc/%d/root%.*s/.debug", pid, length, file->path),
-			   format_string("/proc/%d/root/usr/lib/debug%.*s", pid, length, file->path),
-			   format_string("/proc/%d/root/usr/lib/debug", pid)};
-	const struct debug_search theirs = {.folders = (const char *const *)folders,
-					    .folder_count = sizeof folders / sizeof *folders};
-	struct elf_file *module = NULL, *ours = NULL, *debug = NULL;
+	const char *root = file->source.root;
+	struct elf_file *module = NULL, *debug = NULL;
 
-	if (fuw_elf_open(file->found_path, &module) == 0 && !fuw_elf_section(module, ".debug_info") &&
-	    !(ours = fuw_find_debug_file(&(struct debug_search){0}, module)))
-		debug = fuw_find_debug_file(&theirs, module);
+	if (fuw_elf_open_under(root, file->path, &module) == 0 && !fuw_elf_section(module, ".debug_info") &&
+	    module->image.size == file->image.file_size &&
+	    (!file->build_id.size || fuw_elf_has_build_id(module, (struct bytes){file->build_id.bytes, file->build_id.size}))) {
+		module->is_under_root = true;
+		debug = fuw_find_debug_file(&(struct debug_search){.root = root}, module);
+	}
 
 	void *copy = debug && file->catalog->copied_bytes + debug->image.size <= ALL_COPIES
 			     ? make_room(debug->image.size)
@@ -401,10 +398,7 @@ static void copy_debug_file(struct module_file *file, pid_t pid)
 		file->catalog->copied_bytes += debug->image.size;
 	}
 	fuw_elf_close(debug);
-	fuw_elf_close(ours);
 	fuw_elf_close(module);
-	for (size_t i = 0; i < theirs.folder_count; i++)
-		free(folders[i]);
 }
 
 static void search_everywhere(struct file_search *search)
@@ -475,14 +469,14 @@ struct module_file *catalog_take(struct catalog *catalog, const struct file_clue
 		return catalog_lost(catalog, clues, search.error);
 	if (catalog->files.count == known || !clues->pid || *file->path != '/')
 		return file;
-	if (has_other_mounts(clues->pid))
-		file->source.root = format_string("/proc/%d/root", clues->pid);
-	if (file->source.root && !catalog->config.is_brief)
-		copy_debug_file(file, clues->pid);
 	/* This name outlasts the process. */
 	if (module_file_is_at(file, file->path)) {
 		free(file->found_path);
 		file->found_path = format_string("%s", file->path);
+	} else if (has_other_mounts(clues->pid)) {
+		file->source.root = format_string("/proc/%d/root", clues->pid);
+		if (!catalog->config.is_brief)
+			copy_debug_file(file);
 	}
 	return file;
 }
