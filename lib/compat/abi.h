@@ -33,29 +33,29 @@ struct unw_proc_info {
 
 struct unw_addr_space;
 struct unw_save_loc;
-struct cursor;
+struct compat_cursor;
 
 typedef int unw_reg_states_callback(void *token, void *states, size_t size, uint64_t start_ip, uint64_t end_ip);
 
 #pragma GCC visibility push(default)
 
-int UNW_LOCAL(init_local)(struct cursor *cursor, void *context);
-int UNW_LOCAL(init_local2)(struct cursor *cursor, void *context, int flag);
-int UNW_LOCAL(step)(struct cursor *cursor);
-int UNW_LOCAL(get_reg)(struct cursor *cursor, int number, uint64_t *value);
-int UNW_LOCAL(is_signal_frame)(struct cursor *cursor);
-int UNW_LOCAL(get_proc_info)(struct cursor *cursor, struct unw_proc_info *info);
-int UNW_LOCAL(get_proc_name)(struct cursor *cursor, char *name, size_t size, uint64_t *offset);
+int UNW_LOCAL(init_local)(struct compat_cursor *cursor, void *context);
+int UNW_LOCAL(init_local2)(struct compat_cursor *cursor, void *context, int flag);
+int UNW_LOCAL(step)(struct compat_cursor *cursor);
+int UNW_LOCAL(get_reg)(struct compat_cursor *cursor, int number, uint64_t *value);
+int UNW_LOCAL(is_signal_frame)(struct compat_cursor *cursor);
+int UNW_LOCAL(get_proc_info)(struct compat_cursor *cursor, struct unw_proc_info *info);
+int UNW_LOCAL(get_proc_name)(struct compat_cursor *cursor, char *name, size_t size, uint64_t *offset);
 
-int UNW_LOCAL(set_reg)(struct cursor *cursor, int number, uint64_t value);
-int UNW_LOCAL(resume)(struct cursor *cursor);
-int UNW_LOCAL(get_fpreg)(struct cursor *cursor, int number, long double *value);
-int UNW_LOCAL(set_fpreg)(struct cursor *cursor, int number, long double value);
-int UNW_LOCAL(get_save_loc)(struct cursor *cursor, int number, struct unw_save_loc *place);
-int UNW_LOCAL(reg_states_iterate)(struct cursor *cursor, unw_reg_states_callback *visit, void *token);
-int UNW_LOCAL(apply_reg_state)(struct cursor *cursor, void *states);
-int UNW_LOCAL(get_elf_filename)(struct cursor *cursor, char *name, size_t size, uint64_t *offset);
-int UNW_LOCAL(is_plt_entry)(struct cursor *cursor);
+int UNW_LOCAL(set_reg)(struct compat_cursor *cursor, int number, uint64_t value);
+int UNW_LOCAL(resume)(struct compat_cursor *cursor);
+int UNW_LOCAL(get_fpreg)(struct compat_cursor *cursor, int number, long double *value);
+int UNW_LOCAL(set_fpreg)(struct compat_cursor *cursor, int number, long double value);
+int UNW_LOCAL(get_save_loc)(struct compat_cursor *cursor, int number, struct unw_save_loc *place);
+int UNW_LOCAL(reg_states_iterate)(struct compat_cursor *cursor, unw_reg_states_callback *visit, void *token);
+int UNW_LOCAL(apply_reg_state)(struct compat_cursor *cursor, void *states);
+int UNW_LOCAL(get_elf_filename)(struct compat_cursor *cursor, char *name, size_t size, uint64_t *offset);
+int UNW_LOCAL(is_plt_entry)(struct compat_cursor *cursor);
 
 extern struct unw_addr_space *UNW_LOCAL(local_addr_space);
 int UNW_LOCAL(set_caching_policy)(struct unw_addr_space *space, int policy);

@@ -5,7 +5,7 @@
 #include "compat/statistics.h"
 #include "self/space/private.h"
 
-static NEVER_INLINE size_t counted_backtrace(void **pcs, int size, const struct entry *entry, enum call call)
+static NEVER_INLINE size_t counted_backtrace(void **pcs, int size, const struct entry *entry, enum counted_call call)
 {
 	enum fuw_stop stop = FUW_STOP_FULL;
 	const size_t count = size > 0 ? fuw_private_backtrace(pcs, (size_t)size, entry, &stop) : 0;
@@ -15,7 +15,7 @@ static NEVER_INLINE size_t counted_backtrace(void **pcs, int size, const struct 
 	return count;
 }
 
-ALWAYS_INLINE size_t backtrace_for(enum call call, void **pcs, int size, const struct entry *entry)
+ALWAYS_INLINE size_t backtrace_for(enum counted_call call, void **pcs, int size, const struct entry *entry)
 {
 	if (UNLIKELY(size <= 0 || is_counting()))
 		return counted_backtrace(pcs, size, entry, call);

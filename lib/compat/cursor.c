@@ -5,7 +5,7 @@
 #include "compat/procedure.h"
 #include "compat/statistics.h"
 
-static int init_cursor(struct cursor *cursor, void *context, bool is_interrupted, const void *caller)
+static int init_cursor(struct compat_cursor *cursor, void *context, bool is_interrupted, const void *caller)
 {
 	/* libunwind throws exceptions through its own cursor calls, and reads those cursors' insides. */
 	if (fuw_compat_is_in_libunwind((uintptr_t)caller))
@@ -18,19 +18,19 @@ static int init_cursor(struct cursor *cursor, void *context, bool is_interrupted
 	return 0;
 }
 
-int UNW_LOCAL(init_local)(struct cursor *cursor, void *context)
+int UNW_LOCAL(init_local)(struct compat_cursor *cursor, void *context)
 {
 	return init_cursor(cursor, context, false, __builtin_return_address(0));
 }
 
-int UNW_LOCAL(init_local2)(struct cursor *cursor, void *context, int flag)
+int UNW_LOCAL(init_local2)(struct compat_cursor *cursor, void *context, int flag)
 {
 	if (flag && flag != UNW_INIT_SIGNAL_FRAME)
 		return -UNW_EINVAL;
 	return init_cursor(cursor, context, flag, __builtin_return_address(0));
 }
 
-static NEVER_INLINE int step_slowly(struct cursor *cursor)
+static NEVER_INLINE int step_slowly(struct compat_cursor *cursor)
 {
 	struct frames *const frames = &cursor->frames;
 
@@ -48,7 +48,7 @@ static NEVER_INLINE int step_slowly(struct cursor *cursor)
 	return 0;
 }
 
-int UNW_LOCAL(step)(struct cursor *cursor)
+int UNW_LOCAL(step)(struct compat_cursor *cursor)
 {
 	if (!cursor_is_ours(cursor) || UNLIKELY(cursor->frames.at + 1 >= cursor->frames.count))
 		return step_slowly(cursor);
@@ -56,7 +56,7 @@ int UNW_LOCAL(step)(struct cursor *cursor)
 	return 1;
 }
 
-static NEVER_INLINE int get_register_slowly(struct cursor *cursor, int number, uint64_t *value)
+static NEVER_INLINE int get_register_slowly(struct compat_cursor *cursor, int number, uint64_t *value)
 {
 	if (!cursor_is_ours(cursor))
 		return CALL_LIBUNWIND(UNW_LOCAL(get_reg), cursor, number, value);
@@ -67,7 +67,7 @@ static NEVER_INLINE int get_register_slowly(struct cursor *cursor, int number, u
 	return 0;
 }
 
-int UNW_LOCAL(get_reg)(struct cursor *cursor, int number, uint64_t *value)
+int UNW_LOCAL(get_reg)(struct compat_cursor *cursor, int number, uint64_t *value)
 {
 	if (cursor_is_ours(cursor) && number == UNW_REG_IP)
 		*value = frames_pc(&cursor->frames);
@@ -78,7 +78,7 @@ int UNW_LOCAL(get_reg)(struct cursor *cursor, int number, uint64_t *value)
 	return 0;
 }
 
-int UNW_LOCAL(is_signal_frame)(struct cursor *cursor)
+int UNW_LOCAL(is_signal_frame)(struct compat_cursor *cursor)
 {
 	if (!cursor_is_ours(cursor))
 		return CALL_LIBUNWIND(UNW_LOCAL(is_signal_frame), cursor);
@@ -88,14 +88,14 @@ int UNW_LOCAL(is_signal_frame)(struct cursor *cursor)
 	return frames_depth(&cursor->frames) && frames_have_flag(&cursor->frames, FUW_FRAME_INTERRUPTED);
 }
 
-int UNW_LOCAL(get_proc_info)(struct cursor *cursor, struct unw_proc_info *info)
+int UNW_LOCAL(get_proc_info)(struct compat_cursor *cursor, struct unw_proc_info *info)
 {
 	if (!cursor_is_ours(cursor))
 		return CALL_LIBUNWIND(UNW_LOCAL(get_proc_info), cursor, info);
 	return fuw_compat_procedure_info(frames_lookup_address(&cursor->frames), info);
 }
 
-int UNW_LOCAL(get_proc_name)(struct cursor *cursor, char *name, size_t size, uint64_t *offset)
+int UNW_LOCAL(get_proc_name)(struct compat_cursor *cursor, char *name, size_t size, uint64_t *offset)
 {
 	if (!cursor_is_ours(cursor))
 		return CALL_LIBUNWIND(UNW_LOCAL(get_proc_name), cursor, name, size, offset);

@@ -15,21 +15,21 @@ struct file {
 };
 
 /* The innermost function so far, by link-time addresses. */
-struct search {
+struct name_search {
 	uint64_t address, start;
 	uint64_t fde_start; /* 0 when there is no FDE */
 	uint32_t name;
 };
 
 /* A symbol of size 0 says nothing of where it ends, so it counts only if the function's FDE starts there too. */
-static bool covers(const Elf64_Sym *symbol, const struct search *search)
+static bool covers(const Elf64_Sym *symbol, const struct name_search *search)
 {
 	return symbol->st_size ? search->address - symbol->st_value < symbol->st_size
 			       : symbol->st_value == search->address || symbol->st_value == search->fde_start;
 }
 
 /* Of two names for one address, the first stays. */
-static bool find_nearer(struct search *search, const Elf64_Sym *symbols, size_t count)
+static bool find_nearer(struct name_search *search, const Elf64_Sym *symbols, size_t count)
 {
 	const uint64_t before = search->start;
 
@@ -102,7 +102,7 @@ static bool find_symbol_table(const struct file *file, const Elf64_Ehdr *header,
 	return false;
 }
 
-static void search_file(const struct file *file, const struct image *image, struct search *search,
+static void search_file(const struct file *file, const struct image *image, struct name_search *search,
 			struct function_name *name)
 {
 	Elf64_Ehdr header = {0};
@@ -132,7 +132,7 @@ static void search_file(const struct file *file, const struct image *image, stru
 bool fuw_compat_function_name(const struct loaded_image *module, uint64_t address, struct function_name *name)
 {
 	const struct image *const image = &module->image;
-	struct search search = {.address = address - image->bias};
+	struct name_search search = {.address = address - image->bias};
 	struct cfi_function function;
 	struct exports exports;
 

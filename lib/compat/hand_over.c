@@ -2,7 +2,7 @@
 #include "compat/cursor.h"
 #include "compat/original.h"
 
-int fuw_compat_init_original(struct cursor *cursor, void *context, bool is_interrupted)
+int fuw_compat_init_original(struct compat_cursor *cursor, void *context, bool is_interrupted)
 {
 	fuw_compat_adopt_address_space();
 	cursor->mark = 0;
@@ -11,7 +11,7 @@ int fuw_compat_init_original(struct cursor *cursor, void *context, bool is_inter
 	return CALL_LIBUNWIND(UNW_LOCAL(init_local), cursor, context);
 }
 
-static bool register_is(struct cursor *cursor, int number, uint64_t expected)
+static bool register_is(struct compat_cursor *cursor, int number, uint64_t expected)
 {
 	uint64_t value = 0;
 
@@ -19,12 +19,12 @@ static bool register_is(struct cursor *cursor, int number, uint64_t expected)
 }
 
 /* False, with the cursor still ours, when there is no libunwind or it does not arrive at the same frame. */
-static bool hand_over(struct cursor *cursor)
+static bool hand_over(struct compat_cursor *cursor)
 {
 	if (!cursor_is_ours(cursor))
 		return true;
 
-	const struct cursor ours = *cursor;
+	const struct compat_cursor ours = *cursor;
 	bool arrives = fuw_compat_init_original(cursor, ours.context, ours.starts_interrupted) == 0;
 
 	for (size_t depth = frames_depth(&ours.frames); arrives && depth; depth--)
@@ -36,48 +36,48 @@ static bool hand_over(struct cursor *cursor)
 	return false;
 }
 
-int UNW_LOCAL(set_reg)(struct cursor *cursor, int number, uint64_t value)
+int UNW_LOCAL(set_reg)(struct compat_cursor *cursor, int number, uint64_t value)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(set_reg), cursor, number, value) : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(resume)(struct cursor *cursor)
+int UNW_LOCAL(resume)(struct compat_cursor *cursor)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(resume), cursor) : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(get_fpreg)(struct cursor *cursor, int number, long double *value)
+int UNW_LOCAL(get_fpreg)(struct compat_cursor *cursor, int number, long double *value)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(get_fpreg), cursor, number, value) : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(set_fpreg)(struct cursor *cursor, int number, long double value)
+int UNW_LOCAL(set_fpreg)(struct compat_cursor *cursor, int number, long double value)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(set_fpreg), cursor, number, value) : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(get_save_loc)(struct cursor *cursor, int number, struct unw_save_loc *place)
+int UNW_LOCAL(get_save_loc)(struct compat_cursor *cursor, int number, struct unw_save_loc *place)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(get_save_loc), cursor, number, place) : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(reg_states_iterate)(struct cursor *cursor, unw_reg_states_callback *visit, void *token)
+int UNW_LOCAL(reg_states_iterate)(struct compat_cursor *cursor, unw_reg_states_callback *visit, void *token)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(reg_states_iterate), cursor, visit, token) : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(apply_reg_state)(struct cursor *cursor, void *states)
+int UNW_LOCAL(apply_reg_state)(struct compat_cursor *cursor, void *states)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(apply_reg_state), cursor, states) : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(get_elf_filename)(struct cursor *cursor, char *name, size_t size, uint64_t *offset)
+int UNW_LOCAL(get_elf_filename)(struct compat_cursor *cursor, char *name, size_t size, uint64_t *offset)
 {
 	return hand_over(cursor) ? CALL_LIBUNWIND(UNW_LOCAL(get_elf_filename), cursor, name, size, offset)
 				 : -UNW_EINVAL;
 }
 
-int UNW_LOCAL(is_plt_entry)(struct cursor *cursor)
+int UNW_LOCAL(is_plt_entry)(struct compat_cursor *cursor)
 {
 	/* The result is a truth value, so an error would read as yes. */
 	return hand_over(cursor) && CALL_LIBUNWIND(UNW_LOCAL(is_plt_entry), cursor) > 0;

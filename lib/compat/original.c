@@ -26,14 +26,14 @@ static bool provides_as_last_seen(const struct provider *provider, struct export
 	return provides_at(provider, atomic_load_explicit(&provider->last_seen, memory_order_relaxed), provided);
 }
 
-struct survey {
+struct provider_search {
 	struct provider *provider;
 	struct exports *exports;
 };
 
 static int note_if_provider(struct dl_phdr_info *info, size_t size, void *argument)
 {
-	const struct survey *const survey = argument;
+	const struct provider_search *const survey = argument;
 	const struct image image = {
 		.segments = info->dlpi_phdr, .bias = info->dlpi_addr, .segment_count = info->dlpi_phnum};
 
@@ -52,7 +52,7 @@ static int note_if_provider(struct dl_phdr_info *info, size_t size, void *argume
 static bool find_provider(struct provider *provider, struct exporter *provided)
 {
 	provided->module.is_permanent = false;
-	return dl_iterate_phdr(note_if_provider, &(struct survey){provider, &provided->exports});
+	return dl_iterate_phdr(note_if_provider, &(struct provider_search){provider, &provided->exports});
 }
 
 static uintptr_t find_in(const struct exporter *provided, struct original *original)

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-enum call {
+enum counted_call {
 	CALL_BACKTRACE,
 	CALL_UNW_BACKTRACE,
 	CALL_UNW_BACKTRACE2,
@@ -29,13 +29,13 @@ static inline bool is_counting(void)
 	return UNLIKELY(atomic_load_explicit(&fuw_compat_is_counting, memory_order_relaxed));
 }
 
-static inline void count_capture(enum call call)
+static inline void count_capture(enum counted_call call)
 {
 	if (is_counting())
 		atomic_fetch_add_explicit(&fuw_compat_counts[call].captures, 1, memory_order_relaxed);
 }
 
-static inline void count_stop(enum call call, enum fuw_stop stop)
+static inline void count_stop(enum counted_call call, enum fuw_stop stop)
 {
 	if (is_counting() && stop == FUW_STOP_COMPLETE)
 		atomic_fetch_add_explicit(&fuw_compat_counts[call].complete, 1, memory_order_relaxed);

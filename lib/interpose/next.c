@@ -18,7 +18,7 @@ bool fuw_is_in_llvm_libunwind(uint64_t address)
 }
 
 /* The modules that were there from the start are listed in the order in which the loader searches them. */
-struct survey {
+struct definition_search {
 	const struct next *next;
 	const struct exports *caller; /* may be NULL */
 	uint64_t own_bias;
@@ -32,7 +32,7 @@ static int note_definition(struct dl_phdr_info *info, size_t size, void *argumen
 {
 	const struct image image = {
 		.segments = info->dlpi_phdr, .bias = info->dlpi_addr, .segment_count = info->dlpi_phnum};
-	struct survey *const survey = argument;
+	struct definition_search *const survey = argument;
 	struct exports exports;
 
 	(void)size;
@@ -56,7 +56,7 @@ static int note_definition(struct dl_phdr_info *info, size_t size, void *argumen
 
 uintptr_t fuw_find_next(struct next *next, uint64_t caller)
 {
-	struct survey survey = {.next = next};
+	struct definition_search survey = {.next = next};
 	struct loaded_image module;
 	struct exporter calling;
 

@@ -7,12 +7,12 @@
 #include <string.h>
 
 /* With no room it only counts, which is how sizes are known before anything is written. */
-struct encoder {
+struct recording_encoder {
 	uint8_t *room;
 	size_t size;
 };
 
-static void put(struct encoder *encoder, uint64_t number)
+static void put(struct recording_encoder *encoder, uint64_t number)
 {
 	do {
 		if (encoder->room)
@@ -21,19 +21,19 @@ static void put(struct encoder *encoder, uint64_t number)
 	} while (number >>= 7);
 }
 
-static void put_two(struct encoder *encoder, uint64_t first, uint64_t second)
+static void put_two(struct recording_encoder *encoder, uint64_t first, uint64_t second)
 {
 	put(encoder, first);
 	put(encoder, second);
 }
 
 /* For the lists whose position 0 is implied. */
-static void put_count_from_one(struct encoder *encoder, size_t count)
+static void put_count_from_one(struct recording_encoder *encoder, size_t count)
 {
 	put(encoder, count ? count - 1 : 0);
 }
 
-static void put_strings(struct encoder *encoder, const struct recording *recording)
+static void put_strings(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put_count_from_one(encoder, recording->strings.count);
 	for (size_t i = 1; i < recording->strings.count; i++) {
@@ -46,7 +46,7 @@ static void put_strings(struct encoder *encoder, const struct recording *recordi
 	}
 }
 
-static void put_run(struct encoder *encoder, const struct recording *recording)
+static void put_run(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put_two(encoder, recording->command, recording->period_ns);
 	put(encoder, recording->elapsed_ns);
@@ -58,14 +58,14 @@ static void put_run(struct encoder *encoder, const struct recording *recording)
 		(recording->is_snapshot ? RUN_IS_SNAPSHOT : 0) | (recording->omits_kernel ? RUN_OMITS_KERNEL : 0));
 }
 
-static void put_notes(struct encoder *encoder, const struct recording *recording)
+static void put_notes(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put(encoder, recording->notes.count);
 	for (size_t i = 0; i < recording->notes.count; i++)
 		put(encoder, recording->notes.at[i]);
 }
 
-static void put_modules(struct encoder *encoder, const struct recording *recording)
+static void put_modules(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put_count_from_one(encoder, recording->modules.count);
 	for (size_t i = 1; i < recording->modules.count; i++) {
@@ -74,7 +74,7 @@ static void put_modules(struct encoder *encoder, const struct recording *recordi
 	}
 }
 
-static void put_frames(struct encoder *encoder, const struct recording *recording)
+static void put_frames(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put(encoder, recording->frames.count);
 	for (size_t i = 0; i < recording->frames.count; i++) {
@@ -91,14 +91,14 @@ static void put_frames(struct encoder *encoder, const struct recording *recordin
 	}
 }
 
-static void put_stacks(struct encoder *encoder, const struct recording *recording)
+static void put_stacks(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put_count_from_one(encoder, recording->stacks.count);
 	for (size_t i = 1; i < recording->stacks.count; i++)
 		put_two(encoder, i - recording->stacks.at[i].caller, recording->stacks.at[i].frame);
 }
 
-static void put_processes(struct encoder *encoder, const struct recording *recording)
+static void put_processes(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put(encoder, recording->processes.count);
 	for (size_t i = 0; i < recording->processes.count; i++) {
@@ -107,7 +107,7 @@ static void put_processes(struct encoder *encoder, const struct recording *recor
 	}
 }
 
-static void put_threads(struct encoder *encoder, const struct recording *recording)
+static void put_threads(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put_count_from_one(encoder, recording->threads.count);
 	for (size_t i = 1; i < recording->threads.count; i++) {
@@ -116,7 +116,7 @@ static void put_threads(struct encoder *encoder, const struct recording *recordi
 	}
 }
 
-static void put_entries(struct encoder *encoder, const struct recording *recording)
+static void put_entries(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put(encoder, recording->entries.count);
 	for (size_t i = 0; i < recording->entries.count; i++) {
@@ -134,7 +134,7 @@ static void put_entries(struct encoder *encoder, const struct recording *recordi
 	}
 }
 
-static void put_segments(struct encoder *encoder, const struct recording *recording)
+static void put_segments(struct recording_encoder *encoder, const struct recording *recording)
 {
 	put(encoder, recording->segments.count);
 	for (size_t i = 0; i < recording->segments.count; i++) {
@@ -143,7 +143,7 @@ static void put_segments(struct encoder *encoder, const struct recording *record
 	}
 }
 
-static void put_samples(struct encoder *encoder, const struct recording *recording)
+static void put_samples(struct recording_encoder *encoder, const struct recording *recording)
 {
 	uint64_t last = 0;
 
@@ -160,7 +160,7 @@ static void put_samples(struct encoder *encoder, const struct recording *recordi
 	}
 }
 
-static void put_moments(struct encoder *encoder, const struct recording *recording)
+static void put_moments(struct recording_encoder *encoder, const struct recording *recording)
 {
 	uint64_t last = 0;
 
@@ -176,7 +176,7 @@ static void put_moments(struct encoder *encoder, const struct recording *recordi
 	}
 }
 
-static void (*const put_section[SECTION_TAGS])(struct encoder *, const struct recording *) = {
+static void (*const put_section[SECTION_TAGS])(struct recording_encoder *, const struct recording *) = {
 	[SECTION_STRINGS] = put_strings,     [SECTION_RUN] = put_run,	      [SECTION_NOTES] = put_notes,
 	[SECTION_MODULES] = put_modules,     [SECTION_FRAMES] = put_frames,   [SECTION_STACKS] = put_stacks,
 	[SECTION_PROCESSES] = put_processes, [SECTION_THREADS] = put_threads, [SECTION_ENTRIES] = put_entries,
@@ -187,10 +187,10 @@ int fuw_recording_encode(const struct recording *recording, uint8_t **file, size
 {
 	struct recording_header header = {RECORDING_MAGIC, RECORDING_VERSION, recording->kind, 0, 0};
 	size_t sizes[SECTION_TAGS];
-	struct encoder body = {0};
+	struct recording_encoder body = {0};
 
 	for (unsigned tag = SECTION_STRINGS; tag < SECTION_TAGS; tag++) {
-		struct encoder section = {0};
+		struct recording_encoder section = {0};
 
 		put_section[tag](&section, recording);
 		sizes[tag] = section.size;
@@ -203,7 +203,7 @@ int fuw_recording_encode(const struct recording *recording, uint8_t **file, size
 	*file = malloc(*size);
 	if (!*file)
 		return -ENOMEM;
-	body = (struct encoder){.room = *file + sizeof header};
+	body = (struct recording_encoder){.room = *file + sizeof header};
 	for (unsigned tag = SECTION_STRINGS; tag < SECTION_TAGS; tag++) {
 		put_two(&body, tag, sizes[tag]);
 		put_section[tag](&body, recording);

@@ -12,7 +12,7 @@
 enum recording_kind { RECORDING_HEAP = 1, RECORDING_CPU = 2, RECORDING_WALL = 3 };
 
 /* What is added up for a stack. A profile has only the first. Blocks are followed by their bytes. */
-enum value {
+enum recorded_value {
 	VALUE_COUNT, /* samples, or allocations */
 	VALUE_BYTES,
 	VALUE_PEAK_BLOCKS, /* live when the heap was largest */

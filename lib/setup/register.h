@@ -5,7 +5,7 @@
 #include "self/space/ranges.h"
 
 struct code_record {
-	struct code_range code;
+	struct registered_code code;
 	struct code_record *next; /* while it is free, or one of an announcement's */
 	uint8_t *copy;		  /* of the unwind data and its index; stays with the record */
 	uint32_t copy_bits;

@@ -9,7 +9,7 @@
 
 enum { FEW_FRAMES = 8, STACK_FRAMES = 32, GROWTH = 16 };
 
-struct walk {
+struct path_walk {
 	struct fuw_depot *depot;
 	const struct entry *entry;
 	struct record asker; /* stands for the function that asks, as if it had just been entered */
@@ -88,7 +88,7 @@ static uint32_t match_frame(const struct fuw_trace *trace, size_t frame, uint32_
 }
 
 /* Gives the first frame whose record has an id, or the number of frames. */
-static size_t match_frames(struct walk *walk, size_t first)
+static size_t match_frames(struct path_walk *walk, size_t first)
 {
 	const struct fuw_trace *const trace = &walk->trace;
 	const struct record *const records = fuw_shadow.records;
@@ -114,7 +114,7 @@ static bool is_anchored(const struct record *record, uint64_t frame_end)
 	       frame_end - record->fp == 16;
 }
 
-static void learn(struct walk *walk, size_t first, size_t known)
+static void learn(struct path_walk *walk, size_t first, size_t known)
 {
 	const struct fuw_trace *const trace = &walk->trace;
 	struct record *const records = fuw_shadow.records;
@@ -136,7 +136,7 @@ static void learn(struct walk *walk, size_t first, size_t known)
 }
 
 /* Stale records would stand in the way next time. */
-static void drop_inner_records(const struct walk *walk, size_t first)
+static void drop_inner_records(const struct path_walk *walk, size_t first)
 {
 	if (first < walk->trace.count && walk->matches[first] && walk->matches[first] < fuw_shadow.count)
 		shadow_cut(walk->matches[first]);
@@ -145,7 +145,7 @@ static void drop_inner_records(const struct walk *walk, size_t first)
 enum { FRAME_BYTES = sizeof(void *) + sizeof(uintptr_t) + sizeof(uint32_t) + sizeof(uint8_t) };
 
 /* False when that many frames reach neither a record with an id nor the end of the stack. */
-static bool try_walk(struct walk *walk, void *memory, size_t max)
+static bool try_walk(struct path_walk *walk, void *memory, size_t max)
 {
 	struct fuw_trace *const trace = &walk->trace;
 	size_t first = 0;
@@ -175,7 +175,7 @@ __attribute__((noinline)) static uint32_t walk_to_record(struct fuw_depot *depot
 							 const struct entry *entry, uint32_t record_count)
 {
 	_Alignas(void *) char room[STACK_FRAMES * FRAME_BYTES];
-	struct walk walk = {.depot = depot, .entry = entry, .asker = *asker, .record_count = record_count};
+	struct path_walk walk = {.depot = depot, .entry = entry, .asker = *asker, .record_count = record_count};
 	bool is_done = try_walk(&walk, room, FEW_FRAMES) || try_walk(&walk, room, STACK_FRAMES);
 
 	for (size_t max = GROWTH * STACK_FRAMES; !is_done; max *= GROWTH) {

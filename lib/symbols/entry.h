@@ -20,10 +20,10 @@ struct entry_place {
 	uint64_t offset;
 };
 
-enum value_kind { VALUE_ABSENT, VALUE_PLAIN, VALUE_INDEX, VALUE_LENGTH };
+enum attribute_kind { VALUE_ABSENT, VALUE_PLAIN, VALUE_INDEX, VALUE_LENGTH };
 
 struct entry_value {
-	enum value_kind kind;
+	enum attribute_kind kind;
 	uint64_t number;
 };
 

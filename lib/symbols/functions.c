@@ -13,14 +13,14 @@ struct level {
 	bool is_in_function;
 };
 
-struct walk {
+struct entry_walk {
 	struct unit_functions *unit;
 	size_t caller; /* when its calls are read */
-	enum next_step (*visit)(const struct walk *walk, const struct level *level);
+	enum next_step (*visit)(const struct entry_walk *walk, const struct level *level);
 };
 
 /* Visits what lies under the root in order. It does not recurse, since callers may have small stacks. */
-static bool walk_children(const struct walk *walk, Dwarf_Die root)
+static bool walk_children(const struct entry_walk *walk, Dwarf_Die root)
 {
 	struct dwarf_source *source = walk->unit->root.source;
 	struct level *path = NULL;
@@ -101,7 +101,7 @@ static bool add_call(struct unit_functions *unit, Dwarf_Die die, const size_t *c
 	       unit->count < UINT32_MAX && unit->call_ranges.count < UINT32_MAX;
 }
 
-static enum next_step visit_for_functions(const struct walk *walk, const struct level *level)
+static enum next_step visit_for_functions(const struct entry_walk *walk, const struct level *level)
 {
 	struct unit_functions *unit = walk->unit;
 
@@ -125,7 +125,7 @@ static enum next_step visit_for_functions(const struct walk *walk, const struct 
 	}
 }
 
-static enum next_step visit_for_calls(const struct walk *walk, const struct level *level)
+static enum next_step visit_for_calls(const struct entry_walk *walk, const struct level *level)
 {
 	if (level->tag == DW_TAG_lexical_block || level->tag == DW_TAG_try_block || level->tag == DW_TAG_catch_block)
 		return STEP_INTO;
@@ -133,7 +133,7 @@ static enum next_step visit_for_calls(const struct walk *walk, const struct leve
 													  : STEP_FAILED;
 }
 
-static bool walk_from(const struct walk *walk, uint64_t offset)
+static bool walk_from(const struct entry_walk *walk, uint64_t offset)
 {
 	Dwarf_Die root = fuw_entry_at((struct entry_place){walk->unit->root.source, offset});
 
@@ -151,7 +151,7 @@ static bool search_further(struct unit_functions *unit)
 	unit->searched++;
 	fuw_range_clear(&unit->function_ranges);
 
-	const bool ok = walk_from(&(struct walk){.unit = unit, .visit = visit_for_functions}, unit->root.offset);
+	const bool ok = walk_from(&(struct entry_walk){.unit = unit, .visit = visit_for_functions}, unit->root.offset);
 
 	fuw_range_sort(&unit->function_ranges, TIE_HIGHEST_VALUE);
 	return ok;
@@ -163,7 +163,7 @@ static bool read_calls(struct unit_functions *unit, size_t caller)
 
 	if (!unit->calls[caller].offset)
 		return true;
-	if (!walk_from(&(struct walk){unit, caller, visit_for_calls}, unit->calls[caller].offset))
+	if (!walk_from(&(struct entry_walk){unit, caller, visit_for_calls}, unit->calls[caller].offset))
 		return false;
 	unit->calls[caller].offset = 0;
 	unit->calls[caller].first_range = (uint32_t)first;
@@ -171,10 +171,10 @@ static bool read_calls(struct unit_functions *unit, size_t caller)
 	return true;
 }
 
-static const struct range *call_in(const struct unit_functions *unit, const struct call *caller, uint64_t address)
+static const struct mapped_range *call_in(const struct unit_functions *unit, const struct call *caller, uint64_t address)
 {
 	for (size_t i = caller->range_count; i--;) {
-		const struct range *range = &unit->call_ranges.ranges[caller->first_range + i];
+		const struct mapped_range *range = &unit->call_ranges.ranges[caller->first_range + i];
 
 		if (range->start <= address && address < range->end)
 			return range;
@@ -184,7 +184,7 @@ static const struct range *call_in(const struct unit_functions *unit, const stru
 
 bool fuw_functions_find(struct unit_functions *unit, uint64_t address, bool is_padding, struct call **call)
 {
-	const struct range *range;
+	const struct mapped_range *range;
 
 	*call = NULL;
 	while (!(range = fuw_range_find(&unit->function_ranges, address)) &&

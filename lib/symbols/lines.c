@@ -240,7 +240,7 @@ void fuw_lines_free(struct line_table *table)
 
 const struct line_row *fuw_lines_find(const struct line_table *table, uint64_t address)
 {
-	const struct range *sequence = fuw_range_find(&table->sequences, address);
+	const struct mapped_range *sequence = fuw_range_find(&table->sequences, address);
 
 	if (!sequence)
 		return NULL;

@@ -98,7 +98,7 @@ static void read_slots(struct plt *plt)
 	fuw_range_sort(&plt->slots, TIE_LOWEST_VALUE);
 }
 
-static bool read_callee(struct elf_file *file, const struct range *slot, struct plt_callee *callee)
+static bool read_callee(struct elf_file *file, const struct mapped_range *slot, struct plt_callee *callee)
 {
 	const size_t section = slot->value >> 32, symbols = file->sections[section].header.sh_link;
 	GElf_Rela relocation;
@@ -134,7 +134,7 @@ static bool callee_in(struct plt *plt, struct elf_section *section, uint64_t off
 		const struct cursor code = cursor_at(stubs, offset - back);
 		const uint64_t start = section->header.sh_addr + offset - back;
 		const uint64_t pointer = is_x86 ? x86_slot(file, code, start) : aarch64_slot(code, start);
-		const struct range *slot = pointer ? fuw_range_find(&plt->slots, pointer) : NULL;
+		const struct mapped_range *slot = pointer ? fuw_range_find(&plt->slots, pointer) : NULL;
 
 		if (slot)
 			return read_callee(file, slot, callee);

@@ -22,19 +22,19 @@ bool fuw_range_add(struct range_map *map, uint64_t start, uint64_t end, uint64_t
 	if (start >= end)
 		return true;
 
-	struct range *ranges = fuw_array_grow(map->ranges, &map->capacity, map->count, sizeof *ranges);
+	struct mapped_range *ranges = fuw_array_grow(map->ranges, &map->capacity, map->count, sizeof *ranges);
 
 	if (!ranges)
 		return false;
 	map->ranges = ranges;
-	ranges[map->count++] = (struct range){start, end, value, 0};
+	ranges[map->count++] = (struct mapped_range){start, end, value, 0};
 	return true;
 }
 
 /* While sorting, reach holds the rank among equal ranges. */
 static int compare_ranges(const void *left, const void *right)
 {
-	const struct range *a = left, *b = right;
+	const struct mapped_range *a = left, *b = right;
 
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
@@ -59,7 +59,7 @@ void fuw_range_sort(struct range_map *map, enum range_tie tie)
 	}
 }
 
-const struct range *fuw_range_find(const struct range_map *map, uint64_t address)
+const struct mapped_range *fuw_range_find(const struct range_map *map, uint64_t address)
 {
 	size_t low = 0, high = map->count;
 

@@ -6,14 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct range {
+struct mapped_range {
 	uint64_t start, end;
 	uint64_t value;
 	uint64_t reach; /* once sorted: the highest end up to here */
 };
 
 struct range_map {
-	struct range *ranges;
+	struct mapped_range *ranges;
 	size_t count, capacity;
 };
 
@@ -29,7 +29,7 @@ enum range_tie { TIE_HIGHEST_VALUE, TIE_LOWEST_VALUE };
 void fuw_range_sort(struct range_map *map, enum range_tie tie);
 
 /* In a sorted map: of the ranges that hold the address, the one that starts last, and then the longest. */
-const struct range *fuw_range_find(const struct range_map *map, uint64_t address);
+const struct mapped_range *fuw_range_find(const struct range_map *map, uint64_t address);
 
 void fuw_range_clear(struct range_map *map);
 

@@ -154,7 +154,7 @@ static const char *name_in(struct symbol_table *table, const struct range_map *m
 
 	read_table(table);
 
-	const struct range *range = fuw_range_find(map, address);
+	const struct mapped_range *range = fuw_range_find(map, address);
 
 	return range && gelf_getsym(table->symbols, (int)(range->value & INT_MAX), &symbol) ? name_of(table, &symbol)
 											    : NULL;

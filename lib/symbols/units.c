@@ -215,7 +215,7 @@ static struct unit *unit_at(struct units *units, uint64_t offset)
 
 struct source_place fuw_units_find(struct units *units, uint64_t address, bool is_padding)
 {
-	const struct range *range = fuw_range_find(&units->listed, address);
+	const struct mapped_range *range = fuw_range_find(&units->listed, address);
 
 	if (!range && !units->is_searched)
 		search_roots(units);

@@ -11,16 +11,16 @@ enum { FRAMES_MAX = 256, OWN_FRAMES_MAX = 4, ROOT_BITS = 8, BRANCH_BITS = 2 };
  * A node of a hash trie. An exception takes the first free node on its path. Nodes are used again but never freed, so
  * there is no lock that a fork or a crash could leave taken, and a search is logarithmic in the most that were alive.
  */
-struct node {
+struct site_node {
 	const void *_Atomic object; /* NULL while the node is free */
 	struct throw_site *site;
-	struct node *_Atomic branches[1 << BRANCH_BITS];
+	struct site_node *_Atomic branches[1 << BRANCH_BITS];
 };
 
-static struct node roots[1 << ROOT_BITS];
+static struct site_node roots[1 << ROOT_BITS];
 
 struct path {
-	struct node *node;
+	struct site_node *node;
 	uint64_t turns;
 };
 
@@ -31,7 +31,7 @@ static struct path path_to(const void *object)
 	return (struct path){&roots[hash >> (64 - ROOT_BITS)], hash << ROOT_BITS};
 }
 
-static struct node *_Atomic *next_branch(struct path *path)
+static struct site_node *_Atomic *next_branch(struct path *path)
 {
 	const uint64_t turn = path->turns >> (64 - BRANCH_BITS);
 
@@ -39,7 +39,7 @@ static struct node *_Atomic *next_branch(struct path *path)
 	return &path->node->branches[turn];
 }
 
-static struct node *find_node(const void *object)
+static struct site_node *find_node(const void *object)
 {
 	struct path path = path_to(object);
 
@@ -48,7 +48,7 @@ static struct node *find_node(const void *object)
 	return path.node;
 }
 
-static struct node *claim_node(const void *object)
+static struct site_node *claim_node(const void *object)
 {
 	for (struct path path = path_to(object);;) {
 		const void *nobody = NULL;
@@ -56,10 +56,10 @@ static struct node *claim_node(const void *object)
 		if (!path.node->object && atomic_compare_exchange_strong(&path.node->object, &nobody, object))
 			return path.node;
 
-		struct node *_Atomic *const branch = next_branch(&path);
+		struct site_node *_Atomic *const branch = next_branch(&path);
 
 		if (!*branch) {
-			struct node *const fresh = calloc(1, sizeof *fresh), *none = NULL;
+			struct site_node *const fresh = calloc(1, sizeof *fresh), *none = NULL;
 
 			if (!fresh)
 				return NULL;
@@ -72,7 +72,7 @@ static struct node *claim_node(const void *object)
 
 static void destroy_with_site(void *object)
 {
-	struct node *const node = find_node(object);
+	struct site_node *const node = find_node(object);
 	struct throw_site *const site = node->site;
 	exception_destructor *const destructor = site->destructor;
 
@@ -114,7 +114,7 @@ exception_destructor *fuw_record_throw(void *object, const struct type_info *typ
 	if (destructor == destroy_with_site)
 		return destroy_with_site;
 
-	struct node *node = find_node(object);
+	struct site_node *node = find_node(object);
 
 	if (node && node->site->birth == EXCEPTION_IS_THROWN)
 		return destructor;
@@ -140,7 +140,7 @@ exception_destructor *fuw_record_throw(void *object, const struct type_info *typ
 
 const struct throw_site *fuw_find_throw_site(const void *object)
 {
-	const struct node *const node = object ? find_node(object) : NULL;
+	const struct site_node *const node = object ? find_node(object) : NULL;
 
 	return node ? node->site : NULL;
 }

@@ -96,7 +96,7 @@ static bool await_next(pid_t pid, int64_t deadline_ns)
 
 	for (int64_t left_ns; (left_ns = deadline_ns - monotonic_ns()) > 0;) {
 		sleep_ns(left_ns < LOOK_MS * NS_PER_MS ? left_ns : LOOK_MS * NS_PER_MS);
-		if (task_has_ended(proc_describe(pid, &(struct thread){.tid = pid})))
+		if (task_has_ended(proc_describe(pid, &(struct task){.tid = pid})))
 			return false;
 	}
 	return true;

@@ -183,7 +183,7 @@ static int parse(struct arguments *arguments, int argc, char **argv)
 	return GO_ON;
 }
 
-static enum value default_value(const struct recording *recording, const struct recording *base)
+static enum recorded_value default_value(const struct recording *recording, const struct recording *base)
 {
 	if (recording->kind != RECORDING_HEAP)
 		return VALUE_COUNT;
@@ -191,9 +191,9 @@ static enum value default_value(const struct recording *recording, const struct 
 }
 
 /* Gives VALUE_KINDS for a name that this kind of recording does not have. */
-static enum value value_named(const struct recording *recording, const char *name)
+static enum recorded_value value_named(const struct recording *recording, const char *name)
 {
-	for (enum value value = 0; value < recording_value_count(recording); value++)
+	for (enum recorded_value value = 0; value < recording_value_count(recording); value++)
 		if (strcmp(name, recording_value_name(recording, value)) == 0)
 			return value;
 	return VALUE_KINDS;

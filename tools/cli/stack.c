@@ -16,7 +16,7 @@
 
 enum { OPTION_CORE = 256, OPTION_EXE, OPTION_CHILDREN, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
 
-struct request {
+struct stack_options {
 	const char *core, *program, *sysroot;
 	pid_t pid;
 	const char **folders; /* with room for every argument */
@@ -32,7 +32,7 @@ static void warn_anew(void *catalog, const char *text)
 		message("%s", text);
 }
 
-static void show_resolved(const struct request *request, struct catalog *catalog, const struct survey_list *list)
+static void show_resolved(const struct stack_options *request, struct catalog *catalog, const struct survey_list *list)
 {
 	const struct fuw_symbolizer_config config = {.debug_dirs = request->folders,
 						     .debug_dir_count = request->folder_count,
@@ -52,7 +52,7 @@ static void show_resolved(const struct request *request, struct catalog *catalog
 	fuw_symbolizer_destroy(printer.symbolizer);
 }
 
-static int serve(const struct request *request)
+static int serve(const struct stack_options *request)
 {
 	const struct catalog_config config = {
 		.sysroot = request->sysroot,
@@ -89,7 +89,7 @@ static int serve(const struct request *request)
 	return ok ? STATUS_OK : STATUS_FAILED;
 }
 
-static int check_and_serve(struct request *request, char **operands, int count)
+static int check_and_serve(struct stack_options *request, char **operands, int count)
 {
 	uint64_t pid = 0;
 
@@ -124,7 +124,7 @@ static int run_with(int argc, char **argv, const char **folders)
 		{"help", no_argument, NULL, 'h'},
 		{0},
 	};
-	struct request request = {.folders = folders};
+	struct stack_options request = {.folders = folders};
 
 	for (int option; (option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1;) {
 		if ((option == 'd' || option == OPTION_SYSROOT) && !is_folder(optarg))

@@ -13,7 +13,7 @@ struct collection {
 };
 
 /* A process may be stopped between any two of its stores, so a count can be a step behind another. */
-static void add_amount(struct recorded_entry *entry, enum value blocks, struct amount amount)
+static void add_amount(struct recorded_entry *entry, enum recorded_value blocks, struct amount amount)
 {
 	if (amount.blocks <= 0)
 		return;
@@ -21,7 +21,7 @@ static void add_amount(struct recorded_entry *entry, enum value blocks, struct a
 	entry->values[blocks + 1] += amount.bytes > 0 ? (uint64_t)amount.bytes : 0;
 }
 
-static void add_tally(struct recorded_entry *entry, enum value blocks, const struct running_sum *tally)
+static void add_tally(struct recorded_entry *entry, enum recorded_value blocks, const struct running_sum *tally)
 {
 	add_amount(entry, blocks, (struct amount){tally->blocks, tally->bytes});
 }
@@ -35,7 +35,7 @@ static bool may_have_missed_calls(const struct figures *figures)
 
 static void add_verdicts(struct recorded_entry *entry, const struct verdicts *verdicts, bool are_doubtful)
 {
-	const enum value leaked = are_doubtful ? VALUE_POSSIBLE_BLOCKS : VALUE_LEAKED_BLOCKS;
+	const enum recorded_value leaked = are_doubtful ? VALUE_POSSIBLE_BLOCKS : VALUE_LEAKED_BLOCKS;
 
 	add_amount(entry, leaked, verdicts->of[VERDICT_LEAKED]);
 	add_amount(entry, leaked, verdicts->of[VERDICT_INDIRECT]);
@@ -131,7 +131,7 @@ void heap_collect(void *arg, struct recording *recording, struct traced *traced)
 	traced->own = NULL;
 }
 
-static void clear_values(struct recording *recording, const struct ended_process *process, enum value blocks)
+static void clear_values(struct recording *recording, const struct ended_process *process, enum recorded_value blocks)
 {
 	for (size_t i = process->first_entry; i < process->entry_end; i++)
 		recording->entries.at[i].values[blocks] = recording->entries.at[i].values[blocks + 1] = 0;

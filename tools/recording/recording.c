@@ -257,7 +257,7 @@ const char *code_kind_name(enum code_kind kind)
 	return kind == CODE_KERNEL ? "kernel" : kind == CODE_GENERATED ? "generated" : "file";
 }
 
-const char *recording_value_name(const struct recording *recording, enum value value)
+const char *recording_value_name(const struct recording *recording, enum recorded_value value)
 {
 	static const char *const names[VALUE_KINDS] = {
 		"allocated_blocks", "allocated_bytes", "peak_blocks",	   "peak_bytes",	 "leaked_blocks",

@@ -103,6 +103,6 @@ const char *recording_kind_name(enum recording_kind kind);
 const char *code_kind_name(enum code_kind kind);
 
 /* The name that JSON and --value use, such as "leaked_bytes". */
-const char *recording_value_name(const struct recording *recording, enum value value);
+const char *recording_value_name(const struct recording *recording, enum recorded_value value);
 
 #endif

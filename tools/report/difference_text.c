@@ -7,7 +7,7 @@ static void print_changed_stack(struct listing *listing, const struct ranked *it
 {
 	const struct recorded_entry *entry = &listing->entries[item->at];
 	const struct recording *recording = listing->recording;
-	const enum value value = listing->options->value, other = value ^ 1;
+	const enum recorded_value value = listing->options->value, other = value ^ 1;
 
 	fprintf(listing->stream, "  %s%s %s", about(recording), figure_change(item->weight).text,
 		recording_value_name(recording, value));
@@ -20,7 +20,7 @@ static void print_changed_stack(struct listing *listing, const struct ranked *it
 
 static void print_stacks(struct listing *listing)
 {
-	const enum value value = listing->options->value;
+	const enum recorded_value value = listing->options->value;
 	/* Two calls of malloc in one function are two sites, as long as addresses can be compared. */
 	const bool by_names = listing->recording->kind != RECORDING_HEAP || listing->options->comparison->code_differs;
 	size_t count, grown = 0;
@@ -71,7 +71,7 @@ static void print_functions(const struct listing *listing, const struct function
 
 void list_difference(struct listing *listing)
 {
-	const enum value value = listing->options->value;
+	const enum recorded_value value = listing->options->value;
 	const bool is_heap = listing->recording->kind == RECORDING_HEAP;
 	struct function_sums *before = tree_function_sums(&listing->tree, value, SIDE_BASE);
 	struct function_sums *after = tree_function_sums(&listing->tree, value, SIDE_NEW);

@@ -72,7 +72,7 @@ static int compare_tracks(const void *left, const void *right)
 }
 
 /* Gives each entry's track. */
-static uint32_t *count_tracks(struct tracks *tracks, const struct recording *recording, enum value value)
+static uint32_t *count_tracks(struct tracks *tracks, const struct recording *recording, enum recorded_value value)
 {
 	uint32_t *track_of = allocate(recording->entries.count, sizeof *track_of);
 	struct index positions = {0};
@@ -92,7 +92,7 @@ static uint32_t *count_tracks(struct tracks *tracks, const struct recording *rec
 	return track_of;
 }
 
-void tracks_init(struct tracks *tracks, const struct recording *recording, enum value value)
+void tracks_init(struct tracks *tracks, const struct recording *recording, enum recorded_value value)
 {
 	*tracks = (struct tracks){.entries = allocate(recording->entries.count, sizeof *tracks->entries),
 				  .samples = allocate(recording->samples.count, sizeof *tracks->samples)};

@@ -34,7 +34,7 @@ struct tracks {
 	struct recorded_sample *samples; /* track by track, and in the order of time */
 };
 
-void tracks_init(struct tracks *tracks, const struct recording *recording, enum value value);
+void tracks_init(struct tracks *tracks, const struct recording *recording, enum recorded_value value);
 void tracks_free(struct tracks *tracks);
 
 /* "worker (1234)", or the command and its process id. */

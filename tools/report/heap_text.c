@@ -5,7 +5,7 @@
 
 struct heap_section {
 	const char *title;
-	enum value blocks;
+	enum recorded_value blocks;
 	bool ranks_by_blocks, shown_when_empty;
 };
 
@@ -21,7 +21,7 @@ static const struct heap_section sections[] = {
 	{"Short-lived: blocks freed before their thread's next allocation", VALUE_SHORT_LIVED_BLOCKS, true, false},
 };
 
-static void print_site(struct listing *listing, const struct recorded_entry *entry, enum value blocks,
+static void print_site(struct listing *listing, const struct recorded_entry *entry, enum recorded_value blocks,
 		       struct figure share)
 {
 	FILE *stream = listing->stream;
@@ -40,7 +40,7 @@ static void print_site(struct listing *listing, const struct recorded_entry *ent
 
 static void print_section(struct listing *listing, const struct heap_section *section, const uint64_t *totals)
 {
-	const enum value blocks = section->blocks, bytes = blocks + 1,
+	const enum recorded_value blocks = section->blocks, bytes = blocks + 1,
 			 first = section->ranks_by_blocks ? blocks : bytes;
 	size_t count;
 	struct ranked *ranking = rank_entries(listing, first, section->ranks_by_blocks ? bytes : blocks, &count);
@@ -78,7 +78,7 @@ static void print_timeline(const struct listing *listing)
 void list_heap(struct listing *listing)
 {
 	const struct totals totals = recording_totals(listing->recording);
-	const enum value value = listing->options->value;
+	const enum recorded_value value = listing->options->value;
 	const bool opens_on_live =
 		listing->recording->is_snapshot || value == VALUE_LIVE_BLOCKS || value == VALUE_LIVE_BYTES;
 

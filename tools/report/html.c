@@ -85,7 +85,7 @@ static void print_short_names(FILE *stream, const struct tree *tree, const struc
 	fputc('}', stream);
 }
 
-static void print_weights(FILE *stream, const struct tree *tree, enum value value, enum side side)
+static void print_weights(FILE *stream, const struct tree *tree, enum recorded_value value, enum side side)
 {
 	int64_t *weights = tree_weights(tree, value, side);
 	const char *comma = "";
@@ -100,7 +100,7 @@ static void print_weights(FILE *stream, const struct tree *tree, enum value valu
 	free(weights);
 }
 
-static void print_value(FILE *stream, const char *before, const struct tree *tree, enum value value)
+static void print_value(FILE *stream, const char *before, const struct tree *tree, enum recorded_value value)
 {
 	fprintf(stream, "%s{\"name\":\"%s\"", before, recording_value_name(tree->labels.recording, value));
 	print_weights(stream, tree, value, SIDE_NEW);
@@ -114,7 +114,7 @@ static void print_values(FILE *stream, const struct tree *tree, const struct rep
 	const struct totals totals = recording_totals(&newer), changes = recording_totals(tree->labels.recording);
 
 	print_value(stream, ",\n\"values\":[", tree, options->value);
-	for (enum value value = 0; value < recording_value_count(&newer); value++)
+	for (enum recorded_value value = 0; value < recording_value_count(&newer); value++)
 		if (value != options->value && (totals.values[value] || changes.values[value]))
 			print_value(stream, ",\n", tree, value);
 	fputc(']', stream);

@@ -41,7 +41,7 @@ static void print_position(const struct json *json, const char *before, uint32_t
 static void print_values(const struct json *json, const char *before, const uint64_t *values)
 {
 	fputs(before, json->stream);
-	for (enum value value = 0; value < recording_value_count(json->recording); value++)
+	for (enum recorded_value value = 0; value < recording_value_count(json->recording); value++)
 		fprintf(json->stream, "%s\"%s\": %" PRId64, value ? ", " : "{",
 			recording_value_name(json->recording, value), (int64_t)values[value]);
 	fputc('}', json->stream);

@@ -27,7 +27,7 @@ static void rank_by_size(struct ranked *items, size_t count)
 	rank(items, count);
 }
 
-static void print_threads(const struct listing *listing, enum value value)
+static void print_threads(const struct listing *listing, enum recorded_value value)
 {
 	const struct recording *recording = listing->recording;
 	const size_t count = recording->threads.count - 1;
@@ -58,7 +58,7 @@ static void print_threads(const struct listing *listing, enum value value)
 	free(ranking);
 }
 
-static void print_processes(const struct listing *listing, enum value value)
+static void print_processes(const struct listing *listing, enum recorded_value value)
 {
 	const struct recording *recording = listing->recording;
 	const size_t count = recording->processes.count;
@@ -85,7 +85,7 @@ static void print_processes(const struct listing *listing, enum value value)
 	free(ranking);
 }
 
-void print_tasks(const struct listing *listing, enum value value)
+void print_tasks(const struct listing *listing, enum recorded_value value)
 {
 	print_threads(listing, value);
 	print_processes(listing, value);
@@ -151,7 +151,7 @@ void print_recorded_stack(struct listing *listing, const struct recorded_entry *
 		fprintf(listing->stream, "      (stopped at %s)\n", stop_phrase(entry->stop));
 }
 
-struct ranked *rank_entries(const struct listing *listing, enum value first, enum value second, size_t *count)
+struct ranked *rank_entries(const struct listing *listing, enum recorded_value first, enum recorded_value second, size_t *count)
 {
 	struct ranked *ranking = allocate(listing->entry_count, sizeof *ranking);
 
@@ -166,7 +166,7 @@ struct ranked *rank_entries(const struct listing *listing, enum value first, enu
 	return ranking;
 }
 
-void rank_by_names(const struct listing *listing, enum value value, struct ranked *ranking, size_t *count)
+void rank_by_names(const struct listing *listing, enum recorded_value value, struct ranked *ranking, size_t *count)
 {
 	int64_t *weights = tree_weights(&listing->tree, value, SIDE_DIFFERENCE);
 	size_t kept = 0;

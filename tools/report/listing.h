@@ -31,12 +31,12 @@ void print_recorded_stack(struct listing *listing, const struct recorded_entry *
 void print_rest(const struct listing *listing, size_t count);
 
 /* The threads and the processes with most of a value, when there are several. */
-void print_tasks(const struct listing *listing, enum value value);
+void print_tasks(const struct listing *listing, enum recorded_value value);
 
 /* The listing's entries that have some of a value, ranked by it and then by another. To be freed. */
-struct ranked *rank_entries(const struct listing *listing, enum value first, enum value second, size_t *count);
+struct ranked *rank_entries(const struct listing *listing, enum recorded_value first, enum recorded_value second, size_t *count);
 
 /* Turns such a ranking into one by function names. Each item is the heaviest entry of all with its names. */
-void rank_by_names(const struct listing *listing, enum value value, struct ranked *ranking, size_t *count);
+void rank_by_names(const struct listing *listing, enum recorded_value value, struct ranked *ranking, size_t *count);
 
 #endif

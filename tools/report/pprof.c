@@ -85,7 +85,7 @@ static void put_type(struct pprof *writer, enum field field, const char *name, c
 /* The names of Go's heap profiles, which pprof's options and other viewers know. They follow our own. */
 static const struct {
 	const char *name;
-	enum value value;
+	enum recorded_value value;
 } go_types[] = {
 	{"alloc_objects", VALUE_COUNT},
 	{"alloc_space", VALUE_BYTES},
@@ -93,17 +93,17 @@ static const struct {
 	{"inuse_space", VALUE_LIVE_BYTES},
 };
 
-static const char *unit_of(enum value value)
+static const char *unit_of(enum recorded_value value)
 {
 	return value % 2 ? "bytes" : "count";
 }
 
-static void put_types(struct pprof *writer, enum value first)
+static void put_types(struct pprof *writer, enum recorded_value first)
 {
 	const struct recording *recording = writer->recording;
 	const char *opening = recording_kind_name(recording->kind);
 
-	for (enum value value = 0; value < recording_value_count(recording); value++)
+	for (enum recorded_value value = 0; value < recording_value_count(recording); value++)
 		put_type(writer, PROFILE_SAMPLE_TYPE, recording_value_name(recording, value), unit_of(value));
 	if (recording->kind == RECORDING_HEAP) {
 		for (size_t i = 0; i < sizeof go_types / sizeof *go_types; i++)

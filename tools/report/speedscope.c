@@ -17,7 +17,7 @@ struct stretch {
 struct speedscope {
 	FILE *stream;
 	const struct recording *recording;
-	enum value value;
+	enum recorded_value value;
 	struct tree tree;
 	RECORDED(struct stretch) stretches; /* of the profile being gathered */
 	RECORDED(uint32_t) path;

@@ -35,7 +35,7 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-struct figure figure_blocks(const uint64_t *values, enum value blocks)
+struct figure figure_blocks(const uint64_t *values, enum recorded_value blocks)
 {
 	struct figure figure;
 
@@ -136,7 +136,7 @@ void print_caveat(FILE *stream, const char *prefix, const struct recording *reco
 }
 
 void print_difference(FILE *stream, const struct recording *recording, const struct comparison *comparison,
-		      enum value value)
+		      enum recorded_value value)
 {
 	const struct recording newer = without_base(recording, comparison);
 	const uint64_t after = recording_totals(&newer).values[value],
@@ -157,7 +157,7 @@ static bool is_plain_snapshot(const struct recording *recording, const uint64_t 
 }
 
 /* "leaked: 0" would mislead where nothing was searched. Live blocks are worth a line only while they can be freed. */
-static bool is_worth_a_line(const struct recording *recording, const uint64_t *values, enum value blocks)
+static bool is_worth_a_line(const struct recording *recording, const uint64_t *values, enum recorded_value blocks)
 {
 	if (blocks == VALUE_LIVE_BLOCKS)
 		return recording->is_snapshot;
@@ -172,7 +172,7 @@ static void print_heap(FILE *stream, const char *prefix, const struct recording 
 {
 	const uint64_t *values = totals->values;
 	static const struct {
-		enum value blocks;
+		enum recorded_value blocks;
 		const char *label;
 	} lines[] = {
 		{VALUE_LIVE_BLOCKS, "live"},
@@ -187,7 +187,7 @@ static void print_heap(FILE *stream, const char *prefix, const struct recording 
 	};
 
 	for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
-		const enum value blocks = lines[i].blocks;
+		const enum recorded_value blocks = lines[i].blocks;
 
 		if (!is_worth_a_line(recording, values, blocks))
 			continue;

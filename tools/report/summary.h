@@ -17,7 +17,7 @@ struct figure figure_number(uint64_t number);
 struct figure figure_change(int64_t change);
 
 /* "1,024 bytes in 1 block", from a value that counts blocks and the one that follows it. */
-struct figure figure_blocks(const uint64_t *values, enum value blocks);
+struct figure figure_blocks(const uint64_t *values, enum recorded_value blocks);
 
 /* "99.9%". Only all is 100.0%. */
 struct figure figure_share(uint64_t part, uint64_t whole);
@@ -41,7 +41,7 @@ void print_caveat(FILE *stream, const char *prefix, const struct recording *reco
 
 /* One line: the total of a value in the base, in the new recording, and the change. */
 void print_difference(FILE *stream, const struct recording *recording, const struct comparison *comparison,
-		      enum value value);
+		      enum recorded_value value);
 
 /* Starts each line with the prefix. Leaves out notes beyond max_notes, and says how many. */
 void print_summary(FILE *stream, const char *prefix, const struct recording *recording, size_t max_notes);

@@ -129,7 +129,7 @@ static bool frame_matches(const struct recording *recording, const bool *strings
 
 static void suppress(uint64_t *values)
 {
-	static const enum value moved[] = {VALUE_LEAKED_BLOCKS, VALUE_POSSIBLE_BLOCKS, VALUE_UNSCANNED_BLOCKS};
+	static const enum recorded_value moved[] = {VALUE_LEAKED_BLOCKS, VALUE_POSSIBLE_BLOCKS, VALUE_UNSCANNED_BLOCKS};
 
 	/* Blocks, then the bytes that follow them. */
 	for (size_t unit = 0; unit < 2; unit++) {

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-struct builder {
+struct tree_builder {
 	struct tree *tree;
 	struct index functions, children;
 };
 
-static uint32_t function_for(struct builder *builder, struct tree_function function)
+static uint32_t function_for(struct tree_builder *builder, struct tree_function function)
 {
 	struct tree *tree = builder->tree;
 	const enum code_kind kind = tree->labels.recording->modules.at[function.module].kind;
@@ -18,7 +18,7 @@ static uint32_t function_for(struct builder *builder, struct tree_function funct
 	return at;
 }
 
-static uint32_t function_at(struct builder *builder, const struct recorded_frame *frame, uint32_t level)
+static uint32_t function_at(struct tree_builder *builder, const struct recorded_frame *frame, uint32_t level)
 {
 	struct labels *labels = &builder->tree->labels;
 	const uint32_t file = frame->line_count ? labels->recording->lines.at[frame->first_line + level].file : 0;
@@ -27,7 +27,7 @@ static uint32_t function_at(struct builder *builder, const struct recorded_frame
 			    (struct tree_function){label_for_frame(labels, frame, level), frame->module, file});
 }
 
-static uint32_t node_for(struct builder *builder, struct tree_node node)
+static uint32_t node_for(struct tree_builder *builder, struct tree_node node)
 {
 	struct tree *tree = builder->tree;
 	const uint32_t at = index_intern(&builder->children, node.parent, node.function, tree->nodes.count);
@@ -70,7 +70,7 @@ void tree_init(struct tree *tree, const struct recording *recording)
 {
 	/* A frame with no name costs some formatting, and is part of many stacks. */
 	uint32_t *innermost = allocate(recording->frames.count, sizeof *innermost);
-	struct builder builder = {.tree = tree};
+	struct tree_builder builder = {.tree = tree};
 
 	*tree = (struct tree){.node_of_stack = allocate(recording->stacks.count, sizeof *tree->node_of_stack)};
 	labels_init(&tree->labels, recording);
@@ -107,7 +107,7 @@ void tree_free(struct tree *tree)
 	free(tree->node_of_stack);
 }
 
-int64_t *tree_weights(const struct tree *tree, enum value value, enum side side)
+int64_t *tree_weights(const struct tree *tree, enum recorded_value value, enum side side)
 {
 	const struct recording *recording = tree->labels.recording;
 	int64_t *weights = allocate(tree->nodes.count, sizeof *weights);
@@ -147,7 +147,7 @@ static void add_totals(const struct tree *tree, const struct links *links, const
 	free(calls_on_path);
 }
 
-struct function_sums *tree_function_sums(const struct tree *tree, enum value value, enum side side)
+struct function_sums *tree_function_sums(const struct tree *tree, enum recorded_value value, enum side side)
 {
 	struct function_sums *sums = allocate(tree->functions.count, sizeof *sums);
 	struct links *links = allocate(tree->nodes.count, sizeof *links);

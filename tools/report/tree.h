@@ -36,13 +36,13 @@ static inline const char *tree_function_name(const struct tree *tree, uint32_t f
 enum side { SIDE_DIFFERENCE, SIDE_NEW, SIDE_BASE };
 
 /* For each node, the sum of one value over the stacks that end there. To be freed. */
-int64_t *tree_weights(const struct tree *tree, enum value value, enum side side);
+int64_t *tree_weights(const struct tree *tree, enum recorded_value value, enum side side);
 
 struct function_sums {
 	int64_t self, total; /* a recursive function's total counts each stack once */
 };
 
 /* For each function. To be freed. */
-struct function_sums *tree_function_sums(const struct tree *tree, enum value value, enum side side);
+struct function_sums *tree_function_sums(const struct tree *tree, enum recorded_value value, enum side side);
 
 #endif

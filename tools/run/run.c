@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct run {
+struct watched_run {
 	const struct run_options *options;
 	struct service service;
 	RECORDED(struct crash) crashes; /* not yet printed */
@@ -21,7 +21,7 @@ struct run {
 /* The slow part, naming the frames, is left for later, since the process and perhaps others are waiting. */
 static void answer(void *arg, struct received *received)
 {
-	struct run *const run = arg;
+	struct watched_run *const run = arg;
 	struct crash crash = {.pid = received->pid};
 
 	if (received->request.kind != REQUEST_CRASH || received->text_size != sizeof crash.facts)
@@ -47,7 +47,7 @@ static void warn_anew(void *catalog, const char *text)
 }
 
 /* Each report gets a new symbolizer, since a build under `run` may replace the files between two crashes. */
-static void resolve(const struct run *run, FILE *stream, const struct crash *crash)
+static void resolve(const struct watched_run *run, FILE *stream, const struct crash *crash)
 {
 	const struct fuw_symbolizer_config config = {.warn = warn_anew, .warn_arg = run->service.catalog};
 	const struct printer printer = {.stream = stream,
@@ -69,7 +69,7 @@ static void write_whole(const struct run_options *options, const char *text, siz
 }
 
 /* Each is gathered first, so that the command's own output does not cut through it. */
-static void print_crashes(struct run *run)
+static void print_crashes(struct watched_run *run)
 {
 	for (size_t i = 0; i < run->crashes.count; i++) {
 		struct text_buffer buffer;
@@ -92,7 +92,7 @@ static void print_crashes(struct run *run)
 	run->crashes.count = 0;
 }
 
-static void explain_missing_report(const struct run *run)
+static void explain_missing_report(const struct watched_run *run)
 {
 	const struct launch *const launch = &run->service.launch;
 	const int status = launch->wait_status;
@@ -104,7 +104,7 @@ static void explain_missing_report(const struct run *run)
 			launch->argv[0], WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
-static void watch(struct run *run)
+static void watch(struct watched_run *run)
 {
 	while (service_wait(&run->service, -1, -1))
 		print_crashes(run);
@@ -116,7 +116,7 @@ static void watch(struct run *run)
 
 int run_and_report(char **argv, const struct run_options *options)
 {
-	struct run run = {.options = options, .service = {.launch.argv = argv, .answer = answer, .arg = &run}};
+	struct watched_run run = {.options = options, .service = {.launch.argv = argv, .answer = answer, .arg = &run}};
 	struct service *const service = &run.service;
 	/* A command that cannot be watched still runs, and the programs that it starts may be. */
 	const bool is_watched = launch_can_preload(&service->launch, "its crash will not be reported");

@@ -56,7 +56,7 @@ static int show(const char *path)
 
 int session_ask_with(pid_t pid, uint32_t wishes)
 {
-	const struct request request = {.kind = REQUEST_RECORDING, .number = wishes};
+	const struct helper_request request = {.kind = REQUEST_RECORDING, .number = wishes};
 	char path[PATH_MAX] = {0};
 	int connection = -1;
 

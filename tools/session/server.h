@@ -8,7 +8,7 @@
 #include <poll.h>
 
 struct received {
-	struct request request;
+	struct helper_request request;
 	char text[PATH_MAX];
 	size_t text_size;
 	pid_t pid;

@@ -124,7 +124,7 @@ static void release_waiter(struct service *service)
 		*service->held_thread = 0;
 }
 
-static void hold_waiter(struct service *service, const struct request *request)
+static void hold_waiter(struct service *service, const struct helper_request *request)
 {
 	release_waiter(service);
 	service->waiter = (struct waiter){request->family, server_take_connection(&service->server),
@@ -164,7 +164,7 @@ static void send_common(const struct service *service, int connection)
 static void serve(struct service *service, size_t limit)
 {
 	for (struct received *received; limit-- && (received = server_receive(&service->server));) {
-		const struct request *const request = &received->request;
+		const struct helper_request *const request = &received->request;
 		struct family *const family =
 			request->kind == REQUEST_MODULE ? find_family(service, request->family) : NULL;
 

@@ -118,7 +118,7 @@ static bool refuse(const struct live *live, enum pause_result result)
 		return result == PAUSE_DENIED ? refuse_denied(pid) : refuse_32_bit(pid);
 
 	const int64_t owner = proc_status_number(live->tracer.other_tracer, "Tgid:");
-	struct thread tracer = {.tid = owner > 0 ? (pid_t)owner : live->tracer.other_tracer};
+	struct task tracer = {.tid = owner > 0 ? (pid_t)owner : live->tracer.other_tracer};
 
 	proc_describe(tracer.tid, &tracer);
 	message("process %d is already traced by process %d (%s); detach that first", pid, tracer.tid, tracer.name);
@@ -174,7 +174,7 @@ static pid_t find_readable_thread(const struct live *live)
 	const pid_t pid = live->survey->pid;
 
 	for (size_t i = 0; i < live->tid_count; i++) {
-		struct thread thread = {.tid = live->tids[i]};
+		struct task thread = {.tid = live->tids[i]};
 		char *path = format_string("/proc/%d/mem", thread.tid);
 		const int memory = open(path, O_RDONLY | O_CLOEXEC);
 		const bool is_denied = memory < 0 && (errno == EACCES || errno == EPERM);

@@ -14,7 +14,7 @@ struct mutex_wait {
 };
 
 struct surveyed_thread {
-	struct thread is;
+	struct task is;
 	const char *problem; /* NULL, or why it was not stopped, as words joined by hyphens */
 	struct mutex_wait wait;
 	/* Both NULL unless it is certain which thread has that mutex. */

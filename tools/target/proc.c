@@ -52,7 +52,7 @@ static const char *state_name(char letter)
 	}
 }
 
-struct task_state proc_describe(pid_t pid, struct thread *thread)
+struct task_state proc_describe(pid_t pid, struct task *thread)
 {
 	struct task_state state = {.letter = 'X'};
 	unsigned int flags = 0;
@@ -73,7 +73,7 @@ struct task_state proc_describe(pid_t pid, struct thread *thread)
 
 struct task_state proc_state(pid_t pid, pid_t tid)
 {
-	return proc_describe(pid, &(struct thread){.tid = tid});
+	return proc_describe(pid, &(struct task){.tid = tid});
 }
 
 int64_t proc_status_number(pid_t tid, const char *key)

@@ -6,7 +6,7 @@
 
 enum { THREAD_NAME_SIZE = 64 };
 
-struct thread {
+struct task {
 	pid_t tid;
 	char name[THREAD_NAME_SIZE]; /* empty when not known */
 	const char *state;	     /* NULL in a core */
@@ -26,7 +26,7 @@ static inline bool task_has_ended(struct task_state state)
 struct task_state proc_state(pid_t pid, pid_t tid);
 
 /* Also fills in the name and state of the thread, whose tid is set. */
-struct task_state proc_describe(pid_t pid, struct thread *thread);
+struct task_state proc_describe(pid_t pid, struct task *thread);
 
 /* The number after a key such as "Tgid:" in a thread's status, or a negative errno value. */
 int64_t proc_status_number(pid_t tid, const char *key);

@@ -63,19 +63,19 @@ uint64_t fuw_cfi_read_pointer(struct cursor *cursor, const struct section *secti
 	return value ? origin + value : 0;
 }
 
-struct entry {
+struct cfi_entry {
 	struct cursor body; /* what follows the id */
 	uint64_t cie_offset;
 	bool is_cie;
 };
 
-static inline struct entry read_entry(const struct cfi *cfi, uint64_t offset)
+static inline struct cfi_entry read_entry(const struct cfi *cfi, uint64_t offset)
 {
 	struct cursor cursor = cursor_in(&cfi->frames, offset);
 	const uint64_t short_length = cursor_unsigned(&cursor, 4);
 	const bool is_long = short_length == UINT32_MAX;
 	const uint64_t length = is_long ? cursor_unsigned(&cursor, 8) : short_length;
-	struct entry entry = {.body = cursor_take(&cursor, length)};
+	struct cfi_entry entry = {.body = cursor_take(&cursor, length)};
 
 	if (cfi->is_debug_frame) {
 		entry.cie_offset = is_long ? cursor_unsigned(&entry.body, 8) : cursor_unsigned(&entry.body, 4);
@@ -124,7 +124,7 @@ static bool read_cie(const struct cfi *cfi, uint64_t offset, struct cie *cie)
 	if (cie->entry == cfi->frames.data + offset)
 		return true;
 
-	const struct entry entry = read_entry(cfi, offset);
+	const struct cfi_entry entry = read_entry(cfi, offset);
 	struct cursor body = entry.body;
 	const uint8_t version = cursor_byte(&body);
 	struct cursor letters = body;
@@ -163,7 +163,7 @@ static bool read_cie(const struct cfi *cfi, uint64_t offset, struct cie *cie)
 
 enum cfi_status fuw_cfi_read_fde(const struct cfi *cfi, uint64_t offset, struct fde *fde)
 {
-	const struct entry entry = read_entry(cfi, offset);
+	const struct cfi_entry entry = read_entry(cfi, offset);
 	struct cursor body = entry.body;
 
 	if (body.failed || entry.is_cie || !read_cie(cfi, entry.cie_offset, &fde->cie))
@@ -183,7 +183,7 @@ bool fuw_cfi_next_fde(const struct cfi *cfi, uint64_t *offset, struct fde *fde)
 {
 	for (;;) {
 		const uint64_t here = *offset;
-		const struct entry entry = read_entry(cfi, here);
+		const struct cfi_entry entry = read_entry(cfi, here);
 
 		if (entry.body.failed) {
 			struct cursor cursor = cursor_in(&cfi->frames, here);

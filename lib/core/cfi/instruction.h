@@ -56,23 +56,23 @@ enum action {
 };
 
 /* Operands are already multiplied by the CIE's factors. */
-struct instruction {
+struct cfi_instruction {
 	enum action action;
 	enum cfi_how how;
 	uint64_t column, operand;
 };
 
-HOT_INLINE struct instruction plain(enum action action, uint64_t column, uint64_t operand)
+HOT_INLINE struct cfi_instruction plain(enum action action, uint64_t column, uint64_t operand)
 {
-	return (struct instruction){action, CFI_SAME, column, operand};
+	return (struct cfi_instruction){action, CFI_SAME, column, operand};
 }
 
-HOT_INLINE struct instruction set_column(uint64_t column, enum cfi_how how, uint64_t operand)
+HOT_INLINE struct cfi_instruction set_column(uint64_t column, enum cfi_how how, uint64_t operand)
 {
-	return (struct instruction){fits_int32(operand) ? ACTION_SET_COLUMN : ACTION_INVALID, how, column, operand};
+	return (struct cfi_instruction){fits_int32(operand) ? ACTION_SET_COLUMN : ACTION_INVALID, how, column, operand};
 }
 
-HOT_INLINE struct instruction move(uint64_t from, uint64_t to)
+HOT_INLINE struct cfi_instruction move(uint64_t from, uint64_t to)
 {
 	return plain(to >= from ? ACTION_MOVE : ACTION_INVALID, 0, to);
 }
@@ -86,7 +86,7 @@ HOT_INLINE uint64_t skip_expression(const struct cfi *cfi, struct cursor *progra
 }
 
 /* The instructions whose first operand is a register. */
-HOT_INLINE struct instruction decode_with_column(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
+HOT_INLINE struct cfi_instruction decode_with_column(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
 						 uint8_t opcode)
 {
 	const uint64_t column = cursor_uleb(program);
@@ -125,7 +125,7 @@ HOT_INLINE struct instruction decode_with_column(const struct cfi *cfi, const st
 	}
 }
 
-HOT_INLINE struct instruction decode_set_location(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
+HOT_INLINE struct cfi_instruction decode_set_location(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
 						  uint64_t location)
 {
 	struct cursor copy = *program; /* so that the address of the caller's cursor does not escape */
@@ -136,7 +136,7 @@ HOT_INLINE struct instruction decode_set_location(const struct cfi *cfi, const s
 	return move(location, to);
 }
 
-HOT_INLINE struct instruction decode_sign_state(const struct cfi *cfi, struct cursor *program, uint8_t opcode)
+HOT_INLINE struct cfi_instruction decode_sign_state(const struct cfi *cfi, struct cursor *program, uint8_t opcode)
 {
 	const struct machine *machine = machine_for(cfi->elf_machine);
 
@@ -152,7 +152,7 @@ HOT_INLINE struct instruction decode_sign_state(const struct cfi *cfi, struct cu
 }
 
 /* The result means nothing if the cursor has failed. */
-HOT_INLINE struct instruction decode(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
+HOT_INLINE struct cfi_instruction decode(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
 				     uint64_t location)
 {
 	const uint8_t opcode = cursor_byte(program), low = opcode & 0x3f;

@@ -2,7 +2,7 @@
 #include "core/cfi/expression.h"
 #include "core/cfi/instruction.h"
 
-struct interpreter {
+struct cfi_interpreter {
 	const struct cfi *cfi;
 	struct fde fde;
 	struct cfi_row initial;		   /* as the CIE left it */
@@ -51,7 +51,7 @@ static uint8_t cfa_register_for(uint64_t column)
 	return column < REGISTER_COUNT ? (uint8_t)column : CFI_NO_REGISTER;
 }
 
-HOT_INLINE void apply(const struct interpreter *interpreter, struct instruction instruction, struct cfi_row *row)
+HOT_INLINE void apply(const struct cfi_interpreter *interpreter, struct cfi_instruction instruction, struct cfi_row *row)
 {
 	const uint64_t column = instruction.column, place = place_in_row(interpreter->cfi, column);
 
@@ -106,7 +106,7 @@ HOT_INLINE void apply(const struct interpreter *interpreter, struct instruction 
  * has no effect once both are passed, so it reads ahead without applying anything. Only if `last` comes first does
  * it go back and apply that part, whose remembered row is then never needed.
  */
-static enum cfi_status run(const struct interpreter *interpreter, struct cursor program, uint64_t last,
+static enum cfi_status run(const struct cfi_interpreter *interpreter, struct cursor program, uint64_t last,
 			   struct cfi_row *row)
 {
 	const struct cfi_visitor *visitor = interpreter->visitor;
@@ -115,7 +115,7 @@ static enum cfi_status run(const struct interpreter *interpreter, struct cursor 
 	unsigned depth = 0, resume_depth = 0;
 
 	for (;;) {
-		const struct instruction instruction =
+		const struct cfi_instruction instruction =
 			cursor_left(&program) ? decode(interpreter->cfi, &interpreter->fde.cie, &program, location)
 					      : plain(ACTION_MOVE, 0, UINT64_MAX);
 
@@ -166,7 +166,7 @@ static enum cfi_status run(const struct interpreter *interpreter, struct cursor 
 }
 
 /* last is inside the FDE, and so below UINT64_MAX. */
-static enum cfi_status run_fde(struct interpreter *interpreter, const struct cfi_visitor *visitor, uint64_t last,
+static enum cfi_status run_fde(struct cfi_interpreter *interpreter, const struct cfi_visitor *visitor, uint64_t last,
 			       struct cfi_row *row)
 {
 	const struct cie *cie = &interpreter->fde.cie;
@@ -186,7 +186,7 @@ static enum cfi_status run_fde(struct interpreter *interpreter, const struct cfi
 
 enum cfi_status fuw_cfi_row_at(const struct cfi *cfi, uint64_t address, struct cfi_row *row)
 {
-	struct interpreter interpreter;
+	struct cfi_interpreter interpreter;
 	const enum cfi_status status = fuw_cfi_find_fde(cfi, address, &interpreter.fde);
 
 	interpreter.cfi = cfi;
@@ -196,7 +196,7 @@ enum cfi_status fuw_cfi_row_at(const struct cfi *cfi, uint64_t address, struct c
 enum cfi_status fuw_cfi_visit_rows(const struct cfi *cfi, const struct cfi_function *function,
 				   const struct cfi_visitor *visitor)
 {
-	struct interpreter interpreter = {.cfi = cfi};
+	struct cfi_interpreter interpreter = {.cfi = cfi};
 	struct cfi_row row;
 
 	if (fuw_cfi_read_fde(cfi, function->fde_address - cfi->frames.address, &interpreter.fde) != CFI_OK)

@@ -82,7 +82,7 @@ static NEVER_INLINE int export_registered(const struct range_view *view, struct 
 {
 	struct fuw_module whole = {.start = view->start, .end = view->end, .bias = view->start};
 
-	memcpy(whole.code_name, ((const struct code_range *)view->range)->name, sizeof whole.code_name - 1);
+	memcpy(whole.code_name, ((const struct registered_code *)view->range)->name, sizeof whole.code_name - 1);
 	return range_is_current(view) ? fuw_module_copy_out(&whole, out) : -ENOENT;
 }
 

@@ -40,7 +40,7 @@ struct range_view {
 };
 
 /* Registered code. Its CFI is a copy in memory that is never unmapped either. */
-struct code_range {
+struct registered_code {
 	struct range range;
 	struct cfi cfi;
 	char name[FUW_CODE_NAME_MAX];

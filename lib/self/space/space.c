@@ -78,7 +78,7 @@ static bool find_registered_code(uint64_t address, struct code *code)
 	if (!fuw_ranges_find(&fuw_code_ranges, address, &view))
 		return false;
 
-	const struct cfi cfi = ((const struct code_range *)view.range)->cfi;
+	const struct cfi cfi = ((const struct registered_code *)view.range)->cfi;
 
 	if (!range_is_current(&view))
 		return false;

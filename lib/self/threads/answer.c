@@ -34,7 +34,7 @@ static size_t own_frames(const struct fuw_trace *trace)
 	return own;
 }
 
-static void fill(struct request *request, const void *context)
+static void fill(struct thread_request *request, const void *context)
 {
 	struct fuw_trace trace = {.size = sizeof trace,
 				  .pcs = request->pcs,

@@ -17,7 +17,7 @@ enum { DEPTH_MAX = 1 << 26 };
 /* How often a caller looks whether the thread that it waits for has ended. */
 enum { WATCH_MS = 10 };
 
-static int wait_for_answer(struct request *request, pid_t pid, pid_t tid, int timeout_ms)
+static int wait_for_answer(struct thread_request *request, pid_t pid, pid_t tid, int timeout_ms)
 {
 	int64_t now = monotonic_ns(), next_look = now + WATCH_MS * NS_PER_MS;
 	const int64_t deadline = timeout_ms < 0 ? INT64_MAX : now + timeout_ms * NS_PER_MS;
@@ -36,7 +36,7 @@ static int wait_for_answer(struct request *request, pid_t pid, pid_t tid, int ti
 	return 0;
 }
 
-static ssize_t copy_answer(const struct request *request, void **pcs, size_t max)
+static ssize_t copy_answer(const struct thread_request *request, void **pcs, size_t max)
 {
 	const size_t count = request->count < max ? request->count : max;
 	/* Volatile, or the loop becomes a call to memcpy(), which the host may have replaced. */
@@ -55,7 +55,7 @@ static ssize_t ask(pid_t tid, void **pcs, size_t max, int timeout_ms)
 	if (signo < 0)
 		return signo;
 
-	struct request *request = fuw_request_post(tid, (max < DEPTH_MAX ? max : DEPTH_MAX) + OWN_FRAMES_MAX);
+	struct thread_request *request = fuw_request_post(tid, (max < DEPTH_MAX ? max : DEPTH_MAX) + OWN_FRAMES_MAX);
 
 	if (!request)
 		return -ENOMEM;

@@ -23,7 +23,7 @@ enum { USUAL_CAPACITY = 1024 };
 /* Blocks are added as callers multiply, and never removed. */
 static struct block {
 	struct block *_Atomic next;
-	struct request requests[BLOCK_REQUESTS];
+	struct thread_request requests[BLOCK_REQUESTS];
 } first_block;
 
 static uint32_t asked_of(int64_t tid)
@@ -31,7 +31,7 @@ static uint32_t asked_of(int64_t tid)
 	return ASKED_BASE + (uint32_t)tid;
 }
 
-static bool move(struct request *request, uint32_t from, uint32_t to)
+static bool move(struct thread_request *request, uint32_t from, uint32_t to)
 {
 	return request->state == from && atomic_compare_exchange_strong(&request->state, &from, to);
 }
@@ -47,7 +47,7 @@ static struct block *block_after(struct block *block)
 	return next;
 }
 
-static struct request *claim(void)
+static struct thread_request *claim(void)
 {
 	for (struct block *block = &first_block; block; block = block_after(block))
 		for (size_t i = 0; i < BLOCK_REQUESTS; i++)
@@ -56,7 +56,7 @@ static struct request *claim(void)
 	return NULL;
 }
 
-static void drop_buffer(struct request *request)
+static void drop_buffer(struct thread_request *request)
 {
 	if (request->pcs)
 		raw_unmap(request->pcs, request->capacity * FRAME_BYTES);
@@ -65,16 +65,16 @@ static void drop_buffer(struct request *request)
 }
 
 /* For whoever holds the request alone. */
-static void set_free(struct request *request)
+static void set_free(struct thread_request *request)
 {
 	if (request->capacity > USUAL_CAPACITY)
 		drop_buffer(request);
 	request->state = FREE;
 }
 
-struct request *fuw_request_post(pid_t tid, size_t max)
+struct thread_request *fuw_request_post(pid_t tid, size_t max)
 {
-	struct request *request = claim();
+	struct thread_request *request = claim();
 
 	if (!request)
 		return NULL;
@@ -95,7 +95,7 @@ struct request *fuw_request_post(pid_t tid, size_t max)
 	return request;
 }
 
-bool fuw_request_wait(struct request *request, int64_t timeout_ns)
+bool fuw_request_wait(struct thread_request *request, int64_t timeout_ns)
 {
 	const struct timespec timeout = timespec_of(timeout_ns);
 	const uint32_t state = request->state;
@@ -105,7 +105,7 @@ bool fuw_request_wait(struct request *request, int64_t timeout_ns)
 	return request->state == ANSWERED;
 }
 
-void fuw_request_release(struct request *request)
+void fuw_request_release(struct thread_request *request)
 {
 	const uint32_t state = request->state;
 
@@ -120,7 +120,7 @@ void fuw_requests_answer(request_filler *fill, const void *context)
 
 	for (struct block *block = &first_block; block; block = block->next) {
 		for (size_t i = 0; i < BLOCK_REQUESTS; i++) {
-			struct request *request = &block->requests[i];
+			struct thread_request *request = &block->requests[i];
 
 			if (!move(request, asked, FILLING))
 				continue;

@@ -7,7 +7,7 @@
 
 #include "fastunwind.h"
 
-struct request {
+struct thread_request {
 	_Atomic uint32_t state; /* a futex */
 	size_t capacity;	/* of pcs and flags */
 	void **pcs;
@@ -17,15 +17,15 @@ struct request {
 };
 
 /* Posts a request for the thread to find. NULL when there is no memory. */
-struct request *fuw_request_post(pid_t tid, size_t max);
+struct thread_request *fuw_request_post(pid_t tid, size_t max);
 
 /* True once it is answered. May return early. */
-bool fuw_request_wait(struct request *request, int64_t timeout_ns);
+bool fuw_request_wait(struct thread_request *request, int64_t timeout_ns);
 
 /* Gives it up, answered or not. */
-void fuw_request_release(struct request *request);
+void fuw_request_release(struct thread_request *request);
 
-typedef void request_filler(struct request *request, const void *context);
+typedef void request_filler(struct thread_request *request, const void *context);
 
 /* Answers every request for this thread, because signals that are sent together may arrive as one. */
 void fuw_requests_answer(request_filler *fill, const void *context);

@@ -94,7 +94,7 @@ int live_connect(void)
 	return connection == -ECONNREFUSED ? connect_to(ADDRESS_FILE) : connection;
 }
 
-int live_send(int connection, struct request *request, const struct enclosures *enclosures)
+int live_send(int connection, struct helper_request *request, const struct enclosures *enclosures)
 {
 	union rights rights;
 	struct iovec parts[] = {{request, sizeof *request}, {(void *)enclosures->text, enclosures->text_size}};
@@ -151,7 +151,7 @@ static size_t read_command(char *text, size_t size)
 static int announce(struct shared_memory *area, size_t capacity, struct enclosures *enclosures)
 {
 	const int connection = live_connect();
-	struct request request = {.kind = REQUEST_JOIN};
+	struct helper_request request = {.kind = REQUEST_JOIN};
 	int result = connection < 0 ? connection : enclose(enclosures, area, capacity);
 
 	if (result == 0 && !live_store)
@@ -242,7 +242,7 @@ static int ask_for_common(int connection)
 				 .msg_controllen = sizeof rights};
 	int fds[REQUEST_FDS];
 
-	if (live_send(connection, &(struct request){.kind = REQUEST_COMMON}, &(struct enclosures){0}) != 0 ||
+	if (live_send(connection, &(struct helper_request){.kind = REQUEST_COMMON}, &(struct enclosures){0}) != 0 ||
 	    !live_await(connection, PATIENCE_MS) ||
 	    RAW_SYSCALL(SYS_recvmsg, connection, &message, MSG_CMSG_CLOEXEC) <= 0)
 		return -1;

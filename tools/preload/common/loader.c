@@ -92,7 +92,7 @@ static int announce(void *connection_pointer, const struct fuw_module *module)
 	const int fd =
 		has_file ? (int)RAW_SYSCALL(SYS_openat, AT_FDCWD, module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	const uint64_t version = version_of(fd);
-	struct request request = {
+	struct helper_request request = {
 		.kind = REQUEST_MODULE,
 		.number = has_file ? enter_version(module, version) : 0,
 		.needs_table = module->table_state != FUW_TABLE_EMBEDDED && module->table_state != FUW_TABLE_FILE,
@@ -116,7 +116,7 @@ static void await_tables(int connection)
 {
 	char nothing;
 
-	if (live_send(connection, &(struct request){.kind = REQUEST_START}, &(struct enclosures){0}) != 0)
+	if (live_send(connection, &(struct helper_request){.kind = REQUEST_START}, &(struct enclosures){0}) != 0)
 		return;
 	while (RAW_SYSCALL(SYS_read, connection, &nothing, 1) == -EINTR)
 		continue;

@@ -27,7 +27,7 @@ struct enclosures {
 };
 
 /* Fills in the secret and the sender. Gives 0 or a negative errno value. */
-int live_send(int connection, struct request *request, const struct enclosures *enclosures);
+int live_send(int connection, struct helper_request *request, const struct enclosures *enclosures);
 
 /* True once the connection has an answer or is closed. */
 bool live_await(int connection, int timeout_ms);

@@ -67,7 +67,7 @@ enum request_kind {
 enum { REQUEST_FDS = 4 };
 
 /* One packet. Text may follow it, of less than PATH_MAX bytes. */
-struct request {
+struct helper_request {
 	char secret[SECRET_DIGITS];
 	uint32_t kind;
 	uint32_t number;

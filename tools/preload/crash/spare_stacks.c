@@ -16,7 +16,7 @@ enum { SLOTS = 1 << 17, SLABS = 56 };
 /* MADV_GUARD_INSTALL, of Linux 6.13, makes a guard page that is no mapping. */
 enum { INSTALL_GUARD = 102, GUARD_SIZE = 4096 };
 
-static struct pool {
+static struct stack_pool {
 	_Atomic uint64_t used[SLOTS / 64];
 	char *_Atomic slabs[SLABS];
 } pools[2];
@@ -42,7 +42,7 @@ static char *map_slab(size_t count, size_t size)
 	return (char *)start;
 }
 
-static char *start_of(struct pool *pool, uint32_t slot, size_t size)
+static char *start_of(struct stack_pool *pool, uint32_t slot, size_t size)
 {
 	size_t slab = 0, first = 0, count = 1;
 
@@ -61,7 +61,7 @@ static char *start_of(struct pool *pool, uint32_t slot, size_t size)
 	return start ? start + (slot - first) * size + GUARD_SIZE : NULL;
 }
 
-static uint32_t take_slot(struct pool *pool)
+static uint32_t take_slot(struct stack_pool *pool)
 {
 	for (uint32_t word = 0; word < SLOTS / 64; word++)
 		for (uint64_t used = pool->used[word]; ~used;)

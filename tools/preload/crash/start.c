@@ -67,7 +67,7 @@ static bool send_facts(int fd, const struct delivery *delivery)
 	for (; facts.instruction_size < INSTRUCTION_MAX && fuw_readable((const void *)(pc + facts.instruction_size), 1);
 	     facts.instruction_size++)
 		facts.instruction[facts.instruction_size] = pc[facts.instruction_size];
-	return live_send(fd, &(struct request){.kind = REQUEST_CRASH},
+	return live_send(fd, &(struct helper_request){.kind = REQUEST_CRASH},
 			 &(struct enclosures){.text = (const char *)&facts, .text_size = sizeof facts}) == 0;
 }
 

@@ -5,7 +5,7 @@
 int thrd_create(pthread_t *thread, int (*start)(void *), void *arg);
 
 /* It waits at the top of the spare stack, and not on the heap, because allocators start threads too. */
-struct thread_start {
+struct spare_stack_start {
 	void *(*posix)(void *arg);
 	int (*iso)(void *arg);
 	void *arg;
@@ -39,7 +39,7 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
 }
 
 /* NULL if the thread is to start without us. */
-static struct thread_start *pack(struct thread_start start, const pthread_attr_t *attributes)
+static struct spare_stack_start *pack(struct spare_stack_start start, const pthread_attr_t *attributes)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -50,15 +50,15 @@ static struct thread_start *pack(struct thread_start start, const pthread_attr_t
 	if (!start.stack.start)
 		return NULL;
 
-	struct thread_start *const packed = (struct thread_start *)(start.stack.start + start.stack.size) - 1;
+	struct spare_stack_start *const packed = (struct spare_stack_start *)(start.stack.start + start.stack.size) - 1;
 
 	*packed = start;
 	return packed;
 }
 
-static struct thread_start enter_thread(const struct thread_start *packed)
+static struct spare_stack_start enter_thread(const struct spare_stack_start *packed)
 {
-	const struct thread_start start = *packed;
+	const struct spare_stack_start start = *packed;
 
 	seemingly_blocked = start.seemingly_blocked;
 	pthread_setspecific(at_thread_exit, packed);
@@ -69,21 +69,21 @@ static struct thread_start enter_thread(const struct thread_start *packed)
 /* These two end in a tail call, which leaves no frame of ours in the thread's stack. */
 static void *begin_posix_thread(void *packed)
 {
-	const struct thread_start start = enter_thread(packed);
+	const struct spare_stack_start start = enter_thread(packed);
 
 	return start.posix(start.arg);
 }
 
 static int begin_iso_thread(void *packed)
 {
-	const struct thread_start start = enter_thread(packed);
+	const struct spare_stack_start start = enter_thread(packed);
 
 	return start.iso(start.arg);
 }
 
 FUW_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *arg)
 {
-	struct thread_start *packed = pack((struct thread_start){.posix = start, .arg = arg}, attributes);
+	struct spare_stack_start *packed = pack((struct spare_stack_start){.posix = start, .arg = arg}, attributes);
 	const int error = packed ? originals()->pthread_create(thread, attributes, begin_posix_thread, packed)
 				 : originals()->pthread_create(thread, attributes, start, arg);
 
@@ -94,7 +94,7 @@ FUW_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, 
 
 FUW_API int thrd_create(pthread_t *thread, int (*start)(void *), void *arg)
 {
-	struct thread_start *packed = pack((struct thread_start){.iso = start, .arg = arg}, NULL);
+	struct spare_stack_start *packed = pack((struct spare_stack_start){.iso = start, .arg = arg}, NULL);
 	const int error = packed ? originals()->thrd_create(thread, begin_iso_thread, packed)
 				 : originals()->thrd_create(thread, start, arg);
 

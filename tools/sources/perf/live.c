@@ -33,7 +33,7 @@ struct opened_event {
 };
 
 /* Whose events a thread is heard through, and when last. */
-struct origin {
+struct event_origin {
 	uint32_t owner;
 	uint64_t time_ns;
 };
@@ -53,7 +53,7 @@ struct perf_source {
 	int miss_error;
 	bool may_repeat; /* a thread may have inherited events, and got its own too */
 	struct index origin_index;
-	RECORDED(struct origin) origins;
+	RECORDED(struct event_origin) origins;
 	uint64_t switches, window_start_ns;
 	bool gave_up_waits;
 };
@@ -334,14 +334,14 @@ static bool is_repeat(struct perf_source *source, const struct event *event)
 	const uint32_t at = index_intern(&source->origin_index, (uint32_t)speaker, 0, source->origins.count);
 
 	if (at == source->origins.count)
-		APPEND(source->origins, (struct origin){owner, event->time_ns});
+		APPEND(source->origins, (struct event_origin){owner, event->time_ns});
 
-	struct origin *heeded = &source->origins.at[at];
+	struct event_origin *heeded = &source->origins.at[at];
 
 	/* After a long silence, the id may be another thread's. */
 	if (heeded->owner != owner && event->time_ns - heeded->time_ns < 10 * NS_PER_SECOND)
 		return true;
-	*heeded = (struct origin){owner, event->time_ns};
+	*heeded = (struct event_origin){owner, event->time_ns};
 	return false;
 }
 

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct batch {
+struct compile_run {
 	const struct batch_options *options;
 	struct jobs jobs;
 	bool shows_progress;
@@ -41,7 +41,7 @@ static void print_figures(const struct compiled_table *figures)
 	       percent(known, code), code, figures->derived_bytes, figures->unknown_bytes);
 }
 
-static void report_job(struct batch *batch, const struct job *job)
+static void report_job(struct compile_run *batch, const struct job *job)
 {
 	batch->counts[job->result == COMPILE_SKIPPED && job->is_named ? COMPILE_FAILED : job->result]++;
 	if (job->result != COMPILE_DONE && !(job->result == COMPILE_UP_TO_DATE && job->is_listed))
@@ -63,21 +63,21 @@ static void report_job(struct batch *batch, const struct job *job)
 }
 
 /* Leaves the cursor at the line's start. Any message is longer, and so covers it. */
-static void show_progress(const struct batch *batch)
+static void show_progress(const struct compile_run *batch)
 {
 	fflush(stdout);
 	if (batch->shows_progress)
 		fprintf(stderr, "\033[Kcompiling %zu/%zu\r", batch->finished, batch->jobs.count);
 }
 
-static void clear_progress(const struct batch *batch)
+static void clear_progress(const struct compile_run *batch)
 {
 	if (batch->shows_progress)
 		fputs("\033[K", stderr);
 }
 
 /* Reports in the order of the jobs, whichever finishes first. Gives the next job, or NULL. */
-static struct job *exchange_job(struct batch *batch, struct job *finished)
+static struct job *exchange_job(struct compile_run *batch, struct job *finished)
 {
 	pthread_mutex_lock(&batch->lock);
 	if (finished) {
@@ -97,7 +97,7 @@ static struct job *exchange_job(struct batch *batch, struct job *finished)
 
 static void *work(void *argument)
 {
-	struct batch *batch = argument;
+	struct compile_run *batch = argument;
 	const struct batch_options *given = batch->options;
 
 	for (struct job *job = NULL; (job = exchange_job(batch, job));) {
@@ -115,7 +115,7 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static void work_on_all_cores(struct batch *batch)
+static void work_on_all_cores(struct compile_run *batch)
 {
 	cpu_set_t cores;
 	const size_t core_count = sched_getaffinity(0, sizeof cores, &cores) == 0
@@ -133,7 +133,7 @@ static void work_on_all_cores(struct batch *batch)
 	free(threads);
 }
 
-static void print_totals(const struct batch *batch)
+static void print_totals(const struct compile_run *batch)
 {
 	printf("total: %zu compiled, %zu up to date, %zu skipped, %zu failed", batch->counts[COMPILE_DONE],
 	       batch->counts[COMPILE_UP_TO_DATE], batch->counts[COMPILE_SKIPPED], batch->counts[COMPILE_FAILED]);
@@ -148,7 +148,7 @@ static void print_totals(const struct batch *batch)
 bool compile_batch(char *const *inputs, size_t count, const struct batch_options *options)
 {
 	const char *terminal = getenv("TERM");
-	struct batch batch = {.options = options,
+	struct compile_run batch = {.options = options,
 			      .shows_progress = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
 			      .lock = PTHREAD_MUTEX_INITIALIZER};
 

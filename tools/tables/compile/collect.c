@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-struct collector {
+struct row_collector {
 	struct rows *rows;
 	struct compiled_table *figures;
 	const struct source_function *function;
@@ -19,7 +19,7 @@ struct rule stored_rule(const struct cfi *cfi, const struct cfi_row *row)
 	return rule.kind == RULE_CFI && cfi->is_debug_frame ? (struct rule){0} : rule;
 }
 
-static void add_range(struct collector *collector, uint64_t start, uint64_t end, struct rule rule)
+static void add_range(struct row_collector *collector, uint64_t start, uint64_t end, struct rule rule)
 {
 	if (start < collector->end)
 		start = collector->end;
@@ -39,13 +39,13 @@ static void add_range(struct collector *collector, uint64_t start, uint64_t end,
 
 static void add_cfi_row(void *context, uint64_t start, uint64_t end, const struct cfi_row *row)
 {
-	struct collector *collector = context;
+	struct row_collector *collector = context;
 	const struct source_function *function = collector->function;
 
 	add_range(collector, start, end < function->end ? end : function->end, stored_rule(function->cfi, row));
 }
 
-static bool add_function(struct collector *collector, const struct source_function *function)
+static bool add_function(struct row_collector *collector, const struct source_function *function)
 {
 	struct cfi_row remembered[CFI_REMEMBERED_MAX];
 	const struct cfi_visitor visitor = {add_cfi_row, collector, remembered};
@@ -96,7 +96,7 @@ static uint64_t next_start(const struct queue *queue)
 	return queue->next < queue->from->row_count ? queue->from->rows[queue->next].start : UINT64_MAX;
 }
 
-static void add_rows_before(struct collector *collector, struct queue *one, struct queue *other, uint64_t limit)
+static void add_rows_before(struct row_collector *collector, struct queue *one, struct queue *other, uint64_t limit)
 {
 	for (;;) {
 		struct queue *first = next_start(one) <= next_start(other) ? one : other;
@@ -112,7 +112,7 @@ static void add_rows_before(struct collector *collector, struct queue *one, stru
 
 void collect_rows(struct source *source, struct rows *rows, struct compiled_table *figures)
 {
-	struct collector collector = {.rows = rows, .figures = figures};
+	struct row_collector collector = {.rows = rows, .figures = figures};
 	struct derivation derivation;
 	struct queue derived = {&derivation, 0}, go = {&source->go, 0};
 

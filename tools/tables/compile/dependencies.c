@@ -12,10 +12,10 @@
 
 enum { MODULES_MAX = 16384, NAMES_MAX = 4096 };
 
-struct module {
+struct dependency {
 	char *path, *origin;
 	struct path_list needed, search; /* search: its DT_RUNPATH, or else its DT_RPATH */
-	const struct module *parent;
+	const struct dependency *parent;
 	bool has_runpath;
 };
 
@@ -23,7 +23,7 @@ struct closure {
 	char *root;
 	const char *cpu;
 	uint16_t elf_machine;
-	struct module **modules;
+	struct dependency **modules;
 	size_t count, capacity;
 	struct path_list names; /* that need no search any more */
 	struct path_list environment, system;
@@ -59,7 +59,7 @@ static size_t token_length(const char *text, const char *name)
 }
 
 /* Adds the host's path for one that a module names. What $LIB means is built into the loader, so each is tried. */
-static void add_expanded(const struct closure *closure, const struct module *module, const char *text,
+static void add_expanded(const struct closure *closure, const struct dependency *module, const char *text,
 			 struct path_list *list)
 {
 	char *multiarch = format_string("lib/%s-linux-gnu", closure->cpu);
@@ -87,7 +87,7 @@ static void add_expanded(const struct closure *closure, const struct module *mod
 	free(multiarch);
 }
 
-static void add_search_path(const struct closure *closure, const struct module *module, const char *text,
+static void add_search_path(const struct closure *closure, const struct dependency *module, const char *text,
 			    const char *separators, struct path_list *list)
 {
 	struct path_list parts = {0};
@@ -108,7 +108,7 @@ static bool next_tag(struct section *dynamic, Elf64_Dyn *entry)
 	return entry->d_tag != DT_NULL;
 }
 
-static void read_dynamic(struct closure *closure, struct module *module, const struct image *image)
+static void read_dynamic(struct closure *closure, struct dependency *module, const struct image *image)
 {
 	const struct section dynamic = segment_bytes(image, PT_DYNAMIC);
 	const char *runpath = NULL, *rpath = NULL, *soname = NULL;
@@ -137,17 +137,17 @@ static void read_dynamic(struct closure *closure, struct module *module, const s
 }
 
 /* A library's $ORIGIN is the folder where it was found, even if that was a link. The program's is where it is. */
-static void add_module(struct closure *closure, const struct module *parent, const char *found,
+static void add_module(struct closure *closure, const struct dependency *parent, const char *found,
 		       const struct source *source)
 {
-	struct module *module = allocate(1, sizeof *module);
+	struct dependency *module = allocate(1, sizeof *module);
 	const char *place = parent ? found : source->path, *slash = strrchr(place, '/');
 
 	module->parent = parent;
 	module->path = format_string("%s", source->path);
 	module->origin = slash ? format_string("%.*s", (int)(slash - place), place) : format_string(".");
 	read_dynamic(closure, module, &source->image);
-	closure->modules = reserve(closure->modules, &closure->capacity, closure->count + 1, sizeof(struct module *));
+	closure->modules = reserve(closure->modules, &closure->capacity, closure->count + 1, sizeof(struct dependency *));
 	closure->modules[closure->count++] = module;
 }
 
@@ -169,7 +169,7 @@ static bool is_listed(const struct closure *closure, const char *path)
 }
 
 /* Like the loader, passes over a file for another machine. parent is NULL for the program. */
-static bool try_file(struct closure *closure, const struct module *parent, const char *path)
+static bool try_file(struct closure *closure, const struct dependency *parent, const char *path)
 {
 	static const struct compile_options quiet = {.quiet_skips = true, .quiet_errors = true};
 	char *real = closure->count < MODULES_MAX ? resolve_in_root(closure->root, path) : NULL;
@@ -190,7 +190,7 @@ static bool try_file(struct closure *closure, const struct module *parent, const
 }
 
 /* Takes every glibc-hwcaps variant too: which one is loaded depends on the processor that runs the program. */
-static bool try_folders(struct closure *closure, const struct module *parent, const struct path_list *folders,
+static bool try_folders(struct closure *closure, const struct dependency *parent, const struct path_list *folders,
 			const char *name, bool *has_variant)
 {
 	static const char *const variants[] = {"glibc-hwcaps/x86-64-v4/", "glibc-hwcaps/x86-64-v3/",
@@ -210,7 +210,7 @@ static bool try_folders(struct closure *closure, const struct module *parent, co
 	return false;
 }
 
-static bool try_named_path(struct closure *closure, const struct module *module, const char *name)
+static bool try_named_path(struct closure *closure, const struct dependency *module, const char *name)
 {
 	struct path_list paths = {0};
 	bool is_found = false;
@@ -222,7 +222,7 @@ static bool try_named_path(struct closure *closure, const struct module *module,
 	return is_found;
 }
 
-static bool find_library(struct closure *closure, const struct module *module, const char *name)
+static bool find_library(struct closure *closure, const struct dependency *module, const char *name)
 {
 	bool has_variant = false;
 
@@ -231,18 +231,18 @@ static bool find_library(struct closure *closure, const struct module *module, c
 	if (path_list_has(&closure->names, name))
 		return true;
 	path_list_add(&closure->names, format_string("%s", name));
-	for (const struct module *user = module; user && !module->has_runpath; user = user->parent)
+	for (const struct dependency *user = module; user && !module->has_runpath; user = user->parent)
 		if (!user->has_runpath && try_folders(closure, module, &user->search, name, &has_variant))
 			return true;
 	if (try_folders(closure, module, &closure->environment, name, &has_variant))
 		return true;
-	for (const struct module *user = module; user; user = closure->is_musl ? user->parent : NULL)
+	for (const struct dependency *user = module; user; user = closure->is_musl ? user->parent : NULL)
 		if (user->has_runpath && try_folders(closure, module, &user->search, name, &has_variant))
 			return true;
 	return try_folders(closure, module, &closure->system, name, &has_variant) || has_variant;
 }
 
-static bool require(struct closure *closure, const struct module *module, const char *name, bool quiet)
+static bool require(struct closure *closure, const struct dependency *module, const char *name, bool quiet)
 {
 	if (find_library(closure, module, name))
 		return true;
@@ -254,7 +254,7 @@ static bool require(struct closure *closure, const struct module *module, const 
 
 static bool load_all(struct closure *closure, bool quiet)
 {
-	const struct module *program = closure->modules[0];
+	const struct dependency *program = closure->modules[0];
 	bool is_complete = !closure->interpreter || require(closure, program, closure->interpreter, quiet);
 
 	closure->is_musl = closure->interpreter && strstr(closure->interpreter, "ld-musl-");
@@ -279,7 +279,7 @@ bool list_dependencies(const char *path, const char *sysroot, bool quiet, struct
 	const bool is_complete = !try_file(&closure, NULL, path) || load_all(&closure, quiet);
 
 	for (size_t i = 0; i < closure.count; i++) {
-		struct module *module = closure.modules[i];
+		struct dependency *module = closure.modules[i];
 
 		if (i)
 			path_list_add(list, module->path);

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct tally {
+struct instruction_tally {
 	uint64_t instructions, derived, different;
 	uint64_t without_fp, unchecked; /* these have a rule, but count as neither derived nor different */
 };
@@ -20,10 +20,10 @@ struct difference {
 	struct rule stated, derived;
 };
 
-struct comparison {
+struct rule_comparison {
 	const struct cfi *cfi;
 	struct code_map map;
-	struct tally tally;
+	struct instruction_tally tally;
 	struct difference last;
 	FILE *report; /* NULL: only count */
 };
@@ -33,7 +33,7 @@ static void judge(void *observer, struct cell *cell, uint64_t address, const str
 	static const uint16_t flag_for[] = {[AGREEMENT_PARTIAL] = CELL_LOSES_FP,
 					    [AGREEMENT_UNKNOWN] = CELL_UNCHECKED,
 					    [AGREEMENT_NONE] = CELL_DIFFERS};
-	const struct comparison *comparison = observer;
+	const struct rule_comparison *comparison = observer;
 	struct cfi_row row;
 
 	if (cell->shape == SHAPE_NO_RULE || fuw_cfi_row_at(comparison->cfi, address, &row) != CFI_OK)
@@ -42,7 +42,7 @@ static void judge(void *observer, struct cell *cell, uint64_t address, const str
 	cell->flags |= flag_for[row_agreement(comparison->cfi, &row, address, state)];
 }
 
-static void print_difference(const struct comparison *comparison)
+static void print_difference(const struct rule_comparison *comparison)
 {
 	const struct difference *last = &comparison->last;
 
@@ -57,7 +57,7 @@ static void print_difference(const struct comparison *comparison)
 	fputc('\n', comparison->report);
 }
 
-static void add_difference(struct comparison *comparison, struct difference next)
+static void add_difference(struct rule_comparison *comparison, struct difference next)
 {
 	struct difference *last = &comparison->last;
 
@@ -71,7 +71,7 @@ static void add_difference(struct comparison *comparison, struct difference next
 	*last = next;
 }
 
-static void count_instruction(struct comparison *comparison, uint64_t function, uint64_t start, uint64_t end)
+static void count_instruction(struct rule_comparison *comparison, uint64_t function, uint64_t start, uint64_t end)
 {
 	const struct cell *cell = map_cell(&comparison->map, start);
 	const struct rule derived = comparison->map.shapes[cell ? cell->shape : SHAPE_NO_RULE].rule;
@@ -95,7 +95,7 @@ static void count_instruction(struct comparison *comparison, uint64_t function, 
 }
 
 /* No-ops are left out: most are padding that never runs. */
-static void count_function(struct comparison *comparison, struct section code)
+static void count_function(struct rule_comparison *comparison, struct section code)
 {
 	const uint64_t function = code.address;
 	struct instruction instruction;
@@ -119,9 +119,9 @@ static bool starts_whole_function(const struct image *file, const struct cfi *cf
 	       row_agreement(cfi, &row, address, &entry) == AGREEMENT_FULL;
 }
 
-static struct tally compare(const struct image *file, const struct cfi *cfi, bool keeps_starts, FILE *report)
+static struct instruction_tally compare(const struct image *file, const struct cfi *cfi, bool keeps_starts, FILE *report)
 {
-	struct comparison comparison = {.cfi = cfi, .report = report};
+	struct rule_comparison comparison = {.cfi = cfi, .report = report};
 	struct cfi_function function;
 	uint64_t counted = 0;
 
@@ -150,7 +150,7 @@ static double percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-static void print_tally(FILE *report, const char *title, struct tally tally)
+static void print_tally(FILE *report, const char *title, struct instruction_tally tally)
 {
 	fprintf(report,
 		"  %-24s derived %" PRIu64 " (%.2f%%), different %" PRIu64 " (%.3f%%), rbp lost %" PRIu64
@@ -166,7 +166,7 @@ int64_t derive_compare(const char *path, const struct image *file, const struct 
 		return -1;
 	}
 
-	const struct tally with_starts = compare(file, cfi, true, report), without = compare(file, cfi, false, NULL);
+	const struct instruction_tally with_starts = compare(file, cfi, true, report), without = compare(file, cfi, false, NULL);
 
 	print_text(report, path);
 	fprintf(report, ": %" PRIu64 " instructions have CFI\n", with_starts.instructions);

@@ -22,7 +22,7 @@
 /* More than one is needed only when the linker orders the code anew each time. */
 enum { RELINKS_MAX = 3 };
 
-struct job {
+struct link_job {
 	struct link_arguments arguments;
 	struct launch launch; /* the latest run */
 	char *output;	      /* with links resolved, once the command has written it */
@@ -46,7 +46,7 @@ static void show_messages(int fd)
 		fwrite(buffer, 1, (size_t)size, stderr);
 }
 
-static bool run(struct job *job, struct launch launch)
+static bool run(struct link_job *job, struct launch launch)
 {
 	job->launch = launch;
 	if ((job->arguments.reads_standard_input && !replay_standard_input()) || !launch_start(&job->launch))
@@ -57,7 +57,7 @@ static bool run(struct job *job, struct launch launch)
 }
 
 /* The first run has already shown the linker's messages, and has listed the dependencies without our object. */
-static bool run_again(struct job *job, const char *object)
+static bool run_again(struct link_job *job, const char *object)
 {
 	char *path = format_string("%s", object);
 	char *words[] = {path, "--eh-frame-hdr", NULL, NULL};
@@ -83,7 +83,7 @@ static bool run_again(struct job *job, const char *object)
 	return succeeded;
 }
 
-static bool link_with_room(struct job *job, size_t size)
+static bool link_with_room(struct link_job *job, size_t size)
 {
 	/* Beside the output, where a linker in a sandbox finds it too. It is never committed to this name. */
 	struct output object;
@@ -105,7 +105,7 @@ static bool link_with_room(struct job *job, size_t size)
 	return succeeded;
 }
 
-static enum compile_result compile_output(struct job *job)
+static enum compile_result compile_output(struct link_job *job)
 {
 	free(job->table.data);
 	job->table = (struct compiled_table){0};
@@ -113,13 +113,13 @@ static enum compile_result compile_output(struct job *job)
 }
 
 /* Tables are never required, so an output that cannot have one is no failure. */
-static bool leave_without_table(const struct job *job, const char *reason)
+static bool leave_without_table(const struct link_job *job, const char *reason)
 {
 	message("warning: %s gets no table: %s", job->arguments.output, reason);
 	return true;
 }
 
-static bool relink_and_fill(struct job *job)
+static bool relink_and_fill(struct link_job *job)
 {
 	for (size_t attempt = 0; attempt < RELINKS_MAX; attempt++) {
 		/* A linker may overwrite its old output in place, and we still have that mapped. */
@@ -147,7 +147,7 @@ static bool relink_and_fill(struct job *job)
 	return false;
 }
 
-static bool give_table(struct job *job)
+static bool give_table(struct link_job *job)
 {
 	const enum linked_kind kind = linked_open(&job->linked, job->output);
 
@@ -175,7 +175,7 @@ static bool was_written(const char *path, const struct stat *before)
 		now.st_ctim.tv_nsec != before->st_ctim.tv_nsec);
 }
 
-static bool link_twice(struct job *job)
+static bool link_twice(struct link_job *job)
 {
 	struct stat before;
 
@@ -195,7 +195,7 @@ static bool link_twice(struct job *job)
 
 int link_with_table(char **argv)
 {
-	struct job job = {0};
+	struct link_job job = {0};
 
 	if (!replay_arguments(argv))
 		return EXIT_FAILURE;

@@ -7,7 +7,7 @@
 enum { NO_SLOT = -1, OFF_WAITING_FRAME = -1 };
 
 /* What the instructions before an address have done. */
-struct progress {
+struct prologue_state {
 	int32_t fp_slot; /* where the caller's rbp is saved, from the CFA, or 0 */
 	bool has_lost_fp, has_record;
 	bool has_switched;
@@ -16,7 +16,7 @@ struct progress {
 	bool has_just_set_fp;
 };
 
-static struct rule sized_rule(const struct go_subject *subject, const struct progress *progress, int32_t size)
+static struct rule sized_rule(const struct go_subject *subject, const struct prologue_state *progress, int32_t size)
 {
 	struct rule rule = {size + 8, 0, subject->role == GO_INJECTED ? RULE_PREEMPTED : RULE_SP, 0};
 
@@ -29,7 +29,7 @@ static struct rule sized_rule(const struct go_subject *subject, const struct pro
 	return rule;
 }
 
-static struct rule switched_rule(const struct go_subject *subject, const struct progress *progress,
+static struct rule switched_rule(const struct go_subject *subject, const struct prologue_state *progress,
 				 const struct instruction *next, int32_t size)
 {
 	const bool is_leaving = progress->has_just_set_fp && next->operation == OP_ADD && next->dest == RSP;
@@ -56,7 +56,7 @@ static bool is_above_sp(const struct memory_operand *memory)
 	return memory->is_present && memory->base == RSP && memory->index == NO_GPR && memory->displacement >= 0;
 }
 
-static void follow_fp(struct progress *progress, const struct instruction *instruction, int32_t size)
+static void follow_fp(struct prologue_state *progress, const struct instruction *instruction, int32_t size)
 {
 	const struct memory_operand *memory = &instruction->memory;
 	const bool is_stored = instruction->operation == OP_STORE && is_above_sp(memory);
@@ -75,7 +75,7 @@ static void follow_fp(struct progress *progress, const struct instruction *instr
 }
 
 /* A write to sp that the table does not count is a switch. So is an alignment, after which the sizes are as wrong. */
-static void follow_sp(struct progress *progress, const struct instruction *instruction, bool is_counted)
+static void follow_sp(struct prologue_state *progress, const struct instruction *instruction, bool is_counted)
 {
 	const bool is_lowered = instruction->operation == OP_ADD && instruction->source == NO_GPR &&
 				instruction->immediate < 0 && instruction->immediate > -GO_LARGEST_FRAME / 4;
@@ -99,14 +99,14 @@ static void follow_sp(struct progress *progress, const struct instruction *instr
 }
 
 /* The compiler saves rbp in the prologue of each function that has a frame, and never switches. */
-static bool needs_decoding(const struct go_subject *subject, const struct progress *progress)
+static bool needs_decoding(const struct go_subject *subject, const struct prologue_state *progress)
 {
 	if (subject->function.flags & GO_WRITES_SP)
 		return true;
 	return !progress->fp_slot && !progress->has_lost_fp;
 }
 
-static void add_stretch(const struct go_subject *subject, struct progress *progress, const struct go_values *sizes)
+static void add_stretch(const struct go_subject *subject, struct prologue_state *progress, const struct go_values *sizes)
 {
 	const uint64_t start = subject->function.start;
 	const bool may_switch = subject->function.flags & GO_WRITES_SP;
@@ -140,7 +140,7 @@ static void add_stretch(const struct go_subject *subject, struct progress *progr
 
 void add_go_x86_64_rows(const struct go_subject *subject)
 {
-	struct progress progress = {.lowered = OFF_WAITING_FRAME, .last_store = NO_SLOT, .before_it = NO_SLOT};
+	struct prologue_state progress = {.lowered = OFF_WAITING_FRAME, .last_store = NO_SLOT, .before_it = NO_SLOT};
 	struct go_values sizes = fuw_go_values(subject->table, &subject->function, subject->function.frame_sizes);
 
 	while (fuw_go_next_value(&sizes)) {
