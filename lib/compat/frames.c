@@ -1,18 +1,9 @@
 #include "compat/frames.h"
 
-static void walk_exactly(struct batch *batch, const struct walk_point *first, struct walk_point *next)
-{
-	fuw_private_walk_batch(batch, first, next);
-	if (batch->wants_all_registers) {
-		batch->all_registers = true;
-		fuw_private_walk_batch(batch, first, next);
-	}
-}
-
 void fuw_compat_walk_context(struct batch *batch, const void *context, bool is_interrupted, struct walk_point *first,
 			     struct walk_point *next)
 {
-	fuw_private_point_at_context(first, context);
+	point_at_context(first, context);
 	if (!is_interrupted) {
 		first->flags = 0;
 		walk_exactly(batch, first, next);
@@ -54,7 +45,7 @@ bool fuw_frames_from_entry(struct frames *frames, const struct entry *entry)
 {
 	struct batch batch = batch_into(frames);
 
-	fuw_private_point_at_entry(&frames->anchor, entry);
+	point_at_entry(&frames->anchor, entry);
 	walk_exactly(&batch, &frames->anchor, &frames->next);
 	frames->anchor_depth = 0;
 	enter_batch(frames, &batch, 0);

@@ -73,18 +73,18 @@ REPLACEMENT void __register_frame_info_table_bases(void *sections, struct libgcc
 
 REPLACEMENT void __deregister_frame(void *frames)
 {
-	fuw_private_withdraw(frames);
+	fuw_private_announce(frames, ANNOUNCES_NOTHING);
 	PASS_ON(__deregister_frame, (void)0, frames);
 }
 
 REPLACEMENT void *__deregister_frame_info(const void *frames)
 {
-	fuw_private_withdraw(frames);
+	fuw_private_announce(frames, ANNOUNCES_NOTHING);
 	return PASS_ON(__deregister_frame_info, NULL, frames);
 }
 
 REPLACEMENT void *__deregister_frame_info_bases(const void *frames)
 {
-	fuw_private_withdraw(frames);
+	fuw_private_announce(frames, ANNOUNCES_NOTHING);
 	return PASS_ON(__deregister_frame_info_bases, NULL, frames);
 }

@@ -138,7 +138,7 @@ static void add_sections(struct announced *announced, const uintptr_t *sections)
 		add_entries(announced, *sections, false);
 }
 
-void fuw_private_announce(const void *data, enum announcement form)
+static void announce(const void *data, enum announcement form)
 {
 	if (!data || (uintptr_t)data == UINTPTR_MAX)
 		return;
@@ -158,7 +158,7 @@ void fuw_private_announce(const void *data, enum announcement form)
 	fuw_setup_unlock();
 }
 
-void fuw_private_withdraw(const void *data)
+static void withdraw(const void *data)
 {
 	fuw_setup_lock();
 
@@ -177,4 +177,12 @@ void fuw_private_withdraw(const void *data)
 		free_announcements = announced;
 	}
 	fuw_setup_unlock();
+}
+
+void fuw_private_announce(const void *data, enum announcement form)
+{
+	if (form == ANNOUNCES_NOTHING)
+		withdraw(data);
+	else
+		announce(data, form);
 }

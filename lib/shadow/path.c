@@ -43,10 +43,10 @@ static inline bool follow_records(struct fuw_depot *depot, const struct record *
 	}
 	*id = records[known].id;
 	while (++known < count) {
-		*id = fuw_private_depot_extend(depot, *id, records[known].return_address);
+		*id = fuw_depot_extend(depot, *id, records[known].return_address);
 		remember(&records[known], depot, *id);
 	}
-	*id = fuw_private_depot_extend(depot, *id, asker->return_address);
+	*id = fuw_depot_extend(depot, *id, asker->return_address);
 	return true;
 }
 
@@ -131,7 +131,7 @@ static void learn(struct path_walk *walk, size_t first, size_t known)
 			else if (matches[frame - 1] && is_anchored(&records[matches[frame - 1] - 1], trace->sps[frame]))
 				fuw_shadow_add_call(record, trace->sps[frame + 1], &records[matches[frame - 1] - 1]);
 		}
-		walk->id = fuw_private_depot_extend(walk->depot, walk->id, (uintptr_t)trace->pcs[frame]);
+		walk->id = fuw_depot_extend(walk->depot, walk->id, (uintptr_t)trace->pcs[frame]);
 	}
 }
 

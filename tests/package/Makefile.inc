@@ -1,5 +1,5 @@
-TESTS += tests/package/arguments.sh tests/package/install.sh tests/package/manual.sh
-EXTRA_DIST += tests/package/arguments.sh tests/package/install.sh tests/package/manual.sh
+TESTS += tests/package/arguments.sh tests/package/install.sh tests/package/layout.sh tests/package/manual.sh
+EXTRA_DIST += tests/package/arguments.sh tests/package/install.sh tests/package/layout.sh tests/package/manual.sh
 
 if TOOLS
 TESTS += tests/package/shell_examples.sh

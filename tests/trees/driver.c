@@ -8,7 +8,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "self/space/private.h"
+#include "self/capture/batch.h"
 #include "tests/trees/tree.h"
 
 enum { CHECKS = 500, DEPTH = 22, STACK_SIZE = 64 << 20 };
@@ -59,26 +59,6 @@ static void compare(const char *call, void *const *got, size_t count, void *cons
 	fail(call);
 }
 
-static struct registers registers_of(const mcontext_t *machine)
-{
-	struct registers registers = {0};
-#if defined(__x86_64__)
-	static const int by_dwarf_number[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
-					      REG_R8,  REG_R9,	REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-
-	for (size_t i = 0; i < COUNT(by_dwarf_number); i++)
-		registers.value[i] = (uint64_t)machine->gregs[by_dwarf_number[i]];
-	registers.pc = (uint64_t)machine->gregs[REG_RIP];
-	registers.known = 0xffff;
-#else
-	memcpy(registers.value, machine->regs, sizeof machine->regs);
-	registers.value[machine_aarch64.sp] = machine->sp;
-	registers.pc = machine->pc;
-	registers.known = UINT32_MAX;
-#endif
-	return registers;
-}
-
 static bool is_tested(enum level which)
 {
 	return level == which || level == ALL_LEVELS;
@@ -105,16 +85,17 @@ static FRAME void check_all_registers(const struct stack *truth, const ucontext_
 {
 	static ucontext_t here;
 	void *pcs[MAX_FRAMES];
-	struct fuw_trace trace = {.size = sizeof trace, .pcs = pcs, .max = MAX_FRAMES, .skip = interrupted ? 0 : 2};
+	struct batch batch = {.pcs = pcs, .max = MAX_FRAMES, .skip = interrupted ? 0 : 2, .all_registers = true};
+	struct walk_point first, next;
 
-	trace.sps = sps;
+	batch.sps = sps;
 	getcontext(&here);
-
-	struct registers last, first = registers_of(&(interrupted ? interrupted : &here)->uc_mcontext);
-
-	if (fuw_private_capture_registers(&trace, &first, interrupted, &last) || trace.stop != FUW_STOP_COMPLETE)
+	point_at_context(&first, interrupted ? interrupted : &here);
+	first.flags = interrupted ? FUW_FRAME_INTERRUPTED : 0;
+	fuw_private_walk_batch(&batch, &first, &next);
+	if (batch.stop != FUW_STOP_COMPLETE)
 		fail("the walk with all registers failed");
-	compare("the walk with all registers differs", pcs, trace.count, truth->pcs, truth->count);
+	compare("the walk with all registers differs", pcs, batch.count, truth->pcs, truth->count);
 }
 
 static inline __attribute__((always_inline)) void check_levels(const void *ucontext, const void *first)

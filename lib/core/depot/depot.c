@@ -98,7 +98,7 @@ static inline uint32_t extend(struct fuw_depot *depot, uint32_t caller, uint64_t
 	return id && depot->nodes[id].pc == pc ? id : insert(depot, caller, pc);
 }
 
-uint32_t fuw_private_depot_extend(struct fuw_depot *depot, uint32_t caller, uint64_t pc)
+uint32_t fuw_depot_extend(struct fuw_depot *depot, uint32_t caller, uint64_t pc)
 {
 	return caller == DEPOT_FULL ? DEPOT_FULL : extend(depot, caller, pc);
 }

@@ -62,7 +62,7 @@ static inline uint32_t depot_caller(const struct fuw_depot *depot, uint32_t id)
 }
 
 /* The id of the stack `caller` with pc as a new innermost frame. DEPOT_FULL, if it is given or room runs out. */
-FUW_API uint32_t fuw_private_depot_extend(struct fuw_depot *depot, uint32_t caller, uint64_t pc);
+uint32_t fuw_depot_extend(struct fuw_depot *depot, uint32_t caller, uint64_t pc);
 
 /* Makes a stack one that can be listed and read. Gives its id, which may be DEPOT_FULL. */
 static inline uint32_t depot_mark_whole(struct fuw_depot *depot, uint32_t id)

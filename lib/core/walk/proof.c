@@ -67,8 +67,8 @@ NEVER_INLINE enum fuw_stop fuw_step_in_doubt(struct walk *walk, struct rule rule
 	if (walk->no_fallback && !rule_is_switch(rule))
 		return stop_without_rule(rule);
 	if (proof->state != PROOF_NOT_NEEDED && ends_proof(walk, rule, proof)) {
-		/* The frames so far were not stored, or not in full. */
-		if (proof->state == PROOF_AHEAD || (proof->state == PROOF_OPEN && walk->last))
+		/* The frames so far were not all stored. */
+		if (proof->state == PROOF_AHEAD)
 			return FUW_STOP_COMPLETE;
 		proof->state = PROOF_NOT_NEEDED;
 	}
@@ -102,7 +102,7 @@ NEVER_INLINE enum sequel fuw_judge_proof(struct walk *walk, struct proof *proof,
 	const bool holds = stop == FUW_STOP_COMPLETE || stop == FUW_STOP_FULL || is_cut;
 
 	/* Otherwise the walk is repeated, to leave its registers at the right frame. */
-	if (holds && proof->state == PROOF_OPEN && !walk->last)
+	if (holds && proof->state == PROOF_OPEN)
 		return SEQUEL_NONE;
 	go_back(walk, proof);
 	walk->stack_is_cut = false;

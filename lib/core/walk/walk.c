@@ -95,7 +95,7 @@ ALWAYS_INLINE enum fuw_stop step_and_check(struct walk *walk, struct rule rule, 
 	return STEP_ON;
 }
 
-static void store_frame(struct walk *walk, struct rule rule, const struct proof *proof)
+static void store_frame(struct walk *walk, struct rule rule)
 {
 	if (walk->skip) {
 		walk->skip--;
@@ -107,8 +107,6 @@ static void store_frame(struct walk *walk, struct rule rule, const struct proof 
 	if (walk->flags)
 		walk->flags[walk->count] = walk->frame_flags | (rule.kind == RULE_SIGNAL ? FUW_FRAME_SIGNAL : 0) |
 					   (rule.flags & RULE_DERIVED ? FUW_FRAME_DERIVED : 0);
-	if (walk->last && !proof_is_open(proof))
-		*walk->last = walk->registers;
 	walk->count++;
 }
 
@@ -157,7 +155,7 @@ ALWAYS_INLINE enum fuw_stop walk_frames(struct walk *walk, struct proof *proof, 
 
 			const bool has_sp = !walk->sp_is_too_low || settle_sp(walk, rule);
 
-			store_frame(walk, rule, proof);
+			store_frame(walk, rule);
 			if (!has_sp)
 				return FUW_STOP_BAD_RULE;
 		}

@@ -68,9 +68,8 @@ struct walk {
 	uint64_t pc_mask; /* clears the signature of a return address */
 
 	void **pcs;
-	uintptr_t *sps; /* sps, flags and last may be NULL */
+	uintptr_t *sps; /* sps and flags may be NULL */
 	uint8_t *flags;
-	struct registers *last; /* gets the registers of the last frame stored; needs all_registers */
 	size_t max, skip, count;
 
 	bool no_fallback;
@@ -107,7 +106,6 @@ static inline void walk_init(struct walk *walk, const struct machine *machine, c
 	walk->pcs = NULL;
 	walk->sps = NULL;
 	walk->flags = NULL;
-	walk->last = NULL;
 	walk->max = walk->skip = 0;
 	walk->no_fallback = walk->all_registers = false;
 	walk_forget_frames(walk);

@@ -1,37 +1,8 @@
 #include "self/capture/batch.h"
 
-#include "core/arch/context.h"
 #include "self/capture/hand_over.h"
 
 #include <string.h>
-
-void fuw_private_point_at_context(struct walk_point *point, const void *ucontext)
-{
-	const struct context_layout *const layout = context_layout_for(host_machine());
-	const uint64_t context = (uintptr_t)ucontext;
-
-	for (uint32_t i = 0; i < HOST_REGISTER_COUNT; i++)
-		point->value[i] = load_word(context + 8 * (uint64_t)layout->registers[i]);
-	point->pc = load_word(context + 8 * (uint64_t)layout->pc) & host_pc_mask();
-	point->lowest_descent = UINT64_MAX;
-	point->known = UINT32_MAX >> (REGISTER_COUNT - HOST_REGISTER_COUNT);
-	point->flags = FUW_FRAME_INTERRUPTED;
-	point->fetch_failed = load_word(context + 8 * (uint64_t)layout->fault_address) == point->pc;
-	point->sp_is_too_low = false;
-}
-
-void fuw_private_point_at_entry(struct walk_point *point, const struct entry *entry)
-{
-	struct registers registers;
-
-	entry_registers(entry, &registers);
-	memcpy(point->value, registers.value, sizeof point->value);
-	point->pc = registers.pc & host_pc_mask();
-	point->lowest_descent = UINT64_MAX;
-	point->known = registers.known;
-	point->flags = 0;
-	point->fetch_failed = point->sp_is_too_low = false;
-}
 
 static void enter_point(struct walk *walk, const struct walk_point *point)
 {

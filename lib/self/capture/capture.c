@@ -135,12 +135,3 @@ int fuw_capture_from(struct fuw_trace *trace, const struct entry *entry)
 	return trace_add_hash(trace);
 }
 int fuw_private_capture(struct fuw_trace *trace, const struct entry *entry) __attribute__((alias("fuw_capture_from")));
-
-int fuw_private_capture_registers(struct fuw_trace *trace, const struct registers *first, bool pc_is_exact,
-				  struct registers *last)
-{
-	if (!trace_is_understood(trace))
-		return -EINVAL;
-	fuw_hand_over(&(struct origin){.registers = first, .pc_is_exact = pc_is_exact, .last = last}, NULL, trace);
-	return trace_add_hash(trace);
-}

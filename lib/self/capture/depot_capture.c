@@ -43,7 +43,7 @@ static NEVER_INLINE uint32_t look_up(struct fuw_depot *depot, struct id_memo *me
 	for (; i < count && id != DEPOT_FULL; i++) {
 		const uint64_t pc = (uintptr_t)pcs[count - 1 - i];
 
-		id = fuw_private_depot_extend(depot, id, pc);
+		id = fuw_depot_extend(depot, id, pc);
 		if (i < ID_MEMO_FRAMES) {
 			POKE(memo->frames[i].pc, pc + stamp);
 			POKE(memo->frames[i].id, id + stamp);

@@ -11,18 +11,11 @@ void fuw_enter_origin(struct walk *walk)
 	walk->skip = whole->skip;
 	if (origin->context) {
 		fuw_walk_load_context(walk, (uintptr_t)origin->context);
-	} else if (origin->entry) {
+	} else {
 		entry_registers(origin->entry, &walk->registers);
 		/* The call has just written there, so no probe is needed. */
 		whole->local.probed[whole->local.probed_count++ % PROBED_PAGES] =
 			page_of((uintptr_t)&origin->entry->pc);
-	} else {
-		const uint32_t granules = walk->registers.vector_granules;
-
-		walk->registers = *origin->registers;
-		walk->registers.vector_granules = granules;
-		walk->registers.pc &= walk->pc_mask;
-		walk->frame_flags = origin->pc_is_exact ? FUW_FRAME_INTERRUPTED : 0;
 	}
 }
 
@@ -90,8 +83,6 @@ void fuw_hand_over(const struct origin *origin, const struct capture *stuck, str
 	whole.skip = trace->skip;
 	fuw_local_begin(&whole.local, &handing_back);
 	walk_take_request(walk, trace);
-	walk->last = origin->last;
-	walk->all_registers = origin->last != NULL;
 	fuw_enter_origin(walk);
 	if (stuck) {
 		walk->count = stuck->count;

@@ -9,9 +9,6 @@
 struct origin {
 	const struct entry *entry;
 	const void *context;
-	const struct registers *registers;
-	bool pc_is_exact;
-	struct registers *last; /* as for fuw_private_capture_registers() */
 };
 
 struct origin_walk {

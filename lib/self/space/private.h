@@ -1,6 +1,6 @@
 /*
- * What libfastunwind exports for our other libraries alone, under the symbol version FASTUNWIND_PRIVATE. No promise
- * is made of these. All are signal-safe.
+ * What libfastunwind exports for our other libraries alone, under a symbol version that names the release. No
+ * promise is made of these. All are signal-safe.
  */
 #ifndef FUW_SELF_SPACE_PRIVATE_H
 #define FUW_SELF_SPACE_PRIVATE_H
@@ -15,14 +15,6 @@ FUW_API size_t fuw_private_backtrace(void **pcs, size_t max, const struct entry 
 FUW_API int fuw_private_capture(struct fuw_trace *trace, const struct entry *entry);
 FUW_API uint32_t fuw_private_depot_capture(struct fuw_depot *depot, size_t max, const struct entry *entry,
 					   enum fuw_stop *stop);
-
-/*
- * fuw_capture() from any registers; trace->context is ignored. pc, sp and the frame pointer are needed.
- * When last is not NULL, the walk follows every register through .eh_frame, which is far slower, and leaves there
- * those of the last frame stored.
- */
-FUW_API int fuw_private_capture_registers(struct fuw_trace *trace, const struct registers *first, bool pc_is_exact,
-					  struct registers *last);
 
 /* What the FDE that covers a lookup address says. */
 FUW_API bool fuw_private_function_at(uint64_t address, struct cfi_function *function);

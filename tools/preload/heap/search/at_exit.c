@@ -7,6 +7,7 @@
 #include "preload/heap/search/search.h"
 #include "preload/heap/trace/allocator.h"
 #include "preload/heap/trace/tally.h"
+#include "self/capture/batch.h"
 #include "self/space/private.h"
 
 #include <dlfcn.h>
@@ -32,18 +33,23 @@ static uint64_t exit_address;
 static struct registers caller_of_exit(const struct registers *first)
 {
 	void *pcs[EXIT_FRAMES];
-	struct fuw_trace trace = {.size = sizeof trace, .pcs = pcs, .max = EXIT_FRAMES};
+	struct batch batch = {.pcs = pcs, .max = EXIT_FRAMES, .all_registers = true};
 	struct cfi_function function;
-	struct registers caller;
+	struct walk_point start, next;
 
-	fuw_private_capture_registers(&trace, first, false, NULL);
-	for (size_t i = 0; i + 1 < trace.count; i++) {
+	point_at_registers(&start, first);
+	fuw_private_walk_batch(&batch, &start, &next);
+	for (size_t i = 0; i + 1 < batch.count; i++) {
 		if (!fuw_private_function_at((uintptr_t)pcs[i] - 1, &function) || function.start != exit_address)
 			continue;
-		trace.max = i + 2;
-		if (fuw_private_capture_registers(&trace, first, false, &caller) != 0 || trace.count != trace.max ||
-		    (caller.known & first->known) != first->known)
+		batch.max = i + 1;
+		fuw_private_walk_batch(&batch, &start, &next);
+		if (batch.stop != FUW_STOP_FULL || (next.known & start.known) != start.known)
 			break;
+
+		struct registers caller = {.pc = next.pc, .known = next.known};
+
+		memcpy(caller.value, next.value, sizeof next.value);
 		return caller;
 	}
 	return *first;
@@ -61,8 +67,15 @@ static bool has_live_blocks(uint32_t record_count)
 
 static void walk(void *unused, const struct stopped_thread *thread, struct fuw_trace *trace)
 {
+	struct batch batch = {.pcs = trace->pcs, .sps = trace->sps, .max = trace->max};
+	struct walk_point start, next;
+
 	(void)unused;
-	fuw_private_capture_registers(trace, &thread->registers, thread->is_interrupted, NULL);
+	point_at_registers(&start, &thread->registers);
+	start.flags = thread->is_interrupted ? FUW_FRAME_INTERRUPTED : 0;
+	walk_exactly(&batch, &start, &next);
+	trace->count = batch.count;
+	trace->stop = batch.stop;
 }
 
 /* A second attempt uses the room of the first, where nothing was written. */
