@@ -24,21 +24,32 @@ static void show_id(char text[SHOWN_ID_SIZE], struct bytes id)
 		snprintf(text + 2 * i, 3, "%02x", id.data[i]);
 }
 
-/* Without a build id, only the code tells whether the file is still the one that was loaded. */
+/*
+ * Without a build id, only the code tells whether the file is still the one that was loaded. Execute-only code cannot
+ * be read, so there the constants stand in, which include the unwind data.
+ */
 static bool has_loaded_code(const struct elf_file *file, const struct fuw_module *loaded)
 {
+	uint32_t compared = PF_X;
+	bool has_any = false;
 	GElf_Phdr segment;
 
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & (PF_R | PF_X)) == PF_X)
+			compared = PF_R;
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
 		const struct bytes stored = fuw_bytes_from(file->image, segment.p_offset);
-		const void *code = (const void *)(loaded->bias + segment.p_vaddr);
+		const void *bytes = (const void *)(loaded->bias + segment.p_vaddr);
 
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && segment.p_filesz &&
-		    (stored.size < segment.p_filesz || !fuw_readable(code, segment.p_filesz) ||
-		     memcmp(code, stored.data, segment.p_filesz) != 0))
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & compared) || !segment.p_filesz ||
+		    (compared == PF_R && segment.p_flags & PF_W))
+			continue;
+		if (stored.size < segment.p_filesz || !fuw_readable(bytes, segment.p_filesz) ||
+		    memcmp(bytes, stored.data, segment.p_filesz) != 0)
 			return false;
+		has_any = true;
 	}
-	return true;
+	return has_any;
 }
 
 /* Given what opening a file gave: keeps it only if it is the right one. */

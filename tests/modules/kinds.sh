@@ -5,7 +5,7 @@
 . "${top_srcdir:?}/tests/support/tap.sh"
 # shellcheck source=tests/process/common.sh
 . "$top_srcdir/tests/process/common.sh"
-need gdb patchelf objcopy
+need gdb patchelf objcopy python3
 need_tracing
 export SYMBOLS_LIBRARY=$built_libs/libfastunwind-symbols.so
 sources=$top_srcdir/tests/modules
@@ -76,16 +76,25 @@ else
 fi
 cp library.so patched.so && patchelf --set-rpath "$(printf '/%05000d' 0)" patched.so
 kind "a library that patchelf has changed" ./host load ./patched.so
+python3 "$sources/edit.py" move-headers library.so moved.so
+kind "a library whose program headers lie at its end" ./host load ./moved.so
+compile separate.so -shared work.o -Wl,-z,separate-code,--build-id=none
+python3 "$sources/edit.py" execute-only separate.so hidden.so
+kind "execute-only code, with no build id" ./host load ./hidden.so
 kind "code copied to anonymous memory, with the ELF header" ./packed move ""
 kind "code copied to a file of its own" ./program move-to-file ""
 kind "a program in a memfd" ./host exec-memfd program
 kind "a library in a memfd" ./host load-memfd library.so
 kind "a library that is deleted at once" ./host delete library.so
 kind "a library that is replaced at once" ./host replace library.so
+# shellcheck disable=SC2016 # for the inner shell
 if unshare -Urm true 2>/dev/null; then
 	objcopy --only-keep-debug program names.debug && objcopy -S --add-gnu-debuglink=names.debug program stripped
 	kind "another mount namespace, with its debug file" unshare -Urm sh -c \
 		'mount -t tmpfs none box && cp stripped names.debug box && exec box/stripped plain "" "$0"'
+	mkdir .debug && mv names.debug kept
+	kind "our own file, whose debug file only the namespace has" unshare -Urm sh -c \
+		'mount -t tmpfs none .debug && cp kept/names.debug .debug && exec ./stripped plain "" "$0"'
 else
 	skip "another mount namespace" "this machine allows no user namespace"
 fi

@@ -48,7 +48,8 @@ static const Elf64_Phdr *segment_at(const struct image *image, uint64_t address,
 
 struct section fuw_image_bytes_at(const struct image *image, uint64_t address)
 {
-	const Elf64_Phdr *segment = segment_at(image, address, PF_R);
+	/* In memory, reading code that is execute-only may fault. */
+	const Elf64_Phdr *segment = segment_at(image, address, image->file ? PF_R | PF_X : PF_R);
 
 	if (!segment || (image->file && !file_holds(image, segment->p_offset, segment->p_filesz)))
 		return (struct section){0};
@@ -74,18 +75,25 @@ bool fuw_image_is_code(const struct image *image, uint64_t address)
 	return segment_at(image, address, PF_X) != NULL;
 }
 
+static struct section whole_code(const struct image *image, const Elf64_Phdr *segment)
+{
+	if (!image->file && !(segment->p_flags & PF_R))
+		return (struct section){NULL, segment->p_filesz, segment->p_vaddr + image->bias};
+	return fuw_image_bytes_at(image, segment->p_vaddr);
+}
+
 struct section fuw_image_code_around(const struct image *image, uint64_t address)
 {
 	const Elf64_Phdr *segment = segment_at(image, address, PF_X);
 
-	return segment ? fuw_image_bytes_at(image, segment->p_vaddr) : (struct section){0};
+	return segment ? whole_code(image, segment) : (struct section){0};
 }
 
 struct section fuw_image_first_code(const struct image *image)
 {
 	for (size_t i = 0; i < image->segment_count; i++)
 		if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_flags & PF_X)
-			return fuw_image_bytes_at(image, image->segments[i].p_vaddr);
+			return whole_code(image, &image->segments[i]);
 	return (struct section){0};
 }
 
@@ -189,9 +197,13 @@ static uint64_t hash_contents(const struct image *image)
 		if (segment->p_type != PT_LOAD || segment->p_filesz <= skipped ||
 		    (segment->p_flags & (PF_W | PF_X)) == PF_W)
 			continue;
-		hash = hash_outside(hash ^ segment->p_vaddr,
-				    bytes_within(image, segment->p_vaddr + skipped, segment->p_filesz - skipped),
-				    table);
+
+		/* What cannot be read in memory must not count in the file either. */
+		const struct section bytes = segment->p_flags & PF_R ? bytes_within(image, segment->p_vaddr + skipped,
+										    segment->p_filesz - skipped)
+								     : (struct section){0};
+
+		hash = hash_outside(hash ^ segment->p_vaddr, bytes, table);
 	}
 	return hash;
 }

@@ -37,7 +37,10 @@ struct section fuw_image_bytes_at(const struct image *image, uint64_t address);
 
 bool fuw_image_is_code(const struct image *image, uint64_t address);
 
-/* The whole of an executable segment: the one that holds a link-time address, or the first. Empty if unreadable. */
+/*
+ * The whole of an executable segment: the one that holds a link-time address, or the first. Empty if there is none.
+ * One that is loaded and execute-only has no data.
+ */
 struct section fuw_image_code_around(const struct image *image, uint64_t address);
 struct section fuw_image_first_code(const struct image *image);
 

@@ -18,6 +18,9 @@ static uint64_t read_text(struct walk *walk, const struct code *code, uint64_t a
 
 	if (text_holds(code, address, sizeof word))
 		return load_word((uintptr_t)code->text.data + (address - code->text.address));
+	/* Execute-only code is left alone, whatever a probe would say. */
+	if (code->text.size && !code->text.data)
+		return 0;
 	if (walk->space->read_word(walk, address, &word, READ_CODE))
 		return word;
 
@@ -84,8 +87,11 @@ static NEVER_INLINE bool starts_function(const struct code *code, uint64_t addre
 /* For a return address that no call pushed. */
 static struct rule rule_for_planted(struct walk *walk, const struct code *code, uint64_t before, struct rule rule)
 {
-	/* makecontext() and its kin make a fiber's first function return into the start of another. */
-	if (starts_function(code, walk->registers.pc))
+	/*
+	 * makecontext() and its kin make a fiber's first function return into the start of another. So does a call that
+	 * ends its function, and only the code tells the two apart.
+	 */
+	if ((rule.kind == RULE_NONE || !code_is_hidden(code, before)) && starts_function(code, walk->registers.pc))
 		return (struct rule){.kind = RULE_END};
 	/* Hand-written code may push a label and jump. */
 	if (code_transfer(walk->machine, before) == TRANSFER_JUMP || code_may_hide_call(walk->machine, before) ||

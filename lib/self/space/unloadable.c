@@ -1,6 +1,7 @@
 #include "self/space/unloadable.h"
 
 #include "self/capture/counters.h"
+#include "self/space/auxv.h"
 
 #include <link.h>
 #include <string.h>
@@ -70,12 +71,94 @@ ALWAYS_INLINE bool locate(uint64_t address, struct prober *prober, struct found_
 	return find_object(address, found) == 0 && (loader_is_at_rest() || fuw_page_is_readable(prober, found->start));
 }
 
-/* The headers are nearly always in the first page. patchelf can move them to where only the loader finds them. */
+static bool range_is_readable(struct prober *prober, uint64_t address, uint64_t size)
+{
+	for (uint64_t page = page_of(address); address + size > address && fuw_page_is_readable(prober, page);
+	     page += PROBE_PAGE)
+		if (page == page_of(address + size - 1))
+			return true;
+	return false;
+}
+
+/*
+ * glibc keeps a module's program headers and then its entry point in the private part of its link_map. The program's
+ * own are known, which shows where. 0 if it does not.
+ */
+static uint32_t headers_field_offset(struct prober *prober)
+{
+	enum { SEARCHED_BYTES = 2048 };
+	static _Atomic uint32_t known;
+	const uint32_t offset = atomic_load_explicit(&known, memory_order_relaxed);
+
+	if (offset)
+		return offset;
+
+	const uint64_t headers = read_auxv(AT_PHDR), entry = read_auxv(AT_ENTRY);
+	struct found_object program;
+
+	if (find_object(entry, &program) != 0)
+		return 0;
+	for (uint32_t at = sizeof(struct link_map); at < SEARCHED_BYTES; at += 8) {
+		const uint64_t field = (uintptr_t)program.map + at;
+
+		if (!range_is_readable(prober, field, 16))
+			break;
+		if (load_word(field) == headers && load_word(field + 8) == entry) {
+			atomic_store_explicit(&known, at, memory_order_relaxed);
+			return at;
+		}
+	}
+	return 0;
+}
+
+/* Where the loader has the library's program headers, or had them when it was listed. 0 if that is not known. */
+static uint64_t guess_headers(const struct found_object *found, struct prober *prober)
+{
+	if (!found->map) {
+		const struct module *const listed = fuw_module_listed(found->start);
+
+		return listed ? (uintptr_t)listed->image.segments : 0;
+	}
+
+	const uint32_t offset = headers_field_offset(prober);
+	const uint64_t field = (uintptr_t)found->map + offset;
+
+	return offset && range_is_readable(prober, field, 8) ? load_word(field) : 0;
+}
+
+/* BOLT and patchelf move the headers to a new segment. A guess holds if what lies there says that it lies there. */
+static NEVER_INLINE bool read_moved_headers(const struct found_object *found, struct prober *prober,
+					    struct image *image)
+{
+	const Elf64_Ehdr *const header = fuw_image_header((const void *)found->start, PROBE_PAGE);
+	const uint64_t address = header ? guess_headers(found, prober) : 0;
+	uint64_t start, end;
+
+	if (address % 8 || address < found->start || address >= found->end ||
+	    !range_is_readable(prober, address, header->e_phnum * sizeof(Elf64_Phdr)))
+		return false;
+	*image = (struct image){.segments = (const Elf64_Phdr *)address,
+				.segment_count = header->e_phnum,
+				.elf_machine = header->e_machine};
+	fuw_image_span(image, &start, &end);
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const Elf64_Phdr *const segment = &image->segments[i];
+		const uint64_t skipped = header->e_phoff - segment->p_offset;
+
+		if (segment->p_type == PT_LOAD && skipped < segment->p_filesz &&
+		    segment->p_vaddr + skipped - page_of(start) == address - found->start)
+			return true;
+	}
+	return false;
+}
+
+/* The headers are nearly always in the first page. */
 static bool read_headers(const struct found_object *found, struct prober *prober, struct image *image)
 {
 	uint64_t start, end;
 
-	if (found->start % PROBE_PAGE || !fuw_image_from_file(image, (const void *)found->start, PROBE_PAGE))
+	if (found->start % PROBE_PAGE || (!fuw_image_from_file(image, (const void *)found->start, PROBE_PAGE) &&
+					  !read_moved_headers(found, prober, image)))
 		return false;
 	image->file = NULL;
 	fuw_image_span(image, &start, &end);
@@ -85,6 +168,7 @@ static bool read_headers(const struct found_object *found, struct prober *prober
 	return end > start && fuw_page_is_readable(prober, image->bias + end - 1);
 }
 
+/* For headers that no segment holds. */
 static bool describe_without_headers(const struct found_object *found, struct module *module)
 {
 	const uint64_t header = found->eh_frame_header;
