@@ -281,6 +281,12 @@ bool fuw_symbolizer_ran_short(struct fuw_symbolizer *symbolizer)
 	return ran_short;
 }
 
+void fuw_symbolizer_follow_server(struct fuw_symbolizer *symbolizer, const struct file_server *earlier)
+{
+	symbolizer->modules.server.has_failed = earlier->has_failed;
+	symbolizer->modules.server.is_given_up = earlier->is_given_up;
+}
+
 void fuw_symbol_free(struct fuw_symbol *symbol)
 {
 	const int error = errno;

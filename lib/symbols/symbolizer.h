@@ -19,6 +19,10 @@ int fuw_symbolize_source(struct fuw_symbolizer *symbolizer, const struct fuw_loc
 /* Whether memory or descriptors have ever run out, so that answers lacked something. A warning has said so. */
 bool fuw_symbolizer_ran_short(struct fuw_symbolizer *symbolizer);
 
+/* Before its first use: it goes on from where other requests to the debuginfod servers have left off. */
+struct file_server;
+void fuw_symbolizer_follow_server(struct fuw_symbolizer *symbolizer, const struct file_server *earlier);
+
 /* What the unwind data says of a frame of this process. */
 struct frame_facts {
 	uint32_t flags;		 /* those given, and FUW_FRAME_SIGNAL if it is a signal's trampoline */

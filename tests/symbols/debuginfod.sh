@@ -9,7 +9,7 @@ fi
 . "${top_srcdir:?}/tests/support/tap.sh"
 # shellcheck source=tests/symbols/common.sh
 . "$top_srcdir/tests/symbols/common.sh"
-need gcc jq python3 debuginfod dwz script ip unshare
+need gcc gdb jq python3 debuginfod dwz script ip unshare
 if ! grep -q 'define HAVE_ELFUTILS_DEBUGINFOD_H' "$top_builddir/config.h"; then
 	missing debuginfod libdebuginfod-dev
 	finish
@@ -36,7 +36,7 @@ for name in app second asker; do
 done
 (cd served && dwz -m shared.debug -M /nowhere/shared.debug app.debug second.debug)
 strip app second unknown asker
-cp app served/app
+cp app asker served
 
 port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 debuginfod ${only_loopback:+"$only_loopback"} -F -p "$port" -d index -c 1 -C2 -t 0 -g 0 served >server.log 2>&1 &
@@ -50,7 +50,7 @@ for _ in range(600):
     try:
         connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=10)
         connection.request("GET", "/metrics")
-        if re.search(r'^scanned_files_total\{source="file"\} 5$', connection.getresponse().read().decode(), re.M):
+        if re.search(r'^scanned_files_total\{source="file"\} 6$', connection.getresponse().read().decode(), re.M):
             sys.exit(0)
     except OSError:
         pass
@@ -114,6 +114,23 @@ reported() {
 sanitized || check "the report of its crash by \`run\` does" served reported
 check "the library asks about another file" served eval "./asker app $site | grep -x innermost"
 
+# The program is stripped and gone, so the server gives both its unwind data and its names.
+from_core() {
+	"$fastunwind" stack --core dumped >stack 2>warnings && cat stack warnings && grep -q ' main at .*asker.c:' stack &&
+		grep -q ' _start ' stack && [ ! -s warnings ]
+}
+
+# One warning is of the server, and one of the program.
+core_without_server() {
+	"$fastunwind" stack --core dumped 2>warnings && cat warnings && [ "$(wc -l <warnings)" = 2 ] &&
+		[ "$(grep -c 'no debug files are fetched' warnings)" = 1 ]
+}
+
+cp asker vanished
+sanitized || gdb -batch -nx --readnever -ex run -ex 'gcore dumped' ./vanished >gdb.log 2>&1 </dev/null
+rm vanished
+sanitized || check "the program of a core" served from_core
+
 # fails_once PATTERN
 fails_once() {
 	frames "$id" app 1234abcd second | symbolize 2>warnings | grep -c "+$site" | grep -x 2 &&
@@ -135,4 +152,5 @@ kill -KILL $server
 wait $server 2>/dev/null
 trap 'rm -rf "$scratch"' EXIT
 check "so does one that is down" served fails_once "Connection refused"
+sanitized || check "also for a core" served core_without_server
 finish

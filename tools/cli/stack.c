@@ -14,7 +14,16 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_CORE = 256, OPTION_EXE, OPTION_CHILDREN, OPTION_JSON, OPTION_RAW, OPTION_SYSROOT, OPTION_NAMES_ONLY, OPTION_NO_DEMANGLE };
+enum {
+	OPTION_CORE = 256,
+	OPTION_EXE,
+	OPTION_CHILDREN,
+	OPTION_JSON,
+	OPTION_RAW,
+	OPTION_SYSROOT,
+	OPTION_NAMES_ONLY,
+	OPTION_NO_DEMANGLE
+};
 
 struct stack_options {
 	const char *core, *program, *sysroot;
@@ -45,6 +54,7 @@ static void show_resolved(const struct stack_options *request, struct catalog *c
 					.json = request->json,
 					.colour = wants_colour(stdout)};
 
+	catalog_share_server_state(catalog, printer.symbolizer);
 	for (size_t i = 0; i < list->count; i++) {
 		fputs(i && !request->json ? "\n" : "", stdout);
 		show_survey(&printer, &list->surveys[i]);
@@ -61,6 +71,7 @@ static int serve(const struct stack_options *request)
 		.advice = request->core ? "give the right file with --exe, --sysroot or --debug-dir"
 					: "give the right file with --debug-dir",
 		.keeps_mangled_names = request->symbolizer_options & FUW_SYMBOLIZER_NO_DEMANGLE,
+		.fetches_modules = request->core != NULL,
 		.is_brief = true};
 	struct catalog *catalog = request->core ? NULL : catalog_open(&config);
 	const struct core_request core = {request->core, request->program, &config, &catalog};

@@ -45,6 +45,8 @@ void catalog_close(struct catalog *catalog)
 	if (!catalog)
 		return;
 	compiler_stop(catalog);
+	if (fuw_server_close)
+		fuw_server_close(&catalog->server);
 	for (size_t i = 0; i < catalog->files.count; i++)
 		free_file(catalog->files.at[i]);
 	for (size_t i = 0; i < catalog->paths.count; i++)
@@ -237,4 +239,9 @@ bool catalog_has_warned_of(const struct catalog *catalog, const char *text)
 		if (catalog->files.at[i]->has_warned && strstr(text, catalog->files.at[i]->path))
 			return true;
 	return false;
+}
+
+void catalog_share_server_state(const struct catalog *catalog, struct fuw_symbolizer *symbolizer)
+{
+	fuw_symbolizer_follow_server(symbolizer, &catalog->server);
 }

@@ -16,13 +16,14 @@ struct recording;
 
 /* What it points to must outlive the catalog. */
 struct catalog_config {
-	uint16_t elf_machine;	     /* 0 for this machine */
-	const char *sysroot;	     /* NULL for / */
-	const char *const *folders;  /* searched for modules and debug files, by build id */
+	uint16_t elf_machine;	    /* 0 for this machine */
+	const char *sysroot;	    /* NULL for / */
+	const char *const *folders; /* searched for modules and debug files, by build id */
 	size_t folder_count;
 	struct recording *recording; /* gets frames and notes. With NULL, notes are printed as warnings. */
 	const char *advice;	     /* NULL, or the way out, for the warning of a lost file */
 	bool keeps_mangled_names;    /* of generated code */
+	bool fetches_modules;	     /* from debuginfod, if the environment names a server */
 	bool is_brief;		     /* the command ends soon, or reads a file, so nothing needs to be copied */
 };
 
@@ -39,8 +40,8 @@ struct file_clues {
 	const uint8_t *build_id;
 	size_t build_id_size;
 	uint64_t inode;
-	pid_t pid;	     /* a process that has it mapped, and may still run */
-	uint64_t start, end; /* exactly one of that process's mappings of it */
+	pid_t pid;		    /* a process that has it mapped, and may still run */
+	uint64_t start, end;	    /* exactly one of that process's mappings of it */
 	const Elf64_Phdr *segments; /* as they are loaded */
 	size_t segment_count;
 };
@@ -64,6 +65,10 @@ const char *module_file_symbol(const struct module_file *file, uint64_t address)
 
 /* Whether a warning of the symbolizer names a file that has had its warning. */
 bool catalog_has_warned_of(const struct catalog *catalog, const char *text);
+
+/* Spares a symbolizer a second wait for, and a second warning of, a server that has failed the catalog. */
+struct fuw_symbolizer;
+void catalog_share_server_state(const struct catalog *catalog, struct fuw_symbolizer *symbolizer);
 
 /* Tables. All commands share one cache of them. */
 

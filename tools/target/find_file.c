@@ -174,7 +174,7 @@ static void try_descriptor(struct file_search *search, int fd, const char *path)
 {
 	struct catalog *catalog = search->catalog;
 	struct stat status;
-	struct image image;
+	struct image image = {0};
 
 	if (fstat(fd, &status) != 0 || !is_new(search, &status))
 		return;
@@ -297,7 +297,7 @@ static void list_folders(struct catalog *catalog)
 			continue;
 		if (file->build_id.size && file->build_id.size <= FUW_BUILD_ID_MAX) {
 			struct file_in_folder found = {format_string("%s", entry->fts_path),
-						     {.size = (uint8_t)file->build_id.size}};
+						       {.size = (uint8_t)file->build_id.size}};
 
 			memcpy(found.build_id.bytes, file->build_id.data, file->build_id.size);
 			APPEND(catalog->folder_entries, found);
@@ -349,6 +349,21 @@ static void try_folders(struct file_search *search)
 	}
 }
 
+/* Without the module itself, a core's stacks end in it. */
+static void try_server(struct file_search *search)
+{
+	struct catalog *catalog = search->catalog;
+	const struct file_clues *clues = search->clues;
+	char *path = fuw_server_fetch(&catalog->server, SERVED_MODULE,
+				      (struct bytes){clues->build_id, clues->build_id_size}, basename(clues->path));
+
+	if (path)
+		try_path(search, path);
+	if (*catalog->server.problem)
+		catalog_note(catalog, "%s", catalog->server.problem);
+	*catalog->server.problem = '\0';
+}
+
 static void try_own_vdso(struct file_search *search)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
@@ -375,17 +390,17 @@ static bool has_other_mounts(pid_t pid)
 	return theirs && theirs != mount_of(AT_FDCWD, "/");
 }
 
-/* The namespace may be gone by the time that frames are named. */
-static void copy_debug_file(struct module_file *file)
+/* Of a debug file that only the process's namespace has, which may be gone by the time that frames are named. */
+static void copy_debug_file(struct module_file *file, const char *root)
 {
-	const char *root = file->source.root;
-	struct elf_file *module = NULL, *debug = NULL;
+	const struct bytes id = {file->build_id.bytes, file->build_id.size};
+	struct elf_file *module = NULL, *ours = NULL, *debug = NULL;
 
 	if (fuw_elf_open_under(root, file->path, &module) == 0 && !fuw_elf_section(module, ".debug_info") &&
-	    module->image.size == file->image.file_size &&
-	    (!file->build_id.size || fuw_elf_has_build_id(module, (struct bytes){file->build_id.bytes, file->build_id.size}))) {
+	    module->image.size == file->image.file_size && (!id.size || fuw_elf_has_build_id(module, id))) {
 		module->is_under_root = true;
-		debug = fuw_find_debug_file(&(struct debug_search){.root = root}, module);
+		ours = fuw_find_debug_file(&(struct debug_search){0}, module);
+		debug = ours ? NULL : fuw_find_debug_file(&(struct debug_search){.root = root}, module);
 	}
 
 	void *copy = debug && file->catalog->copied_bytes + debug->image.size <= ALL_COPIES
@@ -398,6 +413,7 @@ static void copy_debug_file(struct module_file *file)
 		file->catalog->copied_bytes += debug->image.size;
 	}
 	fuw_elf_close(debug);
+	fuw_elf_close(ours);
 	fuw_elf_close(module);
 }
 
@@ -424,6 +440,8 @@ static void search_everywhere(struct file_search *search)
 
 	if (clues->build_id_size || !clues->pid)
 		try_folders(search);
+	if (!search->found && search->catalog->config.fetches_modules && fuw_server_fetch && *clues->path == '/')
+		try_server(search);
 	search->error = error;
 }
 
@@ -469,14 +487,19 @@ struct module_file *catalog_take(struct catalog *catalog, const struct file_clue
 		return catalog_lost(catalog, clues, search.error);
 	if (catalog->files.count == known || !clues->pid || *file->path != '/')
 		return file;
-	/* This name outlasts the process. */
-	if (module_file_is_at(file, file->path)) {
-		free(file->found_path);
-		file->found_path = format_string("%s", file->path);
-	} else if (has_other_mounts(clues->pid)) {
-		file->source.root = format_string("/proc/%d/root", clues->pid);
-		if (!catalog->config.is_brief)
-			copy_debug_file(file);
+
+	const bool is_ours_too = module_file_is_at(file, file->path);
+	char *root = has_other_mounts(clues->pid) ? format_string("/proc/%d/root", clues->pid) : NULL;
+
+	if (root && (is_ours_too || !catalog->config.is_brief))
+		copy_debug_file(file, root);
+	if (!is_ours_too) {
+		file->source.root = root;
+		return file;
 	}
+	/* This name outlasts the process. */
+	free(file->found_path);
+	file->found_path = format_string("%s", file->path);
+	free(root);
 	return file;
 }

@@ -21,7 +21,8 @@ static void look_at_process(struct jit_files *files)
 	struct process_identity identity;
 	struct stat theirs, ours;
 
-	if (proc_identify(files->pid, &identity) && (!files->start || identity.start - files->start <= 2 * CLOCK_SLACK_S)) {
+	if (proc_identify(files->pid, &identity) &&
+	    (!files->start || identity.start - files->start <= 2 * CLOCK_SLACK_S)) {
 		files->own_pid = identity.own_pid;
 		files->owner = identity.user;
 		files->start = files->start ? files->start : identity.start;
@@ -37,11 +38,11 @@ struct jit_files *jit_files_open(struct catalog *catalog, pid_t pid, bool is_pro
 	struct jit_files *files = allocate(1, sizeof *files);
 
 	*files = (struct jit_files){.catalog = catalog,
-				     .pid = pid,
-				     .own_pid = pid,
-				     .is_process = is_process,
-				     .owner = geteuid(),
-				     .own_folder = -1};
+				    .pid = pid,
+				    .own_pid = pid,
+				    .is_process = is_process,
+				    .owner = geteuid(),
+				    .own_folder = -1};
 	if (!is_process)
 		return files;
 	look_at_process(files);
@@ -114,7 +115,7 @@ static void read_on(struct jit_files *files, uint64_t time_ns)
 {
 	struct jit_file *const both[] = {files->dump, files->map};
 
-	for (size_t i = 0; i < sizeof both / sizeof *both; i++) {
+	for (size_t i = 0; i < sizeof both / sizeof(struct jit_file *); i++) {
 		const int error = both[i] ? fuw_jit_update(both[i], time_ns) : 0;
 
 		if (!error || files->has_warned)
@@ -130,7 +131,8 @@ static void read_on(struct jit_files *files, uint64_t time_ns)
 
 void jit_files_update(struct jit_files *files, uint64_t time_ns)
 {
-	if (files->is_finished || (files->read_ns && (!files->is_process || (time_ns && time_ns < (uint64_t)files->read_ns))))
+	if (files->is_finished ||
+	    (files->read_ns && (!files->is_process || (time_ns && time_ns < (uint64_t)files->read_ns))))
 		return;
 
 	const int64_t now = monotonic_ns();

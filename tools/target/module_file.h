@@ -4,6 +4,7 @@
 
 #include "core/image/image.h"
 #include "recording/recording.h"
+#include "symbols/debuginfod.h"
 #include "symbols/demangle.h"
 #include "symbols/symbolizer.h"
 #include "target/catalog.h"
@@ -85,6 +86,7 @@ struct catalog {
 	uint64_t copied_bytes;
 	RECORDED(struct file_in_folder) folder_entries;
 	bool has_listed_folders;
+	struct file_server server;
 	char *table_folder; /* NULL without a cache */
 	struct compiler compiler;
 	_Atomic uint32_t tables_served;

@@ -110,7 +110,8 @@ bool proc_identify(pid_t pid, struct process_identity *identity)
 
 	const int64_t own_pid = last_number(text, "\nNStgid:");
 
-	*identity = (struct process_identity){own_pid > 0 ? (pid_t)own_pid : pid, (uid_t)last_number(text, "\nUid:"), 0};
+	*identity =
+		(struct process_identity){own_pid > 0 ? (pid_t)own_pid : pid, (uid_t)last_number(text, "\nUid:"), 0};
 	read_start(format_string("/proc/%d/stat", pid), text, sizeof text);
 
 	const char *field = strrchr(text, ')');
@@ -181,8 +182,7 @@ bool proc_is_ending(pid_t pid)
 	size_t count, ending = 0;
 	pid_t *tids = proc_list_threads(pid, &count);
 
-	while (ending < count &&
-	       (is_being_killed(tids[ending]) || proc_state(pid, tids[ending]).is_ending))
+	while (ending < count && (is_being_killed(tids[ending]) || proc_state(pid, tids[ending]).is_ending))
 		ending++;
 	free(tids);
 	return ending == count;
