@@ -57,7 +57,7 @@ FUW_API int fuw_unwinder_share(struct fuw_unwinder *unwinder, uint64_t start, ui
 
 enum fuw_code_range_flag { FUW_CODE_RANGE_KEEPS_FRAME_POINTER = 1 };
 
-/* Code without a file. With no unwind data and no flag, a walk stores a frame there and stops with FUW_STOP_NO_RULE. */
+/* Code without a file. With no unwind data, flag or table, it is known code that has no rules. */
 struct fuw_code_range {
 	size_t size;
 	uint64_t start, end;

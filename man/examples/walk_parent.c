@@ -17,13 +17,17 @@ static size_t read_parent(void *arg, uint64_t address, void *buffer, size_t size
 	return got > 0 ? (size_t)got : 0;
 }
 
-/* After fork(), the child's modules lie where the parent's do. The vDSO has no file, and is left out. */
-static int add_module(void *unwinder, const struct fuw_module *module)
+/* After fork(), the child's modules lie where the parent's do. For any other process, read /proc/PID/maps. */
+static bool load_module(void *unwinder, uint64_t address)
 {
-	const struct fuw_mapping mapping = {.size = sizeof mapping, .path = module->path, .bias = module->bias};
+	struct fuw_module module = {.size = sizeof module};
 
-	fuw_unwinder_add(unwinder, &mapping);
-	return 0;
+	if (fuw_module_find((const void *)address, &module) == 0) {
+		const struct fuw_mapping mapping = {.size = sizeof mapping, .path = module.path, .bias = module.bias};
+
+		fuw_unwinder_add(unwinder, &mapping);
+	}
+	return false;
 }
 
 static int walk_parent(const ucontext_t *context)
@@ -36,7 +40,7 @@ static int walk_parent(const ucontext_t *context)
 
 	if (fuw_unwinder_create(NULL, &unwinder) != 0)
 		return 1;
-	fuw_module_visit(add_module, unwinder);
+	fuw_unwinder_set_loader(unwinder, load_module, unwinder);
 	fuw_unwinder_walk(unwinder, &snapshot, &trace);
 	for (size_t i = 0; i < trace.count; i++)
 		if (fuw_unwinder_find(unwinder, (uintptr_t)pcs[i], &module) == 0)

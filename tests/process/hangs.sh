@@ -58,10 +58,12 @@ across_processes() {
 		holds '.deadlocks == [] and all(.stacks[].threads[]; .mutex == null)'
 }
 
-# Two children, of which the first has one of its own and the second has ended.
+# Two children, of which the first has one of its own and the second ends once no shell is left to reap it.
 takes_descendants() {
 	local child
-	launch bash -c '(./subject workers 1; true) & sleep 0 & exec sleep 300' && child=$(awk '{ print $2; exit }' said) &&
+	# shellcheck disable=SC2016 # for the inner shell
+	launch bash -c '(./subject workers 1; true) &
+		until grep -qx sleep /proc/$$/comm; do sleep 0.01; done & exec sleep 300' && child=$(awk '{ print $2; exit }' said) &&
 		subject=$(awk '/^Tgid/ { print $2 }' "/proc/$child/status") &&
 		trap 'kill -KILL "$pid" "$subject"' EXIT && eventually pgrep -r Z -P "$pid" &&
 		eventually grep -q "^truth $subject " said && look --children "$pid" && [ ! -s warned ] &&

@@ -300,6 +300,114 @@ static int add(struct fuw_mapping mapping)
 	return fuw_unwinder_add(unwinder, &mapping);
 }
 
+static void start_empty(void)
+{
+	fuw_unwinder_destroy(unwinder);
+	ck_assert_int_eq(fuw_unwinder_create(NULL, &unwinder), 0);
+}
+
+static bool load(void *count, uint64_t address)
+{
+	struct fuw_module module = {.size = sizeof module};
+
+	++*(int *)count;
+	if (fuw_module_find((const void *)address, &module) == 0)
+		add_module(NULL, &module);
+	return false;
+}
+
+START_TEST(a_loader_hears_of_each_module_once)
+{
+	int count = 0;
+
+	start_empty();
+	ck_assert_int_eq(fuw_unwinder_set_loader(unwinder, load, &count), 0);
+	descend(0x5a5);
+	assert_complete();
+	ck_assert_int_ge(count, 2);
+	count = 0;
+	descend(0x3c3);
+	assert_complete();
+	ck_assert_int_eq(count, 0);
+}
+END_TEST
+
+/* The module is opened at another address, and its first unwinder is gone before the walk. */
+START_TEST(a_shared_module_outlives_its_origin)
+{
+	const uint64_t shift = UINT64_C(1) << 32;
+	const struct fuw_module own = own_module();
+	const struct fuw_mapping mapping = {.size = sizeof mapping, .path = own.path, .bias = own.bias + shift};
+	struct fuw_unwinder *origin;
+
+	ck_assert_int_eq(fuw_unwinder_create(NULL, &origin), 0);
+	ck_assert_int_eq(fuw_unwinder_add(origin, &mapping), 0);
+	ck_assert_int_eq(fuw_unwinder_remove(unwinder, own.start), 0);
+	ck_assert_int_eq(fuw_unwinder_share(unwinder, own.start, own.end, origin, own.start), -ENOENT);
+	ck_assert_int_eq(fuw_unwinder_share(unwinder, own.end, own.start, origin, own.start + shift), -EINVAL);
+	ck_assert_int_eq(fuw_unwinder_share(unwinder, own.start, own.end, origin, own.start + shift), 0);
+	fuw_unwinder_destroy(origin);
+	descend(0x5a5);
+	assert_complete();
+}
+END_TEST
+
+/* Gives the program's .eh_frame, up to its terminator. */
+static int find_frames(struct dl_phdr_info *info, size_t size, void *arg)
+{
+	struct fuw_code_range *code = arg;
+	const Elf64_Phdr *segment = info->dlpi_phdr;
+
+	(void)size;
+	while (segment->p_type != PT_GNU_EH_FRAME)
+		segment++;
+
+	/* Linkers store the address relative to this field, in 4 bytes. */
+	const int32_t *const field = (const int32_t *)(info->dlpi_addr + segment->p_vaddr) + 1;
+	const uint32_t *const start = (const uint32_t *)((uintptr_t)field + (uintptr_t)(intptr_t)*field), *end = start;
+
+	while (*end)
+		end += 1 + *end / sizeof *end;
+	code->eh_frame = start;
+	code->eh_frame_address = (uintptr_t)start;
+	code->eh_frame_size = (size_t)(end - start) * sizeof *end;
+	return 1;
+}
+
+START_TEST(a_code_range_is_walked_by_its_unwind_data)
+{
+	const struct fuw_module own = own_module();
+	struct fuw_code_range code = {.size = sizeof code, .start = own.start, .end = own.end};
+
+	descend(0x5a5);
+	ck_assert_int_eq(fuw_unwinder_add_code(unwinder, &code), 0);
+	trace.options = FUW_OPTION_NO_FALLBACK;
+	ck_assert_uint_eq(walk(), FUW_STOP_NO_RULE);
+	ck_assert_uint_eq(trace.count, 1);
+	dl_iterate_phdr(find_frames, &code);
+	ck_assert_int_eq(fuw_unwinder_add_code(unwinder, &code), 0);
+	assert_complete();
+	ck_assert_int_eq(fuw_unwinder_set_table(unwinder, own.start, copy, 256), -EBADMSG);
+	ck_assert_int_eq(fuw_unwinder_set_table(unwinder, 1, copy, 256), -ENOENT);
+	assert_complete();
+	code.flags = FUW_CODE_RANGE_KEEPS_FRAME_POINTER;
+	ck_assert_int_eq(fuw_unwinder_add_code(unwinder, &code), -EINVAL);
+}
+END_TEST
+
+/* Its fields ended before the flags, so what follows them is not the caller's. */
+START_TEST(a_mapping_of_the_first_release_is_understood)
+{
+	const struct fuw_module own = own_module();
+	const struct fuw_mapping mapping = {
+		.size = offsetof(struct fuw_mapping, flags), .path = own.path, .bias = own.bias, .flags = UINT64_MAX};
+
+	ck_assert_int_eq(fuw_unwinder_add(unwinder, &mapping), 0);
+	descend(7);
+	assert_complete();
+}
+END_TEST
+
 START_TEST(bad_requests_are_refused)
 {
 	const uint8_t id[FUW_BUILD_ID_MAX + 1] = {1};
@@ -340,6 +448,10 @@ Suite *test_suite(void)
 #ifdef __x86_64__
 	tcase_add_test(cases, a_copy_may_start_at_sp_in_an_epilogue);
 #endif
+	tcase_add_test(cases, a_loader_hears_of_each_module_once);
+	tcase_add_test(cases, a_shared_module_outlives_its_origin);
+	tcase_add_test(cases, a_code_range_is_walked_by_its_unwind_data);
+	tcase_add_test(cases, a_mapping_of_the_first_release_is_understood);
 	tcase_add_test(cases, bad_requests_are_refused);
 	suite_add_tcase(suite, cases);
 	return suite;
