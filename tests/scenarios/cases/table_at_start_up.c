@@ -1,7 +1,7 @@
 /* The tables of libraries that a program is linked with are loaded with no call, and before any capture needs them. */
 // needs: api tool
-// plugin: full hop.c -Wl,--build-id=0x0123456789abcdef
-// plugin: bare hop.c -Wl,--build-id=0x0123456789abcdef -fno-asynchronous-unwind-tables -fno-unwind-tables
+// plugin: full hop.c -Wl,-z,separate-code,--build-id=0x0123456789abcdef
+// plugin: bare hop.c -Wl,-z,separate-code,--build-id=0x0123456789abcdef,--no-eh-frame-hdr -fno-asynchronous-unwind-tables -fno-unwind-tables
 // flags: ./bare.so
 // prepare: "$fastunwind" compile --dir tables full.so
 // env: FASTUNWIND_PATH=tables

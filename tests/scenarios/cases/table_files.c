@@ -4,8 +4,8 @@
  * only a table leads through it.
  */
 // needs: api tool
-// plugin: full hop.c -Wl,--build-id=0x0123456789abcdef
-// plugin: bare hop.c -Wl,--build-id=0x0123456789abcdef -fno-asynchronous-unwind-tables -fno-unwind-tables
+// plugin: full hop.c -Wl,-z,separate-code,--build-id=0x0123456789abcdef
+// plugin: bare hop.c -Wl,-z,separate-code,--build-id=0x0123456789abcdef,--no-eh-frame-hdr -fno-asynchronous-unwind-tables -fno-unwind-tables
 // plugin: other hop.c -DWORDS=8 -Wl,--build-id=0xfedcba9876543210
 // prepare: mkdir tables; "$fastunwind" compile -o good.fuw full.so; "$fastunwind" compile -o other.fuw other.so
 // env: FASTUNWIND_PATH=missing::tables
