@@ -1,11 +1,11 @@
 #!/bin/bash
-# `fastunwind stack PID` beside eu-stack, on python processes. It needs the right to trace them.
+# `fastunwind stack PID` beside eu-stack, on python processes and on node. It needs the right to trace them.
 # shellcheck disable=SC2317 # median_of calls the functions
 # shellcheck source=perf/bench.sh
 . "$(dirname "$0")/bench.sh"
 # PYTHON names another. One with debug data of its own favours us.
 python=${PYTHON:-/usr/bin/python3}
-need eu-stack "$python"
+need eu-stack node "$python"
 unset DEBUGINFOD_URLS
 pid=
 trap '[ -z "$pid" ] || kill "$pid"; rm -rf "$scratch"' EXIT
@@ -18,7 +18,7 @@ start() {
 	read -r -u "$output" && sleep 0.3
 }
 
-# speed_up OUR-OPTIONS THEIR-OPTIONS: by the shortest of 15 alternating runs, as each stop may wait for a CPU.
+# speed_up OUR-OPTIONS THEIR-OPTIONS: by the medians of 15 alternating runs.
 speed_up() {
 	rm -f our_times their_times
 	# shellcheck disable=SC2086 # each holds several words, or none
@@ -26,7 +26,7 @@ speed_up() {
 		seconds "$fastunwind" stack $1 "$pid" >>our_times
 		seconds eu-stack $2 -p "$pid" >>their_times
 	done
-	ratio "$(sort -g their_times | head -n 1)" "$(sort -g our_times | head -n 1)"
+	ratio "$(median <their_times)" "$(median <our_times)"
 }
 
 cpu_ms() {
@@ -68,4 +68,14 @@ start 2000
 many=$(median_of 5 cpu_ms)
 note "CPU milliseconds for 2,000 threads" "$many"
 hold "CPU time for 2,000 threads over that for 200" "$(ratio "$many" "$few")" '<=' 12
+
+# It waits inside JavaScript, so its stack holds code without unwind data.
+kill "$pid"
+exec {output}< <(exec node -e 'console.log(); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)')
+pid=$!
+read -r -u "$output" && sleep 0.3
+hold "node: seconds with an empty cache of tables" "$(seconds "$fastunwind" stack "$pid")" '<=' 2
+# eu-stack fails when it cannot finish a stack.
+eu-stack() { command eu-stack "$@" 2>/dev/null || true; }
+hold "node: speed over eu-stack's from then on, with lines" "$(speed_up '' '-s -i')" '>=' 3
 finish
