@@ -6,6 +6,7 @@ lib_libfastunwind_shadow_la_LIBADD = lib/libfastunwind.la
 # libfastunwind hides how a depot grows. Given as a plain archive, libcore adds only that object.
 EXTRA_lib_libfastunwind_shadow_la_DEPENDENCIES = lib/libcore.la
 lib_libfastunwind_shadow_la_LDFLAGS = $(RESIDENT_LDFLAGS) -version-info 1:0:0 -Wl,lib/.libs/libcore.a \
+	-Wl,--exclude-libs,libcore.a \
 	-Wl,--version-script=$(top_srcdir)/lib/shadow/shadow.map
 EXTRA_DIST += lib/shadow/shadow.map
 

@@ -171,7 +171,8 @@ static bool read_calls(struct unit_functions *unit, size_t caller)
 	return true;
 }
 
-static const struct mapped_range *call_in(const struct unit_functions *unit, const struct call *caller, uint64_t address)
+static const struct mapped_range *call_in(const struct unit_functions *unit, const struct call *caller,
+					  uint64_t address)
 {
 	for (size_t i = caller->range_count; i--;) {
 		const struct mapped_range *range = &unit->call_ranges.ranges[caller->first_range + i];

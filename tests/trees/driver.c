@@ -59,6 +59,15 @@ static void compare(const char *call, void *const *got, size_t count, void *cons
 	fail(call);
 }
 
+static void *pc_of(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+	return (void *)context->uc_mcontext.gregs[REG_RIP];
+#else
+	return (void *)context->uc_mcontext.pc;
+#endif
+}
+
 static bool is_tested(enum level which)
 {
 	return level == which || level == ALL_LEVELS;
@@ -130,7 +139,7 @@ FRAME void check_stack(void)
 
 FRAME void check_context(const void *ucontext)
 {
-	check_levels(ucontext, (void *)registers_of(&((const ucontext_t *)ucontext)->uc_mcontext).pc);
+	check_levels(ucontext, pc_of(ucontext));
 }
 
 FRAME void check_captured(void *const *pcs, size_t count)

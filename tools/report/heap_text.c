@@ -41,7 +41,7 @@ static void print_site(struct listing *listing, const struct recorded_entry *ent
 static void print_section(struct listing *listing, const struct heap_section *section, const uint64_t *totals)
 {
 	const enum recorded_value blocks = section->blocks, bytes = blocks + 1,
-			 first = section->ranks_by_blocks ? blocks : bytes;
+				  first = section->ranks_by_blocks ? blocks : bytes;
 	size_t count;
 	struct ranked *ranking = rank_entries(listing, first, section->ranks_by_blocks ? bytes : blocks, &count);
 	/* "None" would mislead where nothing was searched. */

@@ -151,7 +151,8 @@ void print_recorded_stack(struct listing *listing, const struct recorded_entry *
 		fprintf(listing->stream, "      (stopped at %s)\n", stop_phrase(entry->stop));
 }
 
-struct ranked *rank_entries(const struct listing *listing, enum recorded_value first, enum recorded_value second, size_t *count)
+struct ranked *rank_entries(const struct listing *listing, enum recorded_value first, enum recorded_value second,
+			    size_t *count)
 {
 	struct ranked *ranking = allocate(listing->entry_count, sizeof *ranking);
 

@@ -34,7 +34,8 @@ void print_rest(const struct listing *listing, size_t count);
 void print_tasks(const struct listing *listing, enum recorded_value value);
 
 /* The listing's entries that have some of a value, ranked by it and then by another. To be freed. */
-struct ranked *rank_entries(const struct listing *listing, enum recorded_value first, enum recorded_value second, size_t *count);
+struct ranked *rank_entries(const struct listing *listing, enum recorded_value first, enum recorded_value second,
+			    size_t *count);
 
 /* Turns such a ranking into one by function names. Each item is the heaviest entry of all with its names. */
 void rank_by_names(const struct listing *listing, enum recorded_value value, struct ranked *ranking, size_t *count);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct report_options {
-	enum recorded_value value;		     /* what a stack weighs, where a format shows one value or opens on one */
+	enum recorded_value value;	     /* what a stack weighs, where a format shows one value or opens on one */
 	size_t top;			     /* the length of each list in the text */
 	bool full_names;		     /* the text and the page do not shorten C++ names */
 	const struct comparison *comparison; /* NULL unless the recording holds a base's entries too */

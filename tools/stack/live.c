@@ -201,8 +201,8 @@ static void warn_if_ended(const struct live *live)
 {
 	struct survey *survey = live->survey;
 
-	survey->is_cut_short = live->has_missed_any &&
-			       (proc_is_ending(survey->pid) || target_has_ended(survey->target));
+	survey->is_cut_short =
+		live->has_missed_any && (proc_is_ending(survey->pid) || target_has_ended(survey->target));
 	if (survey->is_cut_short)
 		message("warning: process %d ended, or ran another program, while it was read, so threads and frames may "
 			"be missing; if it left a core file, give that with --core",

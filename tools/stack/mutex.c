@@ -46,7 +46,8 @@ static bool is_locking_code(struct target *target, uint64_t pc)
 	if (function && strncmp(function, "__futex_", strlen("__futex_")) == 0)
 		return true;
 	return !function && path &&
-	       (strcmp(basename(path), "libc.so.6") == 0 || strncmp(basename(path), "libc-2.", strlen("libc-2.")) == 0 ||
+	       (strcmp(basename(path), "libc.so.6") == 0 ||
+		strncmp(basename(path), "libc-2.", strlen("libc-2.")) == 0 ||
 		strncmp(basename(path), "libpthread", strlen("libpthread")) == 0);
 }
 
@@ -54,7 +55,8 @@ struct mutex_wait mutex_wait_of(struct survey *survey, uint16_t elf_machine, con
 				uint64_t syscall)
 {
 	const struct mutex_wait wait = {.address = snapshot_argument(snapshot, elf_machine, 0),
-					.operation = (uint32_t)snapshot_argument(snapshot, elf_machine, 1) & FUTEX_CMD_MASK,
+					.operation = (uint32_t)snapshot_argument(snapshot, elf_machine, 1) &
+						     (uint32_t)FUTEX_CMD_MASK,
 					.value = (uint32_t)snapshot_argument(snapshot, elf_machine, 2),
 					.is_timed = snapshot_argument(snapshot, elf_machine, 3) != 0};
 	const bool is_plain = (wait.operation == FUTEX_WAIT || wait.operation == FUTEX_WAIT_BITSET) &&
@@ -110,7 +112,8 @@ static int64_t count_sleeps(const struct surveyed_thread *thread, int64_t deadli
 	return proc_status_number(thread->is.tid, "voluntary_ctxt_switches:");
 }
 
-/* The threads were stopped one at a time. So a wait counts only if it lasts from before all mutexes are read to after. */
+/* The threads were stopped one at a time. So a wait counts only if it lasts from before all mutexes are read to after.
+ */
 static void read_mutexes(struct mutex_waiter *waiters, size_t count)
 {
 	const int64_t deadline_ns = monotonic_ns() + PATIENCE_MS * NS_PER_MS;
@@ -147,7 +150,8 @@ static struct candidate *list_candidates(struct survey *surveys, size_t survey_c
 
 		for (struct surveyed_thread *thread = survey->threads; thread < survey->threads + survey->thread_count;
 		     thread++)
-			*next++ = (struct candidate){survey, thread, has_own_ids ? proc_own_tid(thread->is.tid) : thread->is.tid};
+			*next++ = (struct candidate){survey, thread,
+						     has_own_ids ? proc_own_tid(thread->is.tid) : thread->is.tid};
 	}
 	qsort(all, thread_count, sizeof *all, compare_candidates);
 	return all;
@@ -212,7 +216,8 @@ void find_mutex_owners(struct survey *surveys, size_t count)
 	for (struct survey *survey = surveys; survey < surveys + count; survey++)
 		for (size_t i = 0; i < survey->thread_count; i++)
 			if (survey->threads[i].wait.address)
-				waiters[waiter_count++] = (struct mutex_waiter){.survey = survey, .thread = &survey->threads[i]};
+				waiters[waiter_count++] =
+					(struct mutex_waiter){.survey = survey, .thread = &survey->threads[i]};
 	read_mutexes(waiters, waiter_count);
 
 	struct candidate *candidates = waiter_count ? list_candidates(surveys, count, thread_count) : NULL;

@@ -40,9 +40,9 @@ struct survey {
 	pid_t pid;
 	pid_t parent;	/* 0 unless it is shown as a descendant */
 	pid_t left_out; /* 0, or a thread that is neither paused nor listed */
-	char *program; /* may be NULL */
+	char *program;	/* may be NULL */
 	const char *core;
-	bool is_cut_short; /* the core lacks its end, or the process ended meanwhile */
+	bool is_cut_short;	    /* the core lacks its end, or the process ended meanwhile */
 	struct stack_heading crash; /* its signal is NULL unless the first thread crashed */
 	struct fuw_trace trace;	    /* the latest walk */
 	struct surveyed_thread *threads;

@@ -86,8 +86,8 @@ HOT_INLINE uint64_t skip_expression(const struct cfi *cfi, struct cursor *progra
 }
 
 /* The instructions whose first operand is a register. */
-HOT_INLINE struct cfi_instruction decode_with_column(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
-						 uint8_t opcode)
+HOT_INLINE struct cfi_instruction decode_with_column(const struct cfi *cfi, const struct cie *cie,
+						     struct cursor *program, uint8_t opcode)
 {
 	const uint64_t column = cursor_uleb(program);
 
@@ -125,8 +125,8 @@ HOT_INLINE struct cfi_instruction decode_with_column(const struct cfi *cfi, cons
 	}
 }
 
-HOT_INLINE struct cfi_instruction decode_set_location(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
-						  uint64_t location)
+HOT_INLINE struct cfi_instruction decode_set_location(const struct cfi *cfi, const struct cie *cie,
+						      struct cursor *program, uint64_t location)
 {
 	struct cursor copy = *program; /* so that the address of the caller's cursor does not escape */
 	const uint64_t to =
@@ -153,7 +153,7 @@ HOT_INLINE struct cfi_instruction decode_sign_state(const struct cfi *cfi, struc
 
 /* The result means nothing if the cursor has failed. */
 HOT_INLINE struct cfi_instruction decode(const struct cfi *cfi, const struct cie *cie, struct cursor *program,
-				     uint64_t location)
+					 uint64_t location)
 {
 	const uint8_t opcode = cursor_byte(program), low = opcode & 0x3f;
 

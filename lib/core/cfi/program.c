@@ -51,7 +51,8 @@ static uint8_t cfa_register_for(uint64_t column)
 	return column < REGISTER_COUNT ? (uint8_t)column : CFI_NO_REGISTER;
 }
 
-HOT_INLINE void apply(const struct cfi_interpreter *interpreter, struct cfi_instruction instruction, struct cfi_row *row)
+HOT_INLINE void apply(const struct cfi_interpreter *interpreter, struct cfi_instruction instruction,
+		      struct cfi_row *row)
 {
 	const uint64_t column = instruction.column, place = place_in_row(interpreter->cfi, column);
 

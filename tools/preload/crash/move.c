@@ -35,13 +35,13 @@ static void mend_copy(ucontext_t *context, uintptr_t distance)
 		context->uc_mcontext.fpregs = (void *)((uintptr_t)context->uc_mcontext.fpregs + distance);
 #else
 	enum { EXTRA_TAG = 0x45585401 };
-	struct record {
+	struct context_record {
 		uint32_t tag, size;
 		uint64_t address;
 	};
 
-	for (struct record *record = (struct record *)context->uc_mcontext.__reserved; record->size;
-	     record = (struct record *)((char *)record + record->size))
+	for (struct context_record *record = (struct context_record *)context->uc_mcontext.__reserved; record->size;
+	     record = (struct context_record *)((char *)record + record->size))
 		if (record->tag == EXTRA_TAG)
 			record->address += distance;
 #endif

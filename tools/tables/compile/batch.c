@@ -149,8 +149,9 @@ bool compile_batch(char *const *inputs, size_t count, const struct batch_options
 {
 	const char *terminal = getenv("TERM");
 	struct compile_run batch = {.options = options,
-			      .shows_progress = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
-			      .lock = PTHREAD_MUTEX_INITIALIZER};
+				    .shows_progress =
+					    isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+				    .lock = PTHREAD_MUTEX_INITIALIZER};
 
 	gather_jobs(inputs, count, options, &batch.jobs);
 	batch.counts[COMPILE_FAILED] = batch.jobs.failures;

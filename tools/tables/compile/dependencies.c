@@ -147,7 +147,8 @@ static void add_module(struct closure *closure, const struct dependency *parent,
 	module->path = format_string("%s", source->path);
 	module->origin = slash ? format_string("%.*s", (int)(slash - place), place) : format_string(".");
 	read_dynamic(closure, module, &source->image);
-	closure->modules = reserve(closure->modules, &closure->capacity, closure->count + 1, sizeof(struct dependency *));
+	closure->modules =
+		reserve(closure->modules, &closure->capacity, closure->count + 1, sizeof(struct dependency *));
 	closure->modules[closure->count++] = module;
 }
 

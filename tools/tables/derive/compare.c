@@ -119,7 +119,8 @@ static bool starts_whole_function(const struct image *file, const struct cfi *cf
 	       row_agreement(cfi, &row, address, &entry) == AGREEMENT_FULL;
 }
 
-static struct instruction_tally compare(const struct image *file, const struct cfi *cfi, bool keeps_starts, FILE *report)
+static struct instruction_tally compare(const struct image *file, const struct cfi *cfi, bool keeps_starts,
+					FILE *report)
 {
 	struct rule_comparison comparison = {.cfi = cfi, .report = report};
 	struct cfi_function function;
@@ -166,7 +167,8 @@ int64_t derive_compare(const char *path, const struct image *file, const struct 
 		return -1;
 	}
 
-	const struct instruction_tally with_starts = compare(file, cfi, true, report), without = compare(file, cfi, false, NULL);
+	const struct instruction_tally with_starts = compare(file, cfi, true, report),
+				       without = compare(file, cfi, false, NULL);
 
 	print_text(report, path);
 	fprintf(report, ": %" PRIu64 " instructions have CFI\n", with_starts.instructions);

@@ -106,7 +106,8 @@ static bool needs_decoding(const struct go_subject *subject, const struct prolog
 	return !progress->fp_slot && !progress->has_lost_fp;
 }
 
-static void add_stretch(const struct go_subject *subject, struct prologue_state *progress, const struct go_values *sizes)
+static void add_stretch(const struct go_subject *subject, struct prologue_state *progress,
+			const struct go_values *sizes)
 {
 	const uint64_t start = subject->function.start;
 	const bool may_switch = subject->function.flags & GO_WRITES_SP;
