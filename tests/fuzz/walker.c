@@ -74,7 +74,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static void *pcs[MAX_FRAMES];
 	static uintptr_t sps[MAX_FRAMES];
 	static uint8_t flags[MAX_FRAMES];
-	struct registers last;
 	struct world world = {.bytes = data, .size = size};
 	struct walk *walk = &world.walk;
 
@@ -96,7 +95,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		walk->registers.value[i] = BASE + (data[8 + 2 * i] | data[9 + 2 * i] << 8) % size;
 	world.first = walk->registers;
 	world.first_flags = walk->frame_flags;
-	walk->last = data[3] & 1 ? &last : NULL;
 
 	const enum fuw_stop stop = fuw_walk(walk);
 

@@ -10,7 +10,7 @@
 #pragma GCC visibility push(hidden)
 
 #define REPLACEMENT __attribute__((visibility("default")))
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum process_state { PROCESS_NEW, PROCESS_OPENING, PROCESS_TRACED, PROCESS_UNTRACED };
 
