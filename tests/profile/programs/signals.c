@@ -8,6 +8,9 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+/* The kernel's id for the clock of ITIMER_PROF. It counts whole ticks, so under load it strays from the exact one. */
+enum { PROFILING_CLOCK = -8 };
+
 static volatile sig_atomic_t urgent, ticks;
 
 static void on_urgent(int signo, siginfo_t *info, void *context)
@@ -78,9 +81,13 @@ int main(void)
 	none_is_lost();
 	no_wait_is_ended(&one);
 	signal(SIGPROF, on_tick);
+
+	const int64_t start = microseconds(PROFILING_CLOCK);
+
 	setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
 	with_own_handler();
-	EXPECT(urgent == 2 && ticks <= 12);
+	EXPECT(urgent == 2);
+	EXPECT(ticks <= (microseconds(PROFILING_CLOCK) - start) / 10000 + 1);
 	while (!ticks)
 		continue;
 	EXPECT(sigaction(SIGURG, NULL, &old) == 0 && old.sa_sigaction == on_urgent);
