@@ -61,10 +61,12 @@ static void read_list(struct kernel_names *kernel)
 {
 	FILE *file = kernel->list ? fopen(kernel->list, "re") : NULL;
 	uint64_t shift = 0;
-	char line[1024];
+	char line[1024], buffer[1 << 14];
 
 	if (!file)
 		return;
+	/* A file in /proc would get a buffer of 1 KiB. */
+	setvbuf(file, buffer, _IOFBF, sizeof buffer);
 	while (fgets(line, sizeof line, file))
 		take_line(kernel, line, &shift);
 	fclose(file);
