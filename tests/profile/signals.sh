@@ -15,6 +15,8 @@ keeps() {
 	./habits "$1" && record --sampler preload -- ./habits "$1" && samples_within "${2:-0}" "$any" ";main;"
 }
 check "an alternate stack that no signal frame fits on" keeps small_stack 20
+check "also one that was set by the system call" keeps unseen_small_stack 20
+check "a fiber that no signal frame fits on, with a large alternate stack" keeps small_fiber 20
 check "a handler that works on an alternate stack with room for itself alone" keeps work_on_small_stack
 check "every action is reset, by sigset and by the system call" keeps resets 20
 check "exec from a handler that blocks every signal" keeps exec_in_handler

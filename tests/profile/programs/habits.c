@@ -14,6 +14,7 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -37,21 +38,56 @@ static void in_handler(void (*handler)(int), int flags, int blocks_all)
 	EXPECT(sigaction(SIGUSR1, &action, NULL) == 0 && raise(SIGUSR1) == 0);
 }
 
-static void guarded_stack(size_t size)
+static stack_t above_guard(size_t size)
 {
 	char *memory = mmap(NULL, 2 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	EXPECT(mprotect(memory, 1 << 16, PROT_NONE) == 0);
-	EXPECT(sigaltstack(&(stack_t){.ss_sp = memory + (1 << 16), .ss_size = size}, NULL) == 0);
+	return (stack_t){.ss_sp = memory + (1 << 16), .ss_size = size};
 }
+
+static void guarded_stack(size_t size)
+{
+	const stack_t stack = above_guard(size);
+
+	EXPECT(sigaltstack(&stack, NULL) == 0);
+}
+
+#if defined(__x86_64__)
+enum { SMALLEST_STACK = 2048 };
+#else
+enum { SMALLEST_STACK = 5120 };
+#endif
 
 static void small_stack(void)
 {
-#if defined(__x86_64__)
-	guarded_stack(2048);
-#else
-	guarded_stack(5120);
-#endif
+	guarded_stack(SMALLEST_STACK);
+	BURN(40);
+}
+
+static void unseen_small_stack(void)
+{
+	const stack_t stack = above_guard(SMALLEST_STACK);
+
+	EXPECT(syscall(SYS_sigaltstack, &stack, NULL) == 0);
+	BURN(40);
+}
+
+static void in_fiber(void)
+{
+	BURN(40);
+}
+
+static void small_fiber(void)
+{
+	static ucontext_t fiber, outside;
+
+	guarded_stack(1 << 16);
+	getcontext(&fiber);
+	fiber.uc_stack = above_guard(1024);
+	fiber.uc_link = &outside;
+	makecontext(&fiber, in_fiber, 0);
+	EXPECT(swapcontext(&outside, &fiber) == 0);
 	BURN(40);
 }
 
@@ -252,9 +288,20 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} habits[] = {HABIT(small_stack), HABIT(work_on_small_stack), HABIT(resets),	      HABIT(exec_in_handler),
-		      HABIT(unblock),	  HABIT(wait_in_handler),     HABIT(wait_for_signal), HABIT(signal_descriptor),
-		      HABIT(inherited),	  HABIT(pass_on_settings),    HABIT(many_threads),    HABIT(little_space)};
+	} habits[] = {HABIT(small_stack),
+		      HABIT(work_on_small_stack),
+		      HABIT(resets),
+		      HABIT(exec_in_handler),
+		      HABIT(unblock),
+		      HABIT(wait_in_handler),
+		      HABIT(wait_for_signal),
+		      HABIT(signal_descriptor),
+		      HABIT(inherited),
+		      HABIT(pass_on_settings),
+		      HABIT(many_threads),
+		      HABIT(little_space),
+		      HABIT(unseen_small_stack),
+		      HABIT(small_fiber)};
 
 	for (size_t i = 0; argc > 1 && i < sizeof habits / sizeof *habits; i++)
 		if (strcmp(argv[1], habits[i].name) == 0) {

@@ -36,8 +36,8 @@ static pid_t owner;	   /* the child of a vfork shares our memory, but not our ac
 static struct sigaction program_actions[2];
 static STATIC_TLS uint64_t seeming;
 static STATIC_TLS bool is_given_up;
-static _Atomic bool has_small_stack;
-static _Atomic uint64_t added_to_action[NSIG]; /* what we have put into the mask of another signal's action */
+static _Atomic bool has_small_stack, has_large_stack; /* alternate ones, in any thread */
+static _Atomic uint64_t added_to_action[NSIG];	      /* what we have put into the mask of another signal's action */
 
 /* As a constructor, so that no handler is the first to need them. Earlier constructors come through here too. */
 static __attribute__((constructor)) void find_next(void)
@@ -146,16 +146,33 @@ static bool program_needs_alternate_stack(void)
 	return program_handles(FIRST_CHOICE) && program_action(FIRST_CHOICE)->sa_flags & SA_ONSTACK;
 }
 
-/* On the alternate stack, for the sake of fibers, unless some thread's is too small. */
+/*
+ * On the alternate stack, for the sake of fibers, unless some thread's is too small. One that was set by the system
+ * call itself may be, so we must have seen a large one.
+ */
 static void install(int signo)
 {
 	const int restart = program_handles(signo) ? program_action(signo)->sa_flags & SA_RESTART : SA_RESTART;
-	const int on_stack = !has_small_stack || program_needs_alternate_stack() ? SA_ONSTACK : 0;
+	const int on_stack = (has_large_stack && !has_small_stack) || program_needs_alternate_stack() ? SA_ONSTACK : 0;
 	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | on_stack | restart};
 
 	/* A handler that ran inside ours could jump away and leave the signal blocked for good. */
 	sigfillset(&action.sa_mask);
 	next_sigaction(signo, &action, NULL);
+}
+
+/* The program may have replaced it by the system call. */
+static bool has_our_handler(int signo)
+{
+	struct sigaction now;
+
+	return next_sigaction(signo, NULL, &now) == 0 && now.sa_sigaction == on_signal;
+}
+
+static void renew_flags(void)
+{
+	if (has_our_handler(in_use))
+		install(in_use);
 }
 
 /* A sample must not come on top of a handler that runs on a small alternate stack. */
@@ -256,6 +273,8 @@ FUW_API int sigaction(int signo, const struct sigaction *action, struct sigactio
 
 		*program_action(signo) = *action;
 		install(signo);
+		if (signo != in_use)
+			renew_flags();
 		if (in_use == FIRST_CHOICE && program_handles(FIRST_CHOICE)) {
 			use(SECOND_CHOICE);
 			hooks->change_signal();
@@ -326,6 +345,9 @@ FUW_API int sigaltstack(const stack_t *stack, stack_t *old)
 		is_given_up = program_needs_alternate_stack();
 		if (is_given_up)
 			hooks->give_up_thread();
+	} else if (stack && !(stack->ss_flags & SS_DISABLE) && !atomic_exchange(&has_large_stack, true) &&
+		   is_shared(FIRST_CHOICE)) {
+		renew_flags();
 	}
 	errno = saved_errno;
 	return next_sigaltstack(stack, old);
@@ -386,10 +408,8 @@ void signals_end_wait(uint64_t saved)
 /* Only while our handler is in place: the child of a vfork sets its actions past us. */
 static bool ignore_as_program_does(int signo)
 {
-	struct sigaction now;
-
-	return program_action(signo)->sa_handler == SIG_IGN && next_sigaction(signo, NULL, &now) == 0 &&
-	       now.sa_sigaction == on_signal && next_sigaction(signo, program_action(signo), NULL) == 0;
+	return program_action(signo)->sa_handler == SIG_IGN && has_our_handler(signo) &&
+	       next_sigaction(signo, program_action(signo), NULL) == 0;
 }
 
 /* The result's low half has the signals that were blocked here, and its high half those that are ignored. */
