@@ -5,6 +5,7 @@
 #include "preload/crash/crash.h"
 
 #include "core/arch/syscall.h"
+#include "self/space/auxv.h"
 
 #include <stdatomic.h>
 
@@ -14,7 +15,7 @@ enum { SMALL_SIZE = 64 << 10, LARGE_SIZE = 512 << 10, LARGE_THREAD_STACK = 4 << 
 enum { SLOTS = 1 << 17, SLABS = 56 };
 
 /* MADV_GUARD_INSTALL, of Linux 6.13, makes a guard page that is no mapping. */
-enum { INSTALL_GUARD = 102, GUARD_SIZE = 4096 };
+enum { INSTALL_GUARD = 102 };
 
 static struct stack_pool {
 	_Atomic uint64_t used[SLOTS / 64];
@@ -22,6 +23,12 @@ static struct stack_pool {
 } pools[2];
 
 static STATIC_TLS struct spare_stack own;
+
+/* Each stack lies above a page of its own, which may be as large as a small stack. */
+static size_t guard_size(void)
+{
+	return read_auxv(AT_PAGESZ);
+}
 
 static char *map_slab(size_t count, size_t size)
 {
@@ -37,7 +44,7 @@ static char *map_slab(size_t count, size_t size)
 		return NULL;
 	}
 	for (size_t i = 0;
-	     i < count && RAW_SYSCALL(SYS_madvise, (uint64_t)start + i * size, GUARD_SIZE, INSTALL_GUARD) == 0; i++)
+	     i < count && RAW_SYSCALL(SYS_madvise, (uint64_t)start + i * size, guard_size(), INSTALL_GUARD) == 0; i++)
 		continue;
 	return (char *)start;
 }
@@ -58,7 +65,7 @@ static char *start_of(struct stack_pool *pool, uint32_t slot, size_t size)
 		raw_unmap(start, count * size);
 		start = other;
 	}
-	return start ? start + (slot - first) * size + GUARD_SIZE : NULL;
+	return start ? start + (slot - first) * size + guard_size() : NULL;
 }
 
 static uint32_t take_slot(struct stack_pool *pool)
@@ -74,8 +81,8 @@ struct spare_stack spare_stack_take(size_t thread_stack_size)
 {
 	const bool is_large = thread_stack_size >= LARGE_THREAD_STACK;
 	const uint32_t size = is_large ? LARGE_SIZE : SMALL_SIZE, slot = take_slot(&pools[is_large]);
-	const struct spare_stack stack = {slot < SLOTS ? start_of(&pools[is_large], slot, size) : NULL,
-					  size - GUARD_SIZE, slot};
+	const struct spare_stack stack = {slot < SLOTS ? start_of(&pools[is_large], slot, guard_size() + size) : NULL,
+					  size, slot};
 
 	if (!stack.start && slot < SLOTS)
 		spare_stack_give_back(stack);
