@@ -32,7 +32,8 @@ struct subobject {
 /* The frames through which a runtime reaches its terminate handler. */
 static bool is_terminating_in(uint64_t pc, struct exporter *runtime)
 {
-	static const char names[][24] = {"_ZSt9terminatev", "__cxa_throw", "__cxa_rethrow", "__gxx_personality_v0"};
+	static const char names[][24] = {"_ZSt9terminatev", "__cxa_throw", "__cxa_rethrow", "__gxx_personality_v0",
+					 "__cxa_call_terminate"};
 	struct cfi_function function;
 
 	if (!fuw_exporter_at(pc, runtime) || !fuw_private_function_at(pc - 1, &function))
@@ -44,15 +45,14 @@ static bool is_terminating_in(uint64_t pc, struct exporter *runtime)
 }
 
 /* The runtime's header of the current exception. The runtime has used this thread's state, so that needs no heap. */
-static const char *caught_header(void)
+static const char *caught_header(struct exporter *runtime)
 {
 	void *pcs[TERMINATE_DEPTH_MAX];
 	const size_t count = fuw_backtrace(pcs, TERMINATE_DEPTH_MAX);
-	struct exporter runtime;
 
 	for (size_t i = 0; i < count; i++) {
-		const uintptr_t get_state = is_terminating_in((uintptr_t)pcs[i], &runtime)
-						    ? fuw_exports_find(&runtime.exports, "__cxa_get_globals")
+		const uintptr_t get_state = is_terminating_in((uintptr_t)pcs[i], runtime)
+						    ? fuw_exports_find(&runtime->exports, "__cxa_get_globals")
 						    : 0;
 
 		if (get_state)
@@ -101,33 +101,52 @@ static size_t add_public_bases(struct subobject derived, struct subobject *pendi
 	return count;
 }
 
-static const char *message_of(const struct type_info *type, const void *object)
+/* The std::exception within the object, or NULL. */
+static const void *standard_base_of(const struct type_info *type, const void *object)
 {
-	typedef const char *what_call(const void *exception);
 	struct subobject pending[PENDING_BASES_MAX] = {{type, object}};
 
-	if (strcmp(type->name, "PKc") == 0 || strcmp(type->name, "Pc") == 0)
-		return *(const char *const *)object;
 	for (size_t count = 1; count;) {
 		const struct subobject base = pending[--count];
 
 		if (strcmp(base.type->name, "St9exception") == 0)
-			return ((what_call *const *)load_word((uintptr_t)base.address))[WHAT_SLOT](base.address);
+			return base.address;
 		count = add_public_bases(base, pending, count);
 	}
 	return NULL;
 }
 
+static void find_message(struct uncaught *uncaught, const struct type_info *type, const void *object,
+			 const struct exporter *runtime)
+{
+	if (strcmp(type->name, "PKc") == 0 || strcmp(type->name, "Pc") == 0)
+		uncaught->message = *(const char *const *)object;
+	uncaught->exception = standard_base_of(type, object);
+	if (!uncaught->exception)
+		return;
+
+	what_call *const what = ((what_call *const *)load_word((uintptr_t)uncaught->exception))[WHAT_SLOT];
+	struct loaded_image owner;
+
+	/* The runtime's own only give a pointer that they have. */
+	if (fuw_private_image_at((uintptr_t)what, &owner) && owner.image.segments == runtime->module.image.segments)
+		uncaught->message = what(uncaught->exception);
+	else
+		uncaught->programs_what = what;
+}
+
 bool fuw_find_uncaught(struct uncaught *uncaught)
 {
-	const char *const header = caught_header();
+	struct exporter runtime;
+	const char *const header = caught_header(&runtime);
 	const void *const object = header ? object_of(header) : NULL;
 	const struct throw_site *const site = fuw_find_throw_site(object);
 
 	if (!object || !site || !site->type)
 		return false;
 	/* gcc marks the names of local types with a star. */
-	*uncaught = (struct uncaught){site->type->name + (*site->type->name == '*'), message_of(site->type, object),
-				      site->pcs, site->count};
+	*uncaught = (struct uncaught){
+		.type_name = site->type->name + (*site->type->name == '*'), .pcs = site->pcs, .count = site->count};
+	find_message(uncaught, site->type, object, &runtime);
 	return true;
 }

@@ -59,7 +59,7 @@ check "a crash in the constructor of a needed library" before_main
 
 uncaught() {
 	ends ABRT "$fastunwind" run ./throws && says 'sold out' SIGABRT main \
-		'^Uncaught exception std::runtime_error: sold out$' '#0 +shop::order.*throws.cc:14' main
+		'^Uncaught exception std::runtime_error: sold out$' '#0 +shop::order.*throws.cc:15' main
 }
 check "an uncaught C++ exception" uncaught
 
@@ -70,6 +70,16 @@ rethrown() {
 		.type == "std::runtime_error" and .message == "sold out" and (names[0] | startswith("shop::order(")))' thrown.json
 }
 check "the throw site of an exception from another thread" rethrown
+
+# complains WAY MESSAGE
+complains() {
+	ends ABRT "$fastunwind" run --raw ./throws complain "$1" && says "^Uncaught exception shop::complaint$2\$" stop=complete &&
+		[ "$(grep -c ' crash ' err)" = 1 ] && ! grep 'was here' err
+}
+check "the program's own what() gives the message, and has no effect" complains works ': a complaint that works'
+for way in faults aborts hangs; do
+	check "a what() that $way costs only the message" complains $way ''
+done
 
 shortened() {
 	ends ABRT "$fastunwind" run ./throws stock && says '^Uncaught exception int$' count_stock && ! grep -q allocator err &&

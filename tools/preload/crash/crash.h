@@ -8,6 +8,9 @@
 
 #define STATIC_TLS __thread __attribute__((tls_model("initial-exec")))
 
+/* close_range(2), which older headers lack. The number is the same on all machines. */
+enum { CLOSE_RANGE_CALL = 436, CLOSE_IN_OWN_TABLE = 2 };
+
 typedef int sigaction_call(int signo, const struct sigaction *action, struct sigaction *old);
 typedef int mask_call(int how, const sigset_t *set, sigset_t *old);
 

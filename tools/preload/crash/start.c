@@ -6,14 +6,11 @@
 #include "core/arch/syscall.h"
 #include "preload/common/private.h"
 #include "preload/crash/facts.h"
-#include "throw/uncaught.h"
+#include "preload/crash/message.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
-
-/* close_range(2), which older headers lack. The number is the same on all machines. */
-enum { CLOSE_RANGE_CALL = 436, CLOSE_IN_OWN_TABLE = 2 };
 
 /* A `run` that is stopped or busy must not keep the process from dying. */
 enum { PATIENCE_MS = 5000 };
@@ -102,6 +99,8 @@ static void send_exception(int fd)
 
 	if (!fuw_find_uncaught(&uncaught))
 		return;
+	if (uncaught.programs_what)
+		uncaught.message = ask_for_message(&uncaught);
 
 	const struct exception_facts facts = {0, uncaught.message != NULL,
 					      (uint32_t)readable_length(uncaught.type_name)};
