@@ -8,6 +8,7 @@
 #ifndef FASTUNWIND_HPP
 #define FASTUNWIND_HPP
 
+#include "fastunwind-fiber.hpp"
 #include "fastunwind-symbols.h"
 
 #include <cstdint>
@@ -21,14 +22,15 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <unistd.h>
 #include <utility>
 #include <vector>
 
 #if __cplusplus >= 202002L
 #include <compare>
 #include <version>
-#if defined(__cpp_lib_format) || (defined(_LIBCPP_VERSION) && _LIBCPP_VERSION >= 170000)
+/* libc++ had std::format for some releases before it defined the standard's macro. */
+#if defined(__cpp_lib_format) || \
+	(defined(_LIBCPP_VERSION) && _LIBCPP_VERSION >= 160000 && !defined(_LIBCPP_HAS_NO_INCOMPLETE_FORMAT))
 #include <format>
 #define FUW_HAS_STD_FORMAT 1
 #endif
@@ -416,76 +418,6 @@ std::basic_ostream<char, Traits> &operator<<(std::basic_ostream<char, Traits> &s
 {
 	return stream << to_string(frames);
 }
-
-/* Keeps a fiber's stack registered while it lives. See fuw_stack_register(3). */
-class stack_registration
-{
-public:
-	stack_registration() noexcept = default;
-	stack_registration(const void *start, std::size_t length) noexcept
-	    : error_(fuw_stack_register(start, length)), start_(error_ ? nullptr : start)
-	{
-	}
-	stack_registration(stack_registration &&other) noexcept
-	    : error_(other.error_), start_(std::exchange(other.start_, nullptr))
-	{
-	}
-	stack_registration &operator=(stack_registration other) noexcept
-	{
-		std::swap(error_, other.error_);
-		std::swap(start_, other.start_);
-		return *this;
-	}
-	~stack_registration()
-	{
-		if (start_)
-			fuw_stack_unregister(start_);
-	}
-
-	explicit operator bool() const noexcept { return start_ != nullptr; }
-
-	/* What fuw_stack_register() gave. Captures on the stack are right either way. */
-	int error() const noexcept { return error_; }
-
-private:
-	int error_ = 0;
-	const void *start_ = nullptr;
-};
-
-/* A stack allocator of Boost.Context that registers the stacks of another, such as fixedsize_stack. */
-template <class StackAllocator> class registered_stack
-{
-public:
-	registered_stack() = default;
-	explicit registered_stack(StackAllocator allocator) : allocator_(std::move(allocator)) {}
-
-	auto allocate()
-	{
-		auto stack = allocator_.allocate();
-
-		if (stack.size > guard_size())
-			fuw_stack_register(start_of(stack), stack.size - guard_size());
-		return stack;
-	}
-
-	template <class StackContext> void deallocate(StackContext &stack) noexcept
-	{
-		if (stack.size > guard_size())
-			fuw_stack_unregister(start_of(stack));
-		allocator_.deallocate(stack);
-	}
-
-private:
-	/* The lowest page may be a guard, and nothing says whether it is. */
-	static std::size_t guard_size() noexcept { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
-
-	template <class StackContext> static const char *start_of(const StackContext &stack) noexcept
-	{
-		return static_cast<const char *>(stack.sp) - stack.size + guard_size();
-	}
-
-	StackAllocator allocator_;
-};
 
 namespace detail
 {

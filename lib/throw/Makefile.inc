@@ -18,6 +18,7 @@ lib_libfastunwind_throw_wrap_a_CFLAGS = $(AM_CFLAGS) -fPIC
 lib_libfastunwind_throw_wrap_a_AR = $(AR) cr
 
 dist_man_MANS += man/fastunwind-cxx.3
+include_HEADERS += lib/include/fastunwind-fiber.hpp
 if TOOLS
 include_HEADERS += lib/include/fastunwind.hpp
 endif

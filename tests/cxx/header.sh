@@ -10,7 +10,7 @@ libraries=("${ours[@]}" -lfastunwind-symbols -lfastunwind)
 
 # values COMPILER OPTION...
 values() {
-	cxx "$@" -g -O1 "${strict[@]}" "$here/values.cc" -o values "${libraries[@]}" && ./values
+	cxx "$@" -g -O1 "${strict[@]}" "$here/values.cc" -o values "${libraries[@]}" && ./values >printed
 }
 
 # is_clean COMPILER OPTION...
@@ -43,7 +43,10 @@ else
 fi
 need clang++
 check "no warning from clang" is_clean clang++
-check "the same values from clang, in C++20 and without exceptions" values clang++ -std=c++20 -fno-exceptions
-cxx clang++ -std=c++20 -dM -E "$top_srcdir/lib/include/fastunwind.hpp" | grep -q FUW_HAS_STD_FORMAT ||
-	skip "std::format" "this C++ library lacks it"
+check "an older standard is named as the cause" grep 'need C++17' <(is_clean clang++ -std=c++14 -ferror-limit=1 2>&1)
+need_libcxx
+with_libcxx=(clang++ -std=c++20 "${libcxx_headers[@]}" -D_LIBCPP_ENABLE_EXPERIMENTAL)
+libraries+=("${libcxx_linking[@]}" "${shared_libcxx[@]}")
+check "the same values from clang and libc++, in C++20 and without exceptions" values "${with_libcxx[@]}" -fno-exceptions
+check "that included std::format" grep -x 'std::format works' printed
 finish

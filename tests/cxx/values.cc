@@ -89,7 +89,7 @@ APART void has_names()
 
 	inlined_part(made, line);
 	printed << made;
-	std::fputs(printed.str().c_str(), stdout);
+	std::fputs(printed.str().c_str(), stderr);
 	EXPECT(made[0].description().find("inlined_part") != std::string::npos && made[0].source_line() == line);
 	EXPECT(made[0].source_file() == __FILE__ && made[1].description() == "main");
 	EXPECT(made[0].symbols().size() == 2 && made[0].symbols()[1].function.find("has_names") != std::string::npos);
@@ -99,6 +99,7 @@ APART void has_names()
 #ifdef FUW_HAS_STD_FORMAT
 	EXPECT(std::format("{}|{:.4}", made, made[1]) == printed.str() + "|main");
 	EXPECT(std::format("{}", fixed_trace<4>()).empty());
+	std::puts("std::format works");
 #endif
 }
 
