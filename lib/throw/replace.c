@@ -50,3 +50,10 @@ REPLACEMENT void *__cxa_init_primary_exception(void *object, const struct type_i
 	return runtime_for(&next, type, maker)(object, type,
 					       fuw_record_throw(object, type, destructor, EXCEPTION_IS_MADE, maker));
 }
+
+/*
+ * GNU ld applies --wrap also to the names that shared libraries need, and then refuses a program whose own wrapper,
+ * which is hidden, is the only one.
+ */
+REPLACEMENT __attribute__((alias("__cxa_throw"))) runtime_call __wrap___cxa_throw;
+REPLACEMENT __attribute__((alias("__cxa_init_primary_exception"))) runtime_call __wrap___cxa_init_primary_exception;

@@ -1,13 +1,10 @@
 #!/bin/bash
 # The throw hook with libstdc++ and libc++, shared and static, and preloaded as the crash helper has it.
-#
-#   LIBCXX   the folder that .ci/libcxx has filled
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 # shellcheck source=tests/cxx/common.sh
 . "$top_srcdir/tests/cxx/common.sh"
-libcxx=${LIBCXX:-$top_srcdir/build/libc++}
 
 # runs RUNTIME OPTION...: links RUNTIME.o as pkg-config says, with the options last, as a compiler adds its runtime.
 runs() {
@@ -16,6 +13,12 @@ runs() {
 
 without_the_wrapper() {
 	$CXX gnu.o -o plain -pthread "${ours[@]}" -lfastunwind-throw && ./plain
+}
+
+# GNU ld applies --wrap to the names that a shared library needs too.
+with_hooked_library() {
+	$CXX -shared gnu.o -o libhooked.so -pthread "${ours[@]}" "${hook[@]}" &&
+		runs gnu -fuse-ld=bfd -Wl,--exclude-libs,ALL,--no-as-needed "$PWD/libhooked.so"
 }
 
 build_witness() {
@@ -48,6 +51,7 @@ check "under a second hook" env LD_PRELOAD="$PWD/witness.so" ./gnu
 check "uncaught exceptions are described" witnessed ./gnu
 check "libstdc++, opened by a C program" opened gnu
 check "libstdc++, with no option but the library" without_the_wrapper
+check "a program and its library, both with the hook" with_hooked_library
 check "a static libstdc++" runs gnu -static-libstdc++
 check "a static libstdc++, with its names hidden" runs gnu -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL
 if [ -e "$built_libs/libfastunwind-throw.a" ]; then
@@ -56,14 +60,13 @@ else
 	skip "a static program" "needs a static library"
 fi
 
-need clang++ ld.lld
-[ -d "$libcxx" ] || { missing libc++ "the library that .ci/libcxx unpacks" && finish; }
-linker="clang++ -nostdlib++ -fuse-ld=lld -Wl,--disable-new-dtags,-rpath,$libcxx/lib"
-shared=("$libcxx"/lib/libc++{,abi}.so.1)
-check "it compiles with libc++" cxx clang++ -nostdinc++ -isystem "$libcxx/include/c++/v1" -fPIC -c "$here/throws.cc" -o llvm.o
-check "libc++" runs llvm "${shared[@]}"
+need_libcxx
+linker="clang++ ${libcxx_linking[*]}"
+check "it compiles with libc++" cxx clang++ "${libcxx_headers[@]}" -fPIC -c "$here/throws.cc" -o llvm.o
+check "libc++" runs llvm "${shared_libcxx[@]}"
+check "libc++, with GNU ld" runs llvm -fuse-ld=bfd "${shared_libcxx[@]}"
 check "its uncaught exceptions are described" witnessed ./llvm
-check "libc++, opened by a C program" opened llvm "${shared[@]}"
+check "libc++, opened by a C program" opened llvm "${shared_libcxx[@]}"
 check "both runtimes in one process" ./loader live ./gnu.so ./llvm.so ./gnu.so
 check "a static libc++" runs llvm "$libcxx"/lib/libc++{,abi}.a
 [ ! -e "$built_libs/libfastunwind-throw.a" ] || check "a static program with libc++" runs llvm -static "$libcxx"/lib/libc++{,abi}.a
