@@ -4,14 +4,30 @@
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 sanitized && { skip "${0##*/}" "a sanitizer's runtime must be the first library" && finish; }
-need jq gcore perl make
+need jq gcore perl make perf node java javac
 here=$top_srcdir/tests/package
 unset MAKEFLAGS MAKELEVEL
-export PATH=$scratch/bin:$PATH LIBRARY_PATH=$built_libs LD_LIBRARY_PATH=$built_libs
+# perf keeps copies of programs under HOME.
+export HOME=$scratch PATH=$scratch/bin:$PATH LIBRARY_PATH=$built_libs LD_LIBRARY_PATH=$built_libs
 
 # stand_in NAME SCRIPT
 stand_in() {
 	printf '#!/bin/bash\n%s\n' "$2" | install -D /dev/stdin "bin/$1"
+}
+
+# Each notes its process's id, since its runtime leaves a map in /tmp.
+make_scripts() {
+	echo "require('fs').writeFileSync('../node.pid', '' + process.pid)" >app.js &&
+		echo 'import java.nio.file.*; class App { public static void main(String[] none) throws Exception {
+			Files.writeString(Path.of("../java.pid"), "" + ProcessHandle.current().pid()); } }' >App.java &&
+		javac -J-XX:TieredStopAtLevel=1 App.java
+}
+
+remove_maps() {
+	local noted
+	for noted in "$scratch"/*.pid; do
+		[ ! -s "$noted" ] || rm -f "/tmp/perf-$(<"$noted").map"
+	done
 }
 
 prepare() {
@@ -22,7 +38,7 @@ prepare() {
 		awk '/^\.Ed/ && inside { exit } inside; /^\.Sh EXAMPLES/ { seen = 1 } seen && /^\.Bd/ { inside = 1 }' \
 			"$top_srcdir/man/fastunwind-derive.7" | sed 's/^\\&//' >f.s &&
 		cp "$top_srcdir"/tests/fixtures/trace-v1.txt server.log &&
-		"$fastunwind" profile -o app.rec -- ./app && "$fastunwind" heap -o heap.rec -- ./app &&
+		make_scripts && "$fastunwind" profile -o app.rec -- ./app && "$fastunwind" heap -o heap.rec -- ./app &&
 		cp app.rec before.rec && cp app.rec after.rec && gcore -o core "$server" && mv "core.$server" core
 }
 
@@ -44,8 +60,7 @@ runs() {
 obstacle() {
 	case $1 in
 	*sudo\ * | *sysctl\ *) echo "it changes the whole machine" ;;
-	*redis-*) echo "tests/heap runs it" ;;
-	*perf\ record*) echo "tests/report reads what perf records" ;;
+	*perf\ record*) ! perf record -q -o probe.data true >/dev/null 2>&1 && echo "perf events are not allowed here" ;;
 	*) return 1 ;;
 	esac
 }
@@ -53,7 +68,7 @@ obstacle() {
 cc -D_GNU_SOURCE -g "$here/app.c" -o server
 ./server &
 server=$!
-trap 'kill $server; rm -rf "$scratch"' EXIT
+trap 'kill $server; remove_maps; rm -rf "$scratch"' EXIT
 stand_in fastunwind "exec '$fastunwind' \"\$@\""
 stand_in pidof "echo $server"
 stand_in pgrep "echo $server"
@@ -66,7 +81,9 @@ check "the examples' files are made" prepare
 for page in "$top_srcdir"/man/*.[1-7]; do
 	commands=${page##*/}.sh
 	while IFS= read -r -d $'\f' block; do
-		if reason=$(obstacle "$block"); then
+		if [[ $block = *redis* ]]; then
+			continue # tests/heap/redis.sh runs these, and looks at the results
+		elif reason=$(obstacle "$block"); then
 			skip "${page##*/}: ${block%%$'\n'*}" "$reason"
 		else
 			as_runnable <<<"$block" >>"$commands"
