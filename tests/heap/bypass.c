@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,6 +23,25 @@ void consume(void *block)
 void *produce(size_t size)
 {
 	return used(malloc(size));
+}
+
+/* Calls beside the allocator's, which the variable CALL chooses. */
+void call_libc(const char *call);
+void call_libc(const char *call)
+{
+	pid_t child;
+
+	if (strcmp(call, "mmap") == 0)
+		REQUIRE(mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+	if (strcmp(call, "signal") == 0)
+		REQUIRE(signal(SIGTERM, SIG_IGN) == SIG_DFL);
+	if (strcmp(call, "_exit") == 0)
+		_exit(0);
+	if (strcmp(call, "dlmopen") == 0)
+		((void *(*)(size_t))used(dlsym(used(dlmopen(LM_ID_NEWLM, "./library.so", RTLD_NOW)), "produce")))(1000);
+	if (strcmp(call, "spawn") == 0 &&
+	    posix_spawn(&child, "./bypass", NULL, NULL, (char *[]){"bypass", "lose", NULL}, (char *[]){NULL}) == 0)
+		await(child);
 }
 
 #if LIBRARY == 2
@@ -43,6 +63,8 @@ void keep(void)
 __attribute__((weak)) void *mallocx(size_t size, int flags);
 __attribute__((weak)) void *rallocx(void *block, size_t size, int flags);
 __attribute__((weak)) void sdallocx(void *block, size_t size, int flags);
+__attribute__((weak)) void *mi_heap_new(void);
+__attribute__((weak)) void *mi_heap_malloc(void *heap, size_t size);
 void __libc_free(void *block);
 
 static void *volatile kept;
@@ -66,11 +88,18 @@ static void use_library(void *library, int shares_heap)
 		keep();
 	if (!getenv("CLEAN"))
 		produce(1000);
+	if (getenv("CALL"))
+		((void (*)(const char *))used(dlsym(library, "call_libc")))(getenv("CALL"));
 }
 
 static void deep_bound(void)
 {
 	use_library(dlopen("./library.so", RTLD_DEEPBIND | (getenv("LAZY") ? RTLD_LAZY : RTLD_NOW)), !mallocx);
+}
+
+static void deep_bound_with_allocator(void)
+{
+	use_library(dlopen(getenv("LIBRARY"), RTLD_DEEPBIND | RTLD_NOW), 0);
 }
 
 static void in_namespace(void)
@@ -100,6 +129,21 @@ SITE void use_jemalloc(void)
 	*owner = used(malloc(3));
 	sdallocx(used(rallocx(used(malloc(64)), 5000, 0)), 5000, 0);
 	used(mallocx(1000, 0));
+}
+
+/* Loses nothing, and neither does the child. */
+static void use_separate_heap(void)
+{
+	void **const owner = kept = used(mi_heap_malloc(mi_heap_new(), 16));
+
+	owner[0] = used(malloc(3));
+
+	const pid_t child = fork();
+
+	if (child)
+		await(child);
+	else
+		owner[1] = used(malloc(4));
 }
 
 static void sees_no_jemalloc(void)
@@ -175,6 +219,22 @@ static void killed_child(void)
 	waitpid(child, NULL, 0);
 }
 
+static void becomes_daemon(void)
+{
+	REQUIRE(daemon(1, 1) == 0);
+	if (!getenv("CLEAN"))
+		lose();
+}
+
+/* The child makes no call of ours before the command has ended, which closes its input. */
+static void leaves_child(void)
+{
+	char letter;
+
+	if (!_Fork() && read(STDIN_FILENO, &letter, 1) == 0)
+		lose();
+}
+
 static void spawns_bare(void)
 {
 	pid_t child;
@@ -197,6 +257,10 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{"lose", lose},
 		{"deep-bound", deep_bound},
+		{"deep-bound-allocator", deep_bound_with_allocator},
+		{"separate-heap", use_separate_heap},
+		{"daemon", becomes_daemon},
+		{"leaves-child", leaves_child},
 		{"namespace", in_namespace},
 		{"handle", by_handle},
 		{"wrappers", use_wrappers},

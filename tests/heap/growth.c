@@ -257,9 +257,13 @@ static void in_turn(void)
 
 		if (!child) {
 			hold(i == 2 ? 70 * MB : 50 * MB);
+			if (getenv("KILL"))
+				raise(SIGKILL);
+			if (getenv("EXEC"))
+				execl("/bin/true", "true", NULL);
 			_exit(0);
 		}
-		await(child);
+		REQUIRE(waitpid(child, NULL, 0) == child);
 	}
 }
 

@@ -38,6 +38,18 @@ difference() {
 }
 check "snapshots hold what is live, and their difference what grew" difference
 
+in_every_format() {
+	local format
+	start_server -- ./growth serve && snapshot && request && snapshot && stop_server || return
+	for format in text json folded speedscope html pprof; do
+		"$fastunwind" report --base heap.rec.1 -f "$format" -o "grown.$format" heap.rec.2 || return
+	done
+	grep -F 1,000,000 grown.text && grep -q grow grown.html && equal "$(jq .totals.live_bytes grown.json)" 1001000 &&
+		equal "$(jq '.profiles[.activeProfileIndex // 0].weights | add' grown.speedscope)" 1001000 &&
+		gzip -dc <grown.pprof | grep -a inuse_space | grep -aq inuse_objects
+}
+check "in every format" in_every_format
+
 searched() {
 	start_server -- ./growth serve && snapshot --leaks && has lose leaked 10 1000 && has grow reachable 100 1000000 &&
 		equal "$(total leaked)" "10 1000" && request && snapshot && has lose unscanned 20 2000 &&
@@ -46,6 +58,11 @@ searched() {
 check "a snapshot finds the leaks of an idle program, which runs on" searched
 THREADS=3 check "and of one whose threads sleep, poll and move blocks" searched
 THREADS=2 check_with libjemalloc.so.2 "a snapshot's search" searched
+
+sampled_search() {
+	start_server --sample 4096 -- ./growth serve && snapshot --leaks && noted "without --sample" && stop_server && no_notes
+}
+check "a snapshot of samples says why it is not searched" sampled_search
 
 has_three_snapshots() {
 	latest=$(find . -regex './heap.rec.[0-9]+' | sort -V | sed -n 3p) && [ -n "$latest" ]
@@ -115,4 +132,6 @@ peak() {
 }
 check "the peak of two processes is the most that both had at one time" peak overlapping 2 90000000
 check "children that run in turn are not added up" peak in-turn 1 70000000
+KILL=1 check "nor if a signal ends each" peak in-turn 1 70000000
+EXEC=1 check "nor if each goes on to another program" peak in-turn 1 70000000
 finish

@@ -93,12 +93,32 @@ static void run_round(void)
 	}
 }
 
-int main(void)
+/* Each of 200 processes has one chance in two of a sample. */
+static void run_children(char *program)
+{
+	for (int i = 0; i < 200; i++) {
+		const pid_t child = fork();
+
+		if (!child && setting("EXEC", 0))
+			execl(program, program, "child", NULL);
+		if (!child)
+			_exit(!kept(INTERVAL * 7 / 10));
+		await(child);
+	}
+}
+
+int main(int argc, char **argv)
 {
 	const struct truth *const truths[] = {&tiny_truth,	   &small_part_truth, &large_part_truth,
 					      &one_interval_truth, &any_size_truth,   &by_new_truth,
 					      &kept_truth,	   &in_thread_truth};
 
+	if (argc > 1 && strcmp(argv[1], "child") == 0)
+		return !kept(INTERVAL * 7 / 10);
+	if (argc > 1) {
+		run_children(argv[0]);
+		return EXIT_SUCCESS;
+	}
 	for (; round_number < (int)setting("ROUNDS", 1); round_number++)
 		at_depth(round_number, run_round);
 	for (size_t i = 0; i < sizeof truths / sizeof(struct truth *); i++)

@@ -51,6 +51,15 @@ check_with libjemalloc.so.2 "estimates" are_right 2 0.06
 subject forwarding.so own_malloc.c -shared -fPIC
 check_with ./forwarding.so "estimates" are_right 2 0.06
 
+# The standard deviation is 14 blocks. With the same samples in each process, the estimate would be 0 or 400.
+processes() {
+	trace --sample 4096 --seed 1 -- ./sampled children && jq -e '.frames as $frames
+		| [.stacks[] | select($frames[.frames[0]].symbols[-1].function // "" | startswith("kept")).values.allocated_blocks]
+		| add | debug | . > 200 - 43 and . < 200 + 43' heap.json
+}
+check "each child draws its own samples" processes
+EXEC=1 check "and so does each program" processes
+
 marked() {
 	trace --sample 4096 -- ./sampled && grep -i estimate summary && equal "$(jq .sample_bytes heap.json)" 4096 &&
 		"$fastunwind" report heap.rec | grep -i estimate

@@ -72,8 +72,9 @@ static int trace(struct record_request *common)
 	if (!request->has_seed && getrandom(&request->seed, sizeof request->seed, GRND_NONBLOCK) < 0)
 		request->seed = (uint64_t)monotonic_ns();
 
-	char *const settings = format_string("%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d", common->depth,
-					     request->run.sample_bytes, request->seed, request->run.traces_mappings);
+	char *const settings = format_string("%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d,%d", common->depth,
+					     request->run.sample_bytes, request->seed, request->run.traces_mappings,
+					     request->fail_on_leaks || request->run.searches_snapshots);
 
 	setenv(SETTINGS_VARIABLE, settings, 1);
 	free(settings);
@@ -82,6 +83,7 @@ static int trace(struct record_request *common)
 	session->library = "preload/heap/libfastunwind-heap.so";
 	session->serve = heap_serve;
 	session->before_snapshot = heap_before_snapshot;
+	session->ended = heap_ended;
 	session->collect = heap_collect;
 	session->complete = heap_complete;
 	session->arg = &request->run;

@@ -26,13 +26,6 @@ static void add_tally(struct recorded_entry *entry, enum recorded_value blocks, 
 	add_amount(entry, blocks, (struct amount){tally->blocks, tally->bytes});
 }
 
-/* Then a block that seems lost may have been freed, or be pointed to from one that we do not know. */
-static bool may_have_missed_calls(const struct figures *figures)
-{
-	return figures->blocks_without_memory || figures->blocks_without_slot ||
-	       figures->blind_spots & ~(uint32_t)(BLIND_DLMOPEN | BLIND_DLMOPEN_CONSTRUCTORS);
-}
-
 static void add_verdicts(struct recorded_entry *entry, const struct verdicts *verdicts, bool are_doubtful)
 {
 	const enum recorded_value leaked = are_doubtful ? VALUE_POSSIBLE_BLOCKS : VALUE_LEAKED_BLOCKS;
@@ -77,14 +70,14 @@ static void add_site(struct recording *recording, struct traced *traced, const s
 			       entry.values[VALUE_COUNT], traced->pid);
 }
 
-static void find_verdicts(struct collection *collection, const struct heap_run *run, const struct traced *traced)
+static void find_verdicts(struct collection *collection, const struct heap_run *run, struct traced *traced)
 {
 	const struct figures *const figures = collection->figures;
-	const struct snapshot_verdicts *const found = traced->own;
+	const struct process_findings *const found = findings_of(traced);
 	const uint32_t first = figures->first_verdict, count = figures->judged_count;
 
 	collection->state = figures->search;
-	if (collection->state == SEARCH_NOT_STARTED && run->session->is_snapshot && traced->running && found) {
+	if (collection->state == SEARCH_NOT_STARTED && run->session->is_snapshot && traced->running) {
 		collection->state = found->state;
 		collection->verdicts = found->by_site;
 		collection->judged_count = found->count;
@@ -94,17 +87,29 @@ static void find_verdicts(struct collection *collection, const struct heap_run *
 	}
 }
 
-/* A snapshot's writer leaves the ledger as it is: the session itself will see the process end. */
-static uint64_t last_phase_of(const struct heap_run *run, const struct traced *traced, const struct collection *from)
+/* A signal or an exec ends a process before it can leave the ledger. */
+void heap_ended(void *arg, struct traced *traced)
 {
-	struct ledger *const ledger = run->session->common;
+	struct ledger *const ledger = ((const struct heap_run *)arg)->session->common;
+	struct process_findings *const findings = findings_of(traced);
+	uint32_t count;
+	const struct figures *const figures = figures_of(traced, &count);
 
-	if (from->figures->has_left_ledger)
-		return from->figures->last_phase;
-	if (from->figures->uses_own_ledger || !ledger)
-		return from->figures->own_ledger.phase;
-	return traced->running || run->session->is_snapshot ? ledger->phase
-							    : ledger_leave(ledger, from->figures, from->record_count);
+	if (!figures || !ledger || figures->has_left_ledger || figures->uses_own_ledger || findings->has_left_ledger)
+		return;
+	findings->last_phase = ledger_leave(ledger, figures, count);
+	findings->has_left_ledger = true;
+}
+
+static uint64_t last_phase_of(const struct heap_run *run, struct traced *traced, const struct figures *figures)
+{
+	const struct ledger *const ledger = run->session->common;
+
+	if (figures->has_left_ledger)
+		return figures->last_phase;
+	if (figures->uses_own_ledger || !ledger)
+		return figures->own_ledger.phase;
+	return findings_of(traced)->has_left_ledger ? findings_of(traced)->last_phase : ledger->phase;
 }
 
 void heap_collect(void *arg, struct recording *recording, struct traced *traced)
@@ -116,7 +121,10 @@ void heap_collect(void *arg, struct recording *recording, struct traced *traced)
 	collection.figures = figures_of(traced, &collection.record_count);
 	if (collection.figures) {
 		find_verdicts(&collection, run, traced);
-		collection.phase = last_phase_of(run, traced, &collection);
+		/* A snapshot's writer leaves the ledger as it is: the session itself will see the process end. */
+		if (!traced->running && !run->session->is_snapshot)
+			heap_ended(run, traced);
+		collection.phase = last_phase_of(run, traced, collection.figures);
 		for (uint32_t at = 0; (at = site_from(collection.figures, at)) < collection.record_count; at++)
 			add_site(recording, traced, &collection, at);
 		heap_add_notes(run, traced, collection.figures, collection.state);
@@ -127,6 +135,7 @@ void heap_collect(void *arg, struct recording *recording, struct traced *traced)
 		if (traced->wait_status != -1)
 			timeline_add_end(run, traced);
 	}
+	free(findings_of(traced)->by_site);
 	free(traced->own);
 	traced->own = NULL;
 }
@@ -152,7 +161,7 @@ void heap_complete(void *arg, struct recording *recording)
 	}
 	recording->sample_bytes = run->sample_bytes;
 	timeline_note_resident(run);
-	run->leaks_are_unknown |= run->session->untraced || !recording->processes.count;
+	run->leaks_are_unknown |= run->session->untraced || run->session->left_running || !recording->processes.count;
 	free(run->ended.at);
 	run->ended.at = NULL;
 	run->ended.count = run->ended.capacity = 0;

@@ -34,12 +34,23 @@ struct heap_run {
 	struct timeline timeline;
 };
 
-/* In traced.own: what the search for the latest snapshot found. */
-struct snapshot_verdicts {
+/* In traced.own. */
+struct process_findings {
+	/* Of the search for the latest snapshot. */
 	enum search_state state;
 	uint32_t count;
-	struct verdicts by_site[];
+	struct verdicts *by_site;
+	/* Where we had to leave the ledger for it. */
+	bool has_left_ledger;
+	uint64_t last_phase;
 };
+
+static inline struct process_findings *findings_of(struct traced *traced)
+{
+	if (!traced->own)
+		traced->own = allocate(1, sizeof(struct process_findings));
+	return traced->own;
+}
 
 /* NULL if the process has yet to make them. The count is of the records that can be read. */
 static inline const struct figures *figures_of(const struct traced *traced, uint32_t *record_count)
@@ -56,6 +67,7 @@ static inline const struct figures *figures_of(const struct traced *traced, uint
 	return figures;
 }
 
+void heap_ended(void *run, struct traced *traced);
 void heap_collect(void *run, struct recording *recording, struct traced *traced);
 void heap_complete(void *run, struct recording *recording);
 int heap_serve(void *run);

@@ -14,6 +14,11 @@ static const struct {
 	{BLIND_DEEPBIND,
 	 "opened a library with RTLD_DEEPBIND, whose calls were not traced; let it write /proc/self/mem"},
 	{BLIND_OWN_CALLS, "has an allocator whose own functions were not traced; let it write /proc/self/mem"},
+	{BLIND_UNKNOWN_CALLS, "called mimalloc's mi_heap functions, mi_expand or mi_new_realloc, which are not traced; "
+			      "use mi_malloc and mi_realloc to find leaks"},
+	{BLIND_SECOND_ALLOCATOR, "opened a library with RTLD_DEEPBIND or dlmopen that brings its own allocator, where "
+				 "stale pointers may hide leaks; put that allocator in LD_PRELOAD, and use dlopen"},
+	{BLIND_INHERITED, "was forked from one whose calls were missed; see the note on that"},
 	{BLIND_DLMOPEN, "opened a library with dlmopen, whose calls were not traced; give dlmopen a path with a slash, "
 			"and let it write /proc/self/mem"},
 	{BLIND_DLMOPEN_CONSTRUCTORS, "opened a library with dlmopen, whose constructors allocated before they could be "
@@ -35,8 +40,13 @@ static const char *why_search_failed(enum search_state state)
 		return "its memory could not be read; run fastunwind as a user who may debug it";
 	case SEARCH_THREADS_RUN:
 		return "its threads could not be held still; allow ptrace, and use no debugger";
+	case SEARCH_NOT_DUMPABLE:
+		return "its threads could not be held still, since it changed its user or cleared PR_SET_DUMPABLE; start it "
+		       "as that user, or take a snapshot with --leaks as root";
 	case SEARCH_IN_REALLOC:
 		return "a thread did not come out of realloc";
+	case SEARCH_TOO_EARLY:
+		return "it ran on after daemon() had failed; raise `ulimit -u`";
 	default:
 		return NULL;
 	}
@@ -48,6 +58,11 @@ static bool note_no_search(const struct heap_run *run, const struct traced *trac
 	struct recording *const recording = run->session->recording;
 	const int status = traced->wait_status;
 
+	if (run->sample_bytes && run->session->is_snapshot && run->session->snapshot_wishes & WISH_LEAK_SEARCH)
+		recording_note(
+			recording,
+			"process %d was not searched for leaks: that needs every block; start it without --sample",
+			traced->pid);
 	if (run->sample_bytes || traced->has_execed)
 		return false;
 	if (traced->running)

@@ -20,7 +20,7 @@ enum { MOST_ATTEMPTS = 200 };
 struct outside_search {
 	struct traced *traced;
 	uint64_t inventory;
-	struct snapshot_verdicts *found;
+	struct process_findings *found;
 	struct tracer tracer;
 	struct target *target;
 	RECORDED(struct stopped_thread) threads;
@@ -34,7 +34,9 @@ static bool hold_thread(struct outside_search *search, pid_t tid)
 
 	if (result != PAUSE_HELD)
 		return result == PAUSE_GONE;
-	APPEND(search->threads, (struct stopped_thread){.tid = tid, .signal = search->tracer.held_signal});
+	APPEND(search->threads, (struct stopped_thread){.tid = tid,
+							.signal = search->tracer.held_signal,
+							.vectors = allocate(1, VECTOR_BYTES)});
 	return stopped_thread_read(&search->threads.at[search->threads.count - 1]);
 }
 
@@ -68,6 +70,7 @@ static void release_threads(struct outside_search *search)
 		search->tracer.held = search->threads.at[i].tid;
 		search->tracer.held_signal = search->threads.at[i].signal;
 		tracer_resume(&search->tracer);
+		free(search->threads.at[i].vectors);
 	}
 	search->threads.count = 0;
 }
@@ -110,8 +113,8 @@ static enum search_state search_held(struct outside_search *outside)
 		const struct figures *const figures = outside->traced->area;
 		const uint32_t count = figures->record_count < MOST_RECORDS ? figures->record_count : MOST_RECORDS;
 
-		free(outside->found);
-		outside->found = allocate(1, sizeof *outside->found + count * sizeof *outside->found->by_site);
+		free(outside->found->by_site);
+		outside->found->by_site = allocate(count, sizeof *outside->found->by_site);
 		outside->found->count = count;
 		target_read_mappings(outside->target);
 		search_run(&search, outside->found->by_site, count);
@@ -134,9 +137,13 @@ static bool attempt_search(void *arg)
 
 static void forget_verdicts(void *unused, struct traced *traced)
 {
+	struct process_findings *const found = findings_of(traced);
+
 	(void)unused;
-	free(traced->own);
-	traced->own = NULL;
+	free(found->by_site);
+	found->by_site = NULL;
+	found->count = 0;
+	found->state = SEARCH_NOT_STARTED;
 }
 
 static void search_process(void *arg, struct traced *traced)
@@ -152,7 +159,7 @@ static void search_process(void *arg, struct traced *traced)
 	struct outside_search search = {
 		.traced = traced,
 		.inventory = figures->inventory,
-		.found = allocate(1, sizeof *search.found),
+		.found = findings_of(traced),
 		.tracer.pid = traced->pid,
 		.target = target_open_process(session->catalog, traced->pid),
 	};
@@ -165,7 +172,6 @@ static void search_process(void *arg, struct traced *traced)
 		ledger->is_searching = false;
 	/* The waits for threads to stop may have taken the signal of a child's end, which the session needs. */
 	kill(getpid(), SIGCHLD);
-	traced->own = search.found;
 	target_close(search.target);
 	free(search.threads.at);
 }

@@ -23,7 +23,7 @@ struct family {
 	struct module_file *program;
 	struct view store, stacks;
 	size_t members;
-	bool is_deserted;
+	bool is_deserted, has_running_member;
 	RECORDED(struct known_stack) known; /* by id; zero until translated */
 	RECORDED(struct family_module) modules;
 	struct index module_index;

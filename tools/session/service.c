@@ -152,11 +152,17 @@ static void check_on_waiter(struct service *service)
 	}
 }
 
-static void send_common(const struct service *service, int connection)
+static void send_common(struct service *service, int connection)
 {
 	struct msghdr packet = {.msg_iov = &(struct iovec){(char[]){0}, 1}, .msg_iovlen = 1};
 	union rights rights;
 
+	for (size_t i = 0; service->ended && i < service->processes.count; i++) {
+		if (view_is_deserted(&service->processes.at[i]->view)) {
+			service_look_at(service, service->processes.at[i]);
+			service->ended(service->arg, service->processes.at[i]);
+		}
+	}
 	attach_fds(&packet, &rights, &service->common_fd, service->common_fd >= 0);
 	sendmsg(connection, &packet, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
@@ -277,11 +283,17 @@ size_t service_finish(struct service *service)
 		struct traced *const traced = service->processes.at[i];
 
 		traced->running = !view_is_deserted(&traced->view);
+		traced->family->has_running_member |= traced->running;
 		running += traced->running;
 		collect(service, traced);
 	}
-	for (size_t i = 0; i < service->families.count; i++)
-		family_close(service->families.at[i], &service->untraced);
+	for (size_t i = 0; i < service->families.count; i++) {
+		struct family *const family = service->families.at[i];
+
+		/* A child that was just forked has yet to announce itself. */
+		running += !family->has_running_member && !view_is_deserted(&family->stacks);
+		family_close(family, &service->untraced);
+	}
 	untraced_finish(&service->untraced);
 	free(service->processes.at);
 	free(service->families.at);

@@ -23,6 +23,7 @@ struct service {
 	/* Optional: a process has joined; it has ended, or the service has. */
 	void (*joined)(void *arg, struct traced *traced);
 	void (*collect)(void *arg, struct traced *traced);
+	void (*ended)(void *arg, struct traced *traced); /* optional: see struct session */
 	/* Takes the requests that the service does not know. */
 	void (*answer)(void *arg, struct received *received);
 	void *arg;

@@ -179,6 +179,14 @@ static void joined(void *arg, struct traced *traced)
 		session->joined(session->arg, traced);
 }
 
+static void ended(void *arg, struct traced *traced)
+{
+	const struct session *const session = ((const struct run *)arg)->session;
+
+	if (session->ended)
+		session->ended(session->arg, traced);
+}
+
 static void collect(void *arg, struct traced *traced)
 {
 	struct run *const run = arg;
@@ -299,6 +307,7 @@ int session_run(struct session *session)
 		.catalog = session->catalog,
 		.compiles_tables = true,
 		.joined = joined,
+		.ended = ended,
 		.collect = collect,
 		.answer = answer,
 		.arg = &run,

@@ -29,6 +29,8 @@ struct session {
 	int source_fd; /* if above 0, a wake-up follows when it is readable */
 	/* A process has announced itself. */
 	void (*joined)(void *arg, struct traced *traced);
+	/* A process has ended, and another waits in live_await_command(). It may come several times before collect. */
+	void (*ended)(void *arg, struct traced *traced);
 	/* Before a snapshot. The next two then run in a fork of this process. */
 	void (*before_snapshot)(void *arg);
 	/* Adds the entries and notes of one process. */

@@ -250,15 +250,32 @@ static int ask_for_common(int connection)
 	return fds[0];
 }
 
+/* Gives a descriptor, or -1. */
+static int open_common(void)
+{
+	const int connection = live_store ? live_connect() : -1;
+
+	if (connection < 0)
+		return -1;
+
+	const int fd = ask_for_common(connection);
+
+	RAW_SYSCALL(SYS_close, connection);
+	return fd;
+}
+
+void live_await_command(void)
+{
+	const int fd = open_common();
+
+	if (fd >= 0)
+		RAW_SYSCALL(SYS_close, fd);
+}
+
 void *live_common(void)
 {
 	static void *common;
-	const int connection = common || !live_store ? -1 : live_connect();
-
-	if (connection < 0)
-		return common;
-
-	const int fd = ask_for_common(connection);
+	const int fd = common ? -1 : open_common();
 
 	if (fd >= 0) {
 		const int64_t start =
@@ -267,6 +284,5 @@ void *live_common(void)
 		common = start > 0 ? (void *)start : NULL;
 		RAW_SYSCALL(SYS_close, fd);
 	}
-	RAW_SYSCALL(SYS_close, connection);
 	return common;
 }

@@ -30,6 +30,9 @@ bool live_join(struct shared_memory *area, size_t capacity);
 enum { LIVE_COMMON_SIZE = 4096 };
 void *live_common(void);
 
+/* Waits up to a second for the command to see which processes have ended. The first live_common() does so too. */
+void live_await_command(void);
+
 /* Like getenv(), which does not work before libc's constructor, nor early in a shell that has its own. */
 const char *live_getenv(const char *name);
 
@@ -67,6 +70,9 @@ void live_after_exec(uint64_t saved);
 
 /* Called once the constructors of the libraries have run, unless live_load_tables() came first. */
 void live_program_starts(void);
+
+/* Called for each module that is opened later, with one of its addresses, before its constructors. */
+void live_module_opens(const void *address);
 
 /* True to have the helper moved back to the front of LD_PRELOAD when a script has put a library before it. */
 bool live_must_come_first(void);

@@ -31,6 +31,11 @@ __attribute__((weak)) void live_own_work(bool begins)
 	(void)begins;
 }
 
+__attribute__((weak)) void live_module_opens(const void *address)
+{
+	(void)address;
+}
+
 __attribute__((weak)) void live_program_starts(void)
 {
 }
@@ -151,6 +156,7 @@ static void follow(const void *address)
 
 	const bool is_confined = live_is_confined();
 
+	live_module_opens(address);
 	if (!is_confined)
 		fuw_private_refresh_module(address);
 	if (fuw_module_find(address, &module) == 0) {

@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Four decimal numbers with commas between them: the depth, the bytes for each sample or 0, the seed, and --mmap. */
+/* Decimal numbers with commas between them: depth, bytes for each sample or 0, seed, --mmap, and whether leaks matter
+ * most. */
 #define SETTINGS_VARIABLE "FASTUNWIND_HEAP"
 enum { DEFAULT_DEPTH = 512, LANE_COUNT = 32, MOST_SAMPLE_BYTES = 1 << 30 };
 
@@ -61,7 +62,9 @@ enum search_state {
 	SEARCH_NO_DESCRIPTOR,
 	SEARCH_NO_ACCESS,
 	SEARCH_THREADS_RUN,
-	SEARCH_IN_REALLOC
+	SEARCH_NOT_DUMPABLE,
+	SEARCH_IN_REALLOC,
+	SEARCH_TOO_EARLY
 };
 
 /* Calls that may have passed us by. */
@@ -71,7 +74,10 @@ enum blind_spot {
 	BLIND_DEEPBIND = 4,
 	BLIND_DLMOPEN = 8,
 	BLIND_DLMOPEN_CONSTRUCTORS = 16,
-	BLIND_OWN_CALLS = 32 /* those that the allocator has beside the standard ones */
+	BLIND_OWN_CALLS = 32, /* those that the allocator has beside the standard ones */
+	BLIND_UNKNOWN_CALLS = 64,
+	BLIND_SECOND_ALLOCATOR = 128, /* its free memory is taken for the program's */
+	BLIND_INHERITED = 256
 };
 
 /*
@@ -82,6 +88,7 @@ struct ledger {
 	/* Odd while the heap is at its largest so far; even from the next free until it is larger still. */
 	_Atomic uint64_t phase;
 	_Atomic uint32_t process_count; /* of all that ever joined */
+	_Atomic int32_t last_joined;	/* its process id, until it leaves */
 	atomic_bool is_searching;	/* the command is, for a snapshot */
 	_Alignas(128) _Atomic int64_t pool;
 };
@@ -112,6 +119,13 @@ struct figures {
 static inline size_t figures_size(size_t record_count)
 {
 	return sizeof(struct figures) + record_count * sizeof(union figures_record);
+}
+
+/* Then a block that seems lost may have been freed, or be pointed to from one that we do not know. */
+static inline bool may_have_missed_calls(const struct figures *figures)
+{
+	return figures->blocks_without_memory || figures->blocks_without_slot ||
+	       figures->blind_spots & ~(uint32_t)(BLIND_DLMOPEN | BLIND_DLMOPEN_CONSTRUCTORS | BLIND_SECOND_ALLOCATOR);
 }
 
 /* The first site at or after a record's position. Use it to step through the records. */

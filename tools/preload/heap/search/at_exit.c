@@ -17,13 +17,22 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
-enum { EXIT_FRAMES = 8, MOVE_PATIENCE_MS = 5000 };
+enum { EXIT_FRAMES = 8, MOVE_PATIENCE_MS = 5000, STACK_BYTES = 32 << 10 };
 
 int __cxa_atexit(void (*handler)(void *), void *arg, void *module);
 int __cxa_at_quick_exit(void (*handler)(void *), void *module);
 extern void *__libc_stack_end;
 __attribute__((visibility("hidden"))) void exit_handler(void *arg);
 __attribute__((visibility("hidden"))) void exit_by_syscall(long number, int status);
+__attribute__((visibility("hidden"))) void call_on_stack(void *arg, void (*function)(void *arg), void *stack_end);
+
+/* How this thread came to end the process. */
+struct process_end {
+	const struct entry *entry; /* of its call, or else */
+	ucontext_t *context;	   /* of its signal */
+	bool is_in_exit;
+	uint64_t own_frames;
+};
 
 static void (*next_exit)(int status);
 static void *_Atomic next_syscall;
@@ -152,6 +161,7 @@ static void leave_ledger(void)
 	if (atomic_exchange(&figures->has_left_ledger, true))
 		return;
 	figures->last_phase = ledger_leave(ledger, tracer_figures(), record_count);
+	atomic_compare_exchange_strong(&ledger->last_joined, &(int32_t){(int32_t)tracer.process->pid}, 0);
 	figures->own_ledger.phase = figures->last_phase;
 	figures->own_ledger.pool = INT64_MAX / 2;
 	tracer.ledger = &figures->own_ledger;
@@ -164,7 +174,42 @@ bool is_own_process(void)
 	       tracer.process->pid == RAW_SYSCALL(SYS_getpid);
 }
 
-void search_as_process_ends(struct stopped_thread *own)
+static void search_process(void *arg)
+{
+	const struct process_end *const end = arg;
+	struct stopped_thread own = {.thread_pointer = host_thread_pointer(), .own_frames = end->own_frames};
+
+	if (end->context)
+		stopped_thread_from_context(&own, end->context);
+	else
+		entry_registers(end->entry, &own.registers);
+	if (end->is_in_exit)
+		own.registers = caller_of_exit(&own.registers);
+
+	const enum search_state state = freeze_and_search(&own);
+
+	tracer.figures->search =
+		state == SEARCH_NO_DESCRIPTOR || state == SEARCH_NO_MEMORY ? search_beyond_limits(&own) : state;
+}
+
+/* The thread may be on a signal's stack or a fiber's, with little room left. */
+static void search_on_own_stack(struct process_end *end)
+{
+	if (!has_live_blocks(tracer.figures->record_count)) {
+		tracer.figures->search = SEARCH_DONE;
+		return;
+	}
+
+	char *const stack = own_allocate(STACK_BYTES);
+
+	if (stack)
+		call_on_stack(end, search_process, stack + STACK_BYTES);
+	else
+		search_process(end);
+}
+
+/* It returns when the search is over, whichever thread has made it. */
+static void search_as_process_ends(struct process_end *end)
 {
 	const uint64_t all_signals = UINT64_MAX;
 	uint64_t old_signals;
@@ -174,14 +219,10 @@ void search_as_process_ends(struct stopped_thread *own)
 	if (!is_own_process() || !inventory.main_stack)
 		return;
 	RAW_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &old_signals, sizeof old_signals);
-	own->thread_pointer = host_thread_pointer();
-	own->own_frames = (uintptr_t)__builtin_frame_address(0);
+	end->own_frames = (uintptr_t)__builtin_frame_address(0);
 	if (!tracer.sample_bytes && atomic_compare_exchange_strong(&tracer.figures->search, &state, SEARCH_UNDER_WAY)) {
 		tracer.process->is_searching = true;
-		state = has_live_blocks(tracer.figures->record_count) ? freeze_and_search(own) : SEARCH_DONE;
-		if ((state == SEARCH_NO_DESCRIPTOR || state == SEARCH_NO_MEMORY))
-			state = search_beyond_limits(own);
-		tracer.figures->search = state;
+		search_on_own_stack(end);
 		tracer.process->is_searching = false;
 	}
 	/* Another thread is searching, and this one must not end the process under it. */
@@ -191,14 +232,14 @@ void search_as_process_ends(struct stopped_thread *own)
 	RAW_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &old_signals, NULL, sizeof old_signals);
 }
 
-static void search_from(const struct entry *entry, bool is_in_exit)
+void search_from_signal(ucontext_t *context)
 {
-	struct stopped_thread own = {0};
+	search_as_process_ends(&(struct process_end){.context = context});
+}
 
-	entry_registers(entry, &own.registers);
-	if (is_in_exit)
-		own.registers = caller_of_exit(&own.registers);
-	search_as_process_ends(&own);
+void search_from_call(const struct entry *entry, bool is_in_exit)
+{
+	search_as_process_ends(&(struct process_end){.entry = entry, .is_in_exit = is_in_exit});
 	/* Without us, the SIGTERM that another thread has taken would have ended the process by now. */
 	while (is_own_process() && tracer.process->is_terminating)
 		sleep_ns(NS_PER_MS);
@@ -206,12 +247,12 @@ static void search_from(const struct entry *entry, bool is_in_exit)
 
 void traced_exit_handler(const struct entry *entry)
 {
-	search_from(entry, true);
+	search_from_call(entry, true);
 }
 
 _Noreturn void traced_exit(int status, const struct entry *entry)
 {
-	search_from(entry, false);
+	search_from_call(entry, false);
 	if (next_exit)
 		next_exit(status);
 	for (;;)
@@ -220,7 +261,7 @@ _Noreturn void traced_exit(int status, const struct entry *entry)
 
 _Noreturn void traced_exit_by_syscall(long number, int status, const struct entry *entry)
 {
-	search_from(entry, false);
+	search_from_call(entry, false);
 	for (;;)
 		RAW_SYSCALL(number, status);
 }

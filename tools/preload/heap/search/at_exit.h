@@ -3,7 +3,10 @@
 #ifndef FUW_PRELOAD_HEAP_SEARCH_AT_EXIT_H
 #define FUW_PRELOAD_HEAP_SEARCH_AT_EXIT_H
 
-#include "preload/heap/search/stopped.h"
+#include "core/arch/entry.h"
+
+#include <stdbool.h>
+#include <ucontext.h>
 
 /* From a constructor, so that the search comes after all destructors. */
 void search_at_exit(void);
@@ -11,7 +14,8 @@ void search_at_exit(void);
 /* Whether the tracer's state is that of this process, and it is traced. */
 bool is_own_process(void);
 
-/* `own` has the registers of this thread. It returns when the search is over, whichever thread has made it. */
-void search_as_process_ends(struct stopped_thread *own);
+/* For a thread that is about to end the process. `is_in_exit`: the call is that of a handler of exit(). */
+void search_from_call(const struct entry *entry, bool is_in_exit);
+void search_from_signal(ucontext_t *context);
 
 #endif

@@ -116,7 +116,11 @@ static void add_to_list(struct freezer *freezer, pid_t tid)
 		freezer->threads = room;
 		freezer->room_count++;
 	}
-	freezer->threads[freezer->listed++] = (struct stopped_thread){.tid = tid};
+
+	void *const vectors = memory_scratch(freezer->memory, VECTOR_BYTES);
+
+	if (vectors)
+		freezer->threads[freezer->listed++] = (struct stopped_thread){.tid = tid, .vectors = vectors};
 }
 
 /* The ids in the /proc of another PID namespace are of no use to us, but their number is. */
@@ -201,7 +205,8 @@ static bool stop_all(struct freezer *freezer)
 const struct stopped_thread *freeze_begin(struct freezer *freezer, size_t *count)
 {
 	if (!stop_all(freezer))
-		memory_fail(freezer->memory, SEARCH_THREADS_RUN);
+		memory_fail(freezer->memory,
+			    RAW_SYSCALL(SYS_prctl, PR_GET_DUMPABLE) == 1 ? SEARCH_THREADS_RUN : SEARCH_NOT_DUMPABLE);
 	*count = freezer->held;
 	return freezer->threads;
 }

@@ -181,6 +181,29 @@ static void scan_block(struct graph *graph, const struct referrer *source, struc
 		scan(graph, source, bytes, part.end - part.start);
 }
 
+/* jemalloc and mimalloc have four sizes for each doubling, and tcmalloc mostly has more. */
+static uint64_t size_class_of(uint64_t size)
+{
+	return size <= 8 ? 8 : round_up(size, size <= 128 ? 16 : UINT64_C(1) << (61 - __builtin_clzll(size - 1)));
+}
+
+/* Where the block may hold pointers. The slack of one that glibc has mapped alone is searched as other memory is. */
+static struct address_range usable_range(const struct graph *graph, struct found_block found)
+{
+	enum { MOST_GLIBC_SLACK = 40, CHUNK_FLAGS = 7 };
+	const struct address_range block = found_block_range(found);
+	const uint64_t size = block.end - block.start;
+	uint64_t usable = size, head;
+
+	if (graph->inventory->slack == SLACK_BY_SIZE_CLASS)
+		usable = size_class_of(size);
+	else if (graph->inventory->slack == SLACK_BY_GLIBC_HEAD &&
+		 memory_read(graph->memory, block.start - sizeof head, &head, sizeof head) &&
+		 (head & ~(uint64_t)CHUNK_FLAGS) - sizeof head - size <= MOST_GLIBC_SLACK)
+		usable = (head & ~(uint64_t)CHUNK_FLAGS) - sizeof head;
+	return (struct address_range){block.start, block.start + usable};
+}
+
 static bool take_waiting(struct marks *marks, uint32_t *slot)
 {
 	for (uint32_t word = 0; word < LEAF_SLOTS / 64; word++) {
@@ -203,7 +226,7 @@ static void follow_waiting(struct graph *graph, struct found_block leader)
 		while (take_waiting(marks, &found.slot)) {
 			const struct referrer source = {leader.leaf ? MARK_INDIRECT : mark_of(found), leader, false};
 
-			scan_block(graph, &source, found_block_range(found), PAGES_USED);
+			scan_block(graph, &source, usable_range(graph, found), PAGES_USED);
 		}
 		marks->is_listed = false;
 	}
@@ -252,7 +275,7 @@ static void add_inherited_roots(struct graph *graph, struct indexed_leaf *leaf)
 
 	for (struct found_block found = {leaf, was_written ? 0 : leaf->last_slot}; reach_block(&found); found.slot++)
 		if (is_inherited(graph, found))
-			scan_block(graph, &root, found_block_range(found), graph->fork_filter);
+			scan_block(graph, &root, usable_range(graph, found), graph->fork_filter);
 }
 
 static void mark_leaks(struct graph *graph, struct indexed_leaf *leaf)
@@ -283,13 +306,31 @@ static void add_verdicts(const struct graph *graph, struct indexed_leaf *leaf, s
 	}
 }
 
+static bool has_unreached_block(const struct graph *graph)
+{
+	for (size_t i = 0; i < graph->index.count; i++)
+		for (struct found_block found = {&graph->index.leaves[i], 0}; found.leaf->marks && reach_block(&found);
+		     found.slot++)
+			if (mark_of(found) != MARK_REACHABLE && is_judged(graph, found))
+				return true;
+	return false;
+}
+
+bool graph_follow_roots(struct graph *graph)
+{
+	for (size_t i = 0; graph->takes_inherited && i < graph->index.count; i++)
+		add_inherited_roots(graph, &graph->index.leaves[i]);
+	follow_waiting(graph, root.leader);
+	if (!graph->fork_filter || !graph->inventory->has_adopted_block || !has_unreached_block(graph))
+		return true;
+	graph->fork_filter = PAGES_USED;
+	return false;
+}
+
 void graph_judge(struct graph *graph, struct verdicts *by_site, uint32_t site_count)
 {
 	struct indexed_leaf *const first = graph->index.leaves, *const end = first + graph->index.count;
 
-	for (struct indexed_leaf *leaf = first; graph->takes_inherited && leaf < end; leaf++)
-		add_inherited_roots(graph, leaf);
-	follow_waiting(graph, root.leader);
 	for (struct indexed_leaf *leaf = first; leaf < end; leaf++)
 		if (leaf->marks)
 			mark_leaks(graph, leaf);

@@ -19,6 +19,9 @@ void graph_add_root_block(struct graph *graph, uint64_t address);
 /* All in the range that is not a block, and that passes the enum page_filter. */
 void graph_add_root_memory(struct graph *graph, struct address_range range, uint32_t filter);
 
+/* After all roots. False if it has left out inherited pages that may matter: then add the memory again, and repeat. */
+bool graph_follow_roots(struct graph *graph);
+
 /* Adds each block of the process's own to the verdicts of its site, by the site's position among the records. */
 void graph_judge(struct graph *graph, struct verdicts *by_site, uint32_t site_count);
 

@@ -31,7 +31,7 @@ static enum mapping_kind kind_of(const char *line)
 	if (strcmp(name, "[heap]") == 0)
 		return MAPPING_BREAK;
 	if (line[3] != 's')
-		return MAPPING_PRIVATE;
+		return *name == '/' ? MAPPING_PRIVATE_FILE : MAPPING_ANONYMOUS;
 	/* A file that is only read, such as the locales', holds no pointers. Memory may have a second, writable view.
 	 */
 	return line[1] == 'w' || starts_with(name, "/memfd:") || starts_with(name, "/dev/") ||

@@ -6,7 +6,8 @@
 
 enum mapping_kind {
 	MAPPING_OTHER, /* a device's, the kernel's, or shared with the fastunwind command */
-	MAPPING_PRIVATE,
+	MAPPING_ANONYMOUS,
+	MAPPING_PRIVATE_FILE,
 	MAPPING_SHARED,
 	MAPPING_BREAK /* grown by brk() */
 };

@@ -90,6 +90,8 @@ static struct address_range part_to_search(const struct leak_search *search, con
 			       : none;
 	if (mapping->is_writable)
 		return range;
+	if (mapping->kind == MAPPING_ANONYMOUS && mapping->is_readable && range.end - range.start <= LARGEST_PROTECTED)
+		return range;
 	/* The program may have written there, and then protected it. Only the page map tells that from a file's data.
 	 */
 	return memory_knows_pages(search->memory) &&
@@ -98,9 +100,9 @@ static struct address_range part_to_search(const struct leak_search *search, con
 		       : none;
 }
 
-static void add_mappings(struct graph *graph, const struct leak_search *search, struct listed_mappings mappings)
+static void add_mappings(struct graph *graph, const struct leak_search *search, struct listed_mappings mappings,
+			 struct range_list excluded)
 {
-	const struct range_list excluded = list_excluded(search, mappings);
 	uint64_t excluded_end = 0;
 	size_t next = 0;
 
@@ -138,7 +140,7 @@ static void add_registers(struct graph *graph, const struct leak_search *search,
 	graph_add_roots(graph, thread->registers.value, sizeof thread->registers.value);
 	graph_add_root_block(graph, thread->registers.value[host_machine()->sp]);
 	if (thread_is_amid_function(search, thread))
-		graph_add_roots(graph, thread->vectors, sizeof thread->vectors);
+		graph_add_roots(graph, thread->vectors, thread->vector_bytes);
 }
 
 bool search_must_wait(const struct leak_search *search)
@@ -165,9 +167,14 @@ void search_run(const struct leak_search *search, struct verdicts *by_site, uint
 	}
 	for (size_t i = 0; i < search->thread_count; i++)
 		add_registers(graph, search, &search->threads[i]);
-	add_mappings(graph, search, mappings);
-	add_program_break(graph, search);
 	epoll_add_roots(graph, search->memory);
+
+	const struct range_list excluded = list_excluded(search, mappings);
+
+	do {
+		add_mappings(graph, search, mappings, excluded);
+		add_program_break(graph, search);
+	} while (!graph_follow_roots(graph));
 	if (!memory_has_failed(search->memory))
 		graph_judge(graph, by_site, site_count);
 }

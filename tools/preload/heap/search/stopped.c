@@ -4,6 +4,7 @@
 #include "core/arch/syscall.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -48,12 +49,14 @@ bool stopped_thread_read(struct stopped_thread *thread)
 					  user.rsp, user.r8, user.r9, user.r10, user.r11, user.r12, user.r13, user.r14,
 					  user.r15});
 	thread->thread_pointer = user.fs_base;
-	read_set(thread->tid, NT_PRFPREG, thread->vectors, sizeof thread->vectors);
+	thread->vector_bytes = VECTOR_BYTES;
+	if (!read_set(thread->tid, NT_X86_XSTATE, thread->vectors, VECTOR_BYTES))
+		read_set(thread->tid, NT_PRFPREG, thread->vectors, VECTOR_BYTES);
 	restart_wait(thread->tid, &user);
 	return true;
 }
 
-void stopped_thread_from_context(struct stopped_thread *thread, const ucontext_t *context)
+void stopped_thread_from_context(struct stopped_thread *thread, ucontext_t *context)
 {
 	const greg_t *const saved = context->uc_mcontext.gregs;
 
@@ -62,8 +65,16 @@ void stopped_thread_from_context(struct stopped_thread *thread, const ucontext_t
 					saved[REG_RDI], saved[REG_RBP], saved[REG_RSP], saved[REG_R8], saved[REG_R9],
 					saved[REG_R10], saved[REG_R11], saved[REG_R12], saved[REG_R13], saved[REG_R14],
 					saved[REG_R15]});
-	if (context->uc_mcontext.fpregs)
-		memcpy(thread->vectors, context->uc_mcontext.fpregs->_xmm, sizeof context->uc_mcontext.fpregs->_xmm);
+	if (!context->uc_mcontext.fpregs)
+		return;
+
+	const char *const legacy_end = (const char *)(context->uc_mcontext.fpregs + 1);
+	const struct _fpx_sw_bytes *const extension = (const struct _fpx_sw_bytes *)legacy_end - 1;
+
+	thread->vectors = context->uc_mcontext.fpregs;
+	thread->vector_bytes = extension->magic1 != FP_XSTATE_MAGIC1   ? sizeof *context->uc_mcontext.fpregs
+			       : extension->xstate_size < VECTOR_BYTES ? extension->xstate_size
+								       : VECTOR_BYTES;
 }
 #else
 /* In both structs, sp follows the other registers. */
@@ -74,15 +85,19 @@ bool stopped_thread_read(struct stopped_thread *thread)
 	if (!read_set(thread->tid, NT_PRSTATUS, &user, sizeof user))
 		return false;
 	take_registers(thread, user.pc, &user);
-	read_set(thread->tid, NT_PRFPREG, thread->vectors, sizeof thread->vectors);
+	thread->vector_bytes = VECTOR_BYTES;
+	read_set(thread->tid, NT_PRFPREG, thread->vectors, sizeof(struct user_fpsimd_struct));
+	read_set(thread->tid, NT_ARM_SVE, (char *)thread->vectors + sizeof(struct user_fpsimd_struct),
+		 VECTOR_BYTES - sizeof(struct user_fpsimd_struct));
 	return read_set(thread->tid, NT_ARM_TLS, &thread->thread_pointer, sizeof thread->thread_pointer);
 }
 
 /* The vector registers are the first of the records that follow. */
-void stopped_thread_from_context(struct stopped_thread *thread, const ucontext_t *context)
+void stopped_thread_from_context(struct stopped_thread *thread, ucontext_t *context)
 {
 	take_registers(thread, context->uc_mcontext.pc,
 		       (const char *)&context->uc_mcontext + offsetof(mcontext_t, regs));
-	memcpy(thread->vectors, context->uc_mcontext.__reserved, sizeof thread->vectors);
+	thread->vectors = context->uc_mcontext.__reserved;
+	thread->vector_bytes = VECTOR_BYTES;
 }
 #endif

@@ -36,7 +36,6 @@ void terminate_again(void)
 static void on_termination(int signo, siginfo_t *info, void *context)
 {
 	const uint64_t only_this = UINT64_C(1) << (SIGTERM - 1);
-	struct stopped_thread own = {0};
 
 	(void)signo, (void)info;
 	if (is_own_process() && this_thread.is_moving) {
@@ -45,8 +44,7 @@ static void on_termination(int signo, siginfo_t *info, void *context)
 	}
 	if (is_own_process())
 		tracer.process->is_terminating = true;
-	stopped_thread_from_context(&own, context);
-	search_as_process_ends(&own);
+	search_from_signal(context);
 	set_action(SIGTERM, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 	send_to_self();
 	RAW_SYSCALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &only_this, NULL, sizeof only_this);
@@ -79,9 +77,12 @@ static void after_fork(void)
 
 void search_at_termination(void)
 {
+	next_definition(&next_sigaction, "sigaction");
 	next_definition(&next_signal, "signal");
 	next_definition(&next_sysv_signal, "__sysv_signal");
 	next_definition(&next_sigset, "sigset");
+	if (tracer.sample_bytes)
+		return;
 	pthread_atfork(NULL, NULL, after_fork);
 	take_place_of_default();
 	is_watching = true;

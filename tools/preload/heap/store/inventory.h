@@ -10,6 +10,9 @@ enum { PLANE_COUNT = 2 };
 /* One for each namespace of the loader. */
 enum { MOST_LIBCS = 16 };
 
+/* The room that an allocator adds at the end of a block. A program that asks for its size may keep pointers there. */
+enum slack { SLACK_UNUSED, SLACK_BY_GLIBC_HEAD, SLACK_BY_SIZE_CLASS };
+
 struct inventory {
 	struct sparse blocks[PLANE_COUNT]; /* see blocks.h */
 	_Atomic uint64_t leaf_count;	   /* of both planes */
@@ -18,6 +21,10 @@ struct inventory {
 	/* A page that was written once, after the last fork. While no other process shares it, none shares a later one.
 	 */
 	uint64_t fork_witness;
+	/* realloc() has left an inherited block in its place, so pages from before the fork may point to one of ours.
+	 */
+	_Atomic bool has_adopted_block;
+	_Atomic enum slack slack;
 
 	/* Sets of pages. Outside its live blocks, an allocator's memory holds stale pointers that would hide leaks. */
 	struct sparse arenas;

@@ -14,8 +14,11 @@
 
 #define FIND(name) (allocator.name = (__typeof__(allocator.name))dlsym(RTLD_NEXT, #name))
 
-/* In the word before a block of glibc's. A free chunk's head, which may follow the block, has CHUNK_HEAD_BYTES. */
-enum { CHUNK_IS_MAPPED = 2, CHUNK_IN_THREAD_HEAP = 4, CHUNK_HEAD_BYTES = 48 };
+/* In the word before a block of glibc's. */
+enum { CHUNK_IS_MAPPED = 2, CHUNK_IN_THREAD_HEAP = 4 };
+
+/* After each block, the arena has at least a free chunk's head. What comes next may be a mapping of the program's. */
+enum { CHUNK_HEAD_BYTES = 24 };
 
 extern void *__curbrk;
 
@@ -81,6 +84,7 @@ bool allocator_find(void)
 	FIND(memalign);
 	FIND(valloc);
 	FIND(pvalloc);
+	FIND(malloc_usable_size);
 	FIND(mmap);
 	FIND(munmap);
 	FIND(mremap);
@@ -121,7 +125,8 @@ void allocator_note_pages(enum allocator_kind kind, uint64_t address, uint64_t s
 {
 	const uint64_t start = without_tag(address);
 
-	if (kind == ALLOCATOR_LATE || (start >= allocator.first_break && start < (uintptr_t)__curbrk))
+	if (kind == ALLOCATOR_LATE || kind == ALLOCATOR_SECOND ||
+	    (start >= allocator.first_break && start < (uintptr_t)__curbrk))
 		return;
 
 	const uint64_t flags = kind == ALLOCATOR_GLIBC ? ((const uint64_t *)address)[-1] : CHUNK_IN_THREAD_HEAP;

@@ -13,7 +13,8 @@
 enum allocator_kind {
 	ALLOCATOR_OTHER,
 	ALLOCATOR_GLIBC,
-	ALLOCATOR_LATE /* it gave out blocks before we saw its calls, and their pointers count */
+	ALLOCATOR_LATE,	 /* glibc's, which gave out blocks before we saw its calls, and their pointers count */
+	ALLOCATOR_SECOND /* one that a library has brought along, of which we know nothing */
 };
 
 struct allocator {
@@ -27,6 +28,7 @@ struct allocator {
 	void *(*memalign)(size_t alignment, size_t size);
 	void *(*valloc)(size_t size);
 	void *(*pvalloc)(size_t size);
+	size_t (*malloc_usable_size)(void *block);
 	void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);
 	int (*munmap)(void *address, size_t size);
 	void *(*mremap)(void *address, size_t size, size_t new_size, int flags, ...);

@@ -6,6 +6,20 @@
 /* The command may have died while it searched. */
 enum { SEARCH_PATIENCE_MS = 2000 };
 
+/* Of a larger block, the program may never use the rest. */
+enum { MOST_ERASED_BYTES = 64 << 10 };
+
+/* Text and the patterns of debugging allocators stay, and so does a page that was never written. */
+void erase_stale_pointers(void *block, size_t from, size_t size)
+{
+	uint64_t *const words = block;
+	const size_t end = size < from + MOST_ERASED_BYTES ? size : from + MOST_ERASED_BYTES;
+
+	for (size_t i = round_up(from, sizeof *words) / sizeof *words; i < end / sizeof *words; i++)
+		if (words[i] && !(without_tag(words[i]) >> ADDRESS_BITS))
+			words[i] = 0;
+}
+
 static void record_sample(uint64_t address, struct heap_block block)
 {
 	const struct amount amount = sampling_estimate(block.size);
@@ -106,6 +120,8 @@ void end_move(const struct block_move *move, bool is_gone, struct allocator_call
 {
 	const struct sample taken = move->taken;
 
+	if (taken.site && taken.site < tracer.first_site && move->address == (uintptr_t)block)
+		inventory.has_adopted_block = true;
 	if (taken.site && is_gone)
 		tally_free(taken.site, taken.amount, move->is_short_lived);
 	else if (taken.site && tracer.sample_bytes)

@@ -66,6 +66,9 @@ ALWAYS_INLINE void erase_links(void *block, size_t size)
 		words[i] = (words[i] ^ (uintptr_t)block) >> 36 ? words[i] : 0;
 }
 
+/* What a block's last owner left there would hide leaks too. It takes time, and so is done on request. */
+void erase_stale_pointers(void *block, size_t from, size_t size);
+
 /* `is_fresh`: its contents are undefined. */
 ALWAYS_INLINE void record_block(void *block, struct allocator_call call, bool is_fresh)
 {
@@ -80,7 +83,9 @@ ALWAYS_INLINE void record_block(void *block, struct allocator_call call, bool is
 
 	if (!site)
 		return;
-	if (is_fresh)
+	if (is_fresh && __builtin_expect(tracer.erases_whole_blocks, 0))
+		erase_stale_pointers(block, 0, call.size);
+	else if (is_fresh)
 		erase_links(block, call.size);
 	this_thread.last_block = ~address;
 	if (__builtin_expect(!slot || slot_starts_block(slot) || address % PAGE_BYTES + call.size > PAGE_BYTES, 0)) {
@@ -106,6 +111,13 @@ ALWAYS_INLINE void *end_fresh_call(struct allocator_call call, void *block)
 		record_block(block, call, true);
 	this_thread.busy--;
 	return block;
+}
+
+/* The program has asked how large a block really is. */
+ALWAYS_INLINE void note_measure(void)
+{
+	if (PEEK(&inventory.slack) == SLACK_UNUSED)
+		inventory.slack = allocator.kind == ALLOCATOR_GLIBC ? SLACK_BY_GLIBC_HEAD : SLACK_BY_SIZE_CLASS;
 }
 
 /* The slot is from blocks_slot(). */

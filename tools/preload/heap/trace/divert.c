@@ -18,6 +18,14 @@ static _Atomic uint32_t stubs_taken;
 static _Atomic uint64_t lowest_diverted = UINT64_MAX, highest_diverted;
 static bool libc_is_diverted;
 static void *_Atomic next_dlopen, *_Atomic next_dlmopen;
+static __thread bool is_deep_binding __attribute__((tls_model("initial-exec"))); /* its latest dlopen() */
+
+/* Our other replacements. Each must have looked up what it hides by the end of our constructor. */
+static const char *const replaced_names[] = {
+	"mmap",	    "mmap64",	   "munmap",	   "mremap",  "mprotect",      "sbrk",	      "brk",	    "syscall",
+	"dlopen",   "dlmopen",	   "sigaction",	   "signal",  "__sysv_signal", "sysv_signal", "bsd_signal", "sigset",
+	"execve",   "execv",	   "execvp",	   "execvpe", "execl",	       "execle",      "execlp",	    "fexecve",
+	"execveat", "posix_spawn", "posix_spawnp", "system",  "popen"};
 
 static bool is_stub(uint64_t address)
 {
@@ -59,15 +67,15 @@ static uint64_t add_stub(uint64_t function, const struct call_shape *shape, enum
 static void divert_function(struct rebinding *rebinding, const struct link_map *module, const char *name,
 			    const struct call_shape *shape, enum allocator_kind kind)
 {
-	const ElfW(Sym) *const symbol = find_function(module, name);
+	const uint64_t function = find_function(module, name);
 
-	if (!symbol || is_stub(module->l_addr + symbol->st_value))
+	if (!function || is_stub(function))
 		return;
 
-	const uint64_t stub = add_stub(module->l_addr + symbol->st_value, shape, kind);
+	const uint64_t stub = add_stub(function, shape, kind);
 
 	if (stub)
-		rebind_symbol(rebinding, module, symbol, stub);
+		rebind_function(rebinding, module, name, function, stub);
 	else
 		rebinding->has_failed = true;
 }
@@ -75,7 +83,7 @@ static void divert_function(struct rebinding *rebinding, const struct link_map *
 static void divert_module(struct rebinding *rebinding, const struct link_map *module, enum allocator_kind kind)
 {
 	for (const struct call_shape *shape = shapes; shape->names; shape++) {
-		if (shape->is_glibc_wrapper && kind != ALLOCATOR_OTHER)
+		if (shape->is_glibc_wrapper && (kind == ALLOCATOR_GLIBC || kind == ALLOCATOR_LATE))
 			continue;
 		for (const char *rest = shape->names; *rest; rest = strchr(rest, ' ') + 1) {
 			char name[LONGEST_NAME] = "";
@@ -108,6 +116,8 @@ void divert_at_start(void)
 {
 	const struct link_map *const libc = module_at(gnu_get_libc_version()), *const own = module_at(allocator.malloc);
 
+	next_definition(&next_dlopen, "dlopen");
+	next_definition(&next_dlmopen, "dlmopen");
 	/* A malloc() in front of ours may pass some calls on to these. A note says that it is not traced. */
 	if (!libc || !own || tracer.figures->blind_spots)
 		return;
@@ -125,11 +135,56 @@ void divert_at_start(void)
 		tracer.figures->blind_spots |= BLIND_OWN_CALLS;
 }
 
+/* Only where ours call the C library's own. A library in between might yet look up the next, and come back to ours. */
+static bool put_replacements_in_libc(void)
+{
+	static atomic_bool is_done;
+
+	if (is_done)
+		return true;
+
+	const struct link_map *const libc = module_at(gnu_get_libc_version()), *const ours = module_at(&is_done);
+	struct rebinding rebinding = rebinding_begin();
+
+	for (size_t i = 0; i < sizeof replaced_names / sizeof *replaced_names; i++) {
+		const char *const name = replaced_names[i];
+		const uint64_t next = (uintptr_t)dlsym(RTLD_NEXT, name), replacement = find_function(ours, name);
+
+		if (next && replacement)
+			rebind_function(&rebinding, libc, name, next, replacement);
+	}
+	return is_done = rebinding_end(&rebinding);
+}
+
+/* We cannot tell its memory from the program's, so the search may miss leaks but invents none. */
+static void divert_second_allocator(const struct link_map *module)
+{
+	const uint64_t function = find_function(module, "malloc");
+
+	if (!function || is_stub(function))
+		return;
+
+	struct rebinding rebinding = rebinding_begin();
+
+	divert_module(&rebinding, module, ALLOCATOR_SECOND);
+	rebind_references(&rebinding, module, stub_for);
+	tracer_add_blind_spot(rebinding_end(&rebinding) ? BLIND_SECOND_ALLOCATOR : BLIND_OWN_CALLS);
+}
+
+void live_module_opens(const void *address)
+{
+	const struct link_map *const module = is_deep_binding ? module_at(address) : NULL;
+
+	if (module)
+		divert_second_allocator(module);
+}
+
 void *choose_dlopen(const char *path, int mode)
 {
 	(void)path;
+	is_deep_binding = mode & RTLD_DEEPBIND;
 	/* One that is opened before our constructor has run is diverted there. */
-	if (mode & RTLD_DEEPBIND && !libc_is_diverted && inventory.main_stack)
+	if (is_deep_binding && inventory.main_stack && !(libc_is_diverted && put_replacements_in_libc()))
 		tracer_add_blind_spot(BLIND_DEEPBIND);
 	return next_definition(&next_dlopen, "dlopen");
 }
@@ -145,12 +200,12 @@ static const struct link_map *libc_beside(const struct link_map *module)
 
 static bool has_allocated(const struct link_map *libc)
 {
-	const ElfW(Sym) *const symbol = find_function(libc, "mallinfo2");
+	const uint64_t function = find_function(libc, "mallinfo2");
 
-	if (!symbol)
+	if (!function)
 		return true;
 
-	const struct mallinfo2 use = ((struct mallinfo2(*)(void))(libc->l_addr + symbol->st_value))();
+	const struct mallinfo2 use = ((struct mallinfo2(*)(void))function)();
 
 	return use.arena || use.hblkhd;
 }
@@ -159,9 +214,13 @@ static bool has_allocated(const struct link_map *libc)
 static void divert_namespace(const struct link_map *module, Lmid_t namespace)
 {
 	const struct link_map *const libc = libc_beside(module);
-	const ElfW(Sym) *const symbol = libc ? find_function(libc, "malloc") : NULL;
+	const uint64_t function = libc ? find_function(libc, "malloc") : 0;
 
-	if (!symbol || is_stub(libc->l_addr + symbol->st_value))
+	/* What it needs follows it in the list. */
+	for (; module; module = module->l_next)
+		if (module != libc)
+			divert_second_allocator(module);
+	if (!function || is_stub(function))
 		return;
 
 	const bool is_late = has_allocated(libc);

@@ -21,6 +21,7 @@
  * DETOUR name, chooser: calls the chooser with the same arguments, and jumps to the function that it gives. That
  * function sees the program as its caller, and the stack as the program left it.
  * STUB number: goes to diverted_call, with the number as the fifth argument.
+ * CALL_ON_STACK: calls the second argument with the first, on the stack that ends at the third.
  */
 #ifdef __x86_64__
 .macro SKIP_OR target
@@ -55,6 +56,20 @@
 	_CET_ENDBR
 	mov $\number, %r8d
 	jmp diverted_call
+.endm
+
+.macro CALL_ON_STACK
+	push %rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	mov %rdx, %rsp
+	call *%rsi
+	leave
+	.cfi_def_cfa %rsp, 8
+	.cfi_restore %rbp
+	ret
 .endm
 #else
 .macro SKIP_OR target
@@ -98,9 +113,26 @@
 	mov x4, \number
 	b diverted_call
 .endm
+
+.macro CALL_ON_STACK
+	stp x29, x30, [sp, -16]!
+	.cfi_def_cfa_offset 16
+	.cfi_offset x29, -16
+	.cfi_offset x30, -8
+	mov x29, sp
+	.cfi_def_cfa_register x29
+	mov sp, x2
+	blr x1
+	mov sp, x29
+	ldp x29, x30, [sp], 16
+	.cfi_def_cfa sp, 0
+	.cfi_restore x29
+	.cfi_restore x30
+	ret
+.endm
 #endif
 
-	.hidden chosen_malloc, diverted_call, divert_stubs, exit_handler, exit_by_syscall
+	.hidden chosen_malloc, diverted_call, divert_stubs, exit_handler, exit_by_syscall, call_on_stack
 
 	BEGIN malloc
 	SKIP_OR chosen_malloc
@@ -137,5 +169,9 @@
 	ENTRY exit_handler, traced_exit_handler, 0
 	ENTRY exit_by_syscall, traced_exit_by_syscall, 2
 	DETOUR syscall, choose_syscall
+
+	BEGIN call_on_stack
+	CALL_ON_STACK
+	END call_on_stack
 
 	ENTRY_NOTES

@@ -2,6 +2,7 @@
 #include "preload/heap/trace/calls.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,10 +105,16 @@ void *traced_realloc(void *old, size_t size, const struct entry *entry)
 	if (!allocator_is_found())
 		return early_malloc(size);
 
+	/* The program may have used the old block's slack. */
+	const bool erases_rest = old && tracer.erases_whole_blocks &&
+				 range_holds(allocator.module, (uintptr_t)allocator.malloc_usable_size);
+	const size_t kept_bytes = erases_rest ? allocator.malloc_usable_size(old) : size;
 	const struct block_move move = begin_move(old);
 	const struct allocator_call call = begin_call(size, 1, entry);
 	void *const block = allocator.realloc(old, size);
 
+	if (block && kept_bytes && kept_bytes < size)
+		erase_stale_pointers(block, kept_bytes, size);
 	end_move(&move, block || !size, call, block);
 	return block;
 }
@@ -143,6 +150,14 @@ REPLACEMENT void free(void *block)
 		allocator.free(block);
 	else
 		traced_free(block);
+}
+
+REPLACEMENT size_t malloc_usable_size(void *block)
+{
+	if (!allocator_is_found())
+		return 0;
+	note_measure();
+	return allocator.malloc_usable_size(block);
 }
 
 /* C23 allows the sizes to be ignored, and most allocators have no definition to pass them to. */

@@ -56,7 +56,8 @@ static const void *dynamic_address(const struct link_map *module, int64_t tag)
 	return (const void *)(value && value < module->l_addr ? value + module->l_addr : value);
 }
 
-const ElfW(Sym) * find_function(const struct link_map *module, const char *name)
+/* A name may have several versions. An address of 0 takes any. */
+static const ElfW(Sym) * find_version(const struct link_map *module, const char *name, uint64_t address)
 {
 	const struct gnu_hash *const table = dynamic_address(module, DT_GNU_HASH);
 	const ElfW(Sym) *const symbols = dynamic_address(module, DT_SYMTAB);
@@ -75,15 +76,25 @@ const ElfW(Sym) * find_function(const struct link_map *module, const char *name)
 	for (uint32_t at = buckets[hash % table->bucket_count]; at;
 	     at = chains[at - table->first_symbol] & 1 ? 0 : at + 1)
 		if (ELF64_ST_TYPE(symbols[at].st_info) == STT_FUNC && symbols[at].st_shndx != SHN_UNDEF &&
+		    (!address || module->l_addr + symbols[at].st_value == address) &&
 		    strcmp(names + symbols[at].st_name, name) == 0)
 			return &symbols[at];
 	return NULL;
 }
 
-void rebind_symbol(struct rebinding *rebinding, const struct link_map *module, const ElfW(Sym) * symbol,
-		   uint64_t address)
+uint64_t find_function(const struct link_map *module, const char *name)
 {
-	write_word(rebinding, &symbol->st_value, address - module->l_addr);
+	const ElfW(Sym) *const symbol = find_version(module, name, 0);
+
+	return symbol ? module->l_addr + symbol->st_value : 0;
+}
+
+void rebind_function(struct rebinding *rebinding, const struct link_map *module, const char *name, uint64_t old,
+		     uint64_t new)
+{
+	for (const ElfW(Sym) * symbol;
+	     !rebinding->has_failed && old != new && (symbol = find_version(module, name, old));)
+		write_word(rebinding, &symbol->st_value, new - module->l_addr);
 }
 
 static void rebind_table(const struct references *references, const struct link_map *module, int64_t table_tag,

@@ -16,12 +16,12 @@ struct rebinding rebinding_begin(void);
 /* False when something could not be written. */
 bool rebinding_end(const struct rebinding *rebinding);
 
-/* The module's own definition of a function, or NULL. */
-const ElfW(Sym) * find_function(const struct link_map *module, const char *name);
+/* The address of the module's own definition of a function, or 0. */
+uint64_t find_function(const struct link_map *module, const char *name);
 
-/* From now on, the loader and dlsym() give that address for the symbol. */
-void rebind_symbol(struct rebinding *rebinding, const struct link_map *module, const ElfW(Sym) * symbol,
-		   uint64_t address);
+/* From now on, the loader and dlsym() give the new address where the module defined the name as the old one. */
+void rebind_function(struct rebinding *rebinding, const struct link_map *module, const char *name, uint64_t old,
+		     uint64_t new);
 
 /* Replaces what the modules of this one's namespace have bound already. `replace` gives most addresses back. */
 void rebind_references(struct rebinding *rebinding, const struct link_map *module, uint64_t (*replace)(uint64_t));

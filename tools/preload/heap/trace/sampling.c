@@ -54,7 +54,7 @@ static uint64_t next_random(void)
 
 void sampling_start_thread(uint32_t number)
 {
-	this_thread.random = tracer.seed;
+	this_thread.random = tracer.process_seed;
 	this_thread.random = next_random() + number;
 	this_thread.random = next_random();
 	sampling_restart();

@@ -13,7 +13,10 @@ enum effect {
 	EFFECT_MOVE_OR_FREE,
 	EFFECT_MOVE_THROUGH, /* what the first argument points to, with 0 for success */
 	EFFECT_RESIZE,	     /* the first argument, in place, and gives its size */
-	EFFECT_FREE
+	EFFECT_FREE,
+	EFFECT_MEASURE,
+	EFFECT_END,    /* of the process; daemon() ends it without a call that we could replace */
+	EFFECT_UNKNOWN /* it leads to blocks that we cannot follow */
 };
 
 struct call_shape {

@@ -42,6 +42,7 @@ static bool read_settings(void)
 
 	tracer.seed = next_setting(&text);
 	tracer.traces_mappings = next_setting(&text);
+	tracer.erases_whole_blocks = next_setting(&text);
 	tracer.depth = depth && depth <= RECORDING_MAX_DEPTH ? (uint32_t)depth : DEFAULT_DEPTH;
 	return !sample_bytes || sample_bytes > MOST_SAMPLE_BYTES || sampling_start(sample_bytes);
 }
@@ -69,9 +70,39 @@ void tracer_add_blind_spot(enum blind_spot spot)
 		tracer.figures->blind_spots |= spot;
 }
 
+static void join_ledger(void)
+{
+	const bool is_fork = tracer.ledger != NULL;
+
+	tracer.ledger = live_common();
+	if (!tracer.ledger) {
+		tracer.figures->uses_own_ledger = true;
+		tracer.ledger = &tracer.figures->own_ledger;
+	}
+
+	const int32_t last = atomic_exchange(&tracer.ledger->last_joined, (int32_t)tracer.process->pid);
+
+	/* A signal has ended the child before this one. Until the command sees that, the blocks of both would add up.
+	 */
+	if (is_fork && last && RAW_SYSCALL(SYS_tgkill, last, last, 0) == -ESRCH)
+		live_await_command();
+}
+
+/* Processes that drew the same samples would add up their errors. */
+static void choose_seed(uint32_t process_number)
+{
+	tracer.process_seed =
+		tracer.seed +
+		((uint64_t)(tracer.figures->uses_own_ledger ? tracer.process->pid : process_number) << 32);
+	if (this_thread.mark && tracer.sample_bytes)
+		sampling_start_thread(this_thread.lane);
+}
+
 /* A child starts with empty figures: the blocks that it inherits are its parent's to answer for. */
 static bool open_figures(void)
 {
+	const bool inherits_doubt = tracer.figures && may_have_missed_calls(tracer.figures);
+
 	if (tracer.figures)
 		shared_close(&tracer.area);
 	tracer.figures = NULL;
@@ -80,12 +111,9 @@ static bool open_figures(void)
 	    !(tracer.figures = shared_reach(&tracer.area, figures_size(GROUP_RECORDS))))
 		return false;
 	tracer.figures->inventory = (uintptr_t)&inventory;
-	tracer.ledger = live_common();
-	if (!tracer.ledger) {
-		tracer.figures->uses_own_ledger = true;
-		tracer.ledger = &tracer.figures->own_ledger;
-	}
-	tracer.ledger->process_count++;
+	tracer.figures->blind_spots = inherits_doubt ? BLIND_INHERITED : 0;
+	join_ledger();
+	choose_seed(tracer.ledger->process_count++);
 	return tracer_overflow_site() >> SITE_BITS == 0 && tracer_add_records(GROUP_RECORDS);
 }
 
@@ -98,11 +126,6 @@ static void note_inheritance(void)
 	inventory.fork_witness = room ? round_up((uintptr_t)room, PAGE_BYTES) : 0;
 	if (room)
 		*(char *)inventory.fork_witness = 1;
-	/* The thread that forked would else draw the same samples as its parent. */
-	if (this_thread.mark && tracer.sample_bytes) {
-		tracer.seed += (uint64_t)tracer.process->pid << 32;
-		sampling_start_thread(0);
-	}
 }
 
 static void open_process(struct process *process)
@@ -204,11 +227,10 @@ __attribute__((constructor)) static void set_up(void)
 		live_load_tables();
 		this_thread.busy++;
 		allocator_check_order();
-		divert_at_start();
 		pthread_atfork(NULL, NULL, after_fork);
 		search_at_exit();
-		if (!tracer.sample_bytes)
-			search_at_termination();
+		search_at_termination();
+		divert_at_start();
 		this_thread.busy--;
 	}
 	errno = saved_errno;

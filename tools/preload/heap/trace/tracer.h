@@ -33,8 +33,8 @@ struct heap_tracer {
 	uint32_t depth;
 	uint64_t sample_bytes; /* 0: every allocation is traced */
 	uint32_t bucket_bits;  /* see sample_bucket() */
-	uint64_t seed;
-	bool traces_mappings;
+	uint64_t seed, process_seed;
+	bool traces_mappings, erases_whole_blocks;
 	struct shared_memory area;
 	_Alignas(128) _Atomic uint32_t site_end; /* a child cannot use the shared count, which its parent changes */
 };
