@@ -21,8 +21,9 @@ struct snapshot_walk {
 	const struct fuw_snapshot *snapshot;
 	const void *context; /* NULL, or what stands in for the snapshot's registers */
 	struct window copy;
-	bool in_module; /* the code that was looked up last */
-	bool ran_out;	/* the present step, or the frame pointer, needed memory that is not to be had */
+	const struct snapshot_module *intact; /* checked in this walk, since the last call of the loader or reader */
+	bool in_module;			      /* the code that was looked up last */
+	bool ran_out; /* the present step, or the frame pointer, needed memory that is not to be had */
 	struct read_block stack, code;
 };
 
@@ -76,6 +77,8 @@ static bool read_word(struct walk *walk, uint64_t address, uint64_t *word, enum 
 	const bool is_readable = is_copied || fetch(self->snapshot, block, address);
 	const struct window *const window = is_copied ? &self->copy : &block->window;
 
+	if (!is_copied)
+		self->intact = NULL;
 	if (purpose == READ_STACK) {
 		walk->window = *window;
 		self->ran_out |= !is_readable;
@@ -95,12 +98,15 @@ static bool find_code(struct walk *walk, uint64_t address, struct code *code)
 	const struct snapshot_module *module = fuw_unwinder_module_at(unwinder, address);
 	const bool is_generated = !module && unwinder->load && unwinder->load(unwinder->load_arg, address);
 
-	if (!module)
+	if (!module) {
 		module = fuw_unwinder_module_at(unwinder, address);
+		self->intact = NULL;
+	}
 	code->is_generated = is_generated && !module;
-	self->in_module = module && fuw_snapshot_module_is_intact(module);
+	self->in_module = module && (module == self->intact || fuw_snapshot_module_is_intact(module));
 	if (!self->in_module)
 		return module || is_generated;
+	self->intact = module;
 	code->keeps_frame_pointer = module->data->keeps_frame_pointer;
 	return self->in_module = fuw_module_code(&module->module, address, code);
 }
@@ -193,6 +199,7 @@ int fuw_unwinder_walk(struct fuw_unwinder *unwinder, const struct fuw_snapshot *
 		return -EINVAL;
 	self.unwinder = unwinder;
 	self.snapshot = snapshot;
+	self.intact = NULL;
 	self.context = trace->context;
 	walk_init(&self.walk, machine, &space);
 	walk_take_request(&self.walk, trace);
