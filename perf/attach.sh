@@ -163,8 +163,8 @@ compare_profiles() {
 
 compare_reports() {
 	local ours theirs
-	ours=$(seconds /usr/bin/time -o peak -f %M "$fastunwind" report --format folded perf.data)
-	theirs=$(seconds perf script -i perf.data --no-inline 2>/dev/null)
+	ours=$(median_of 3 seconds /usr/bin/time -o peak -f %M "$fastunwind" report --format folded perf.data)
+	theirs=$(median_of 3 seconds perf script -i perf.data --no-inline 2>/dev/null)
 	hold "$1: perf script --no-inline over report perf.data" "$(ratio "$theirs" "$ours")" '>=' 3
 	note "$1: that file, MiB" $(($(wc -c <perf.data) >> 20))
 	note "$1: memory of the report, MiB" $(($(<peak) / 1024))
