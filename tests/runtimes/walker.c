@@ -5,7 +5,7 @@
 enum { MEMORY = 0x10000, WORDS = 512, CODE = 0x900000, MAX = 32, RBX = 3, RBP = 6, RSP = 7 };
 
 /* Each function is 16 bytes long, and ends in a call. */
-enum function { FIRST, PLAIN, SWITCH, BY_DEPTH, NO_RULE, BY_RBX, FUNCTIONS };
+enum function { FIRST, PLAIN, SWITCH, BY_DEPTH, NO_RULE, BY_RBX, SAVES_FAR, BARE_SWITCH, FUNCTIONS };
 
 static const struct rule rules[FUNCTIONS] = {
 	[FIRST] = {.kind = RULE_END},
@@ -13,6 +13,8 @@ static const struct rule rules[FUNCTIONS] = {
 	[SWITCH] = {32, 0, RULE_SWITCH, RULE_SAVES_FP},
 	[BY_DEPTH] = {0, 8, RULE_SWITCH_BY_DEPTH, 0},
 	[BY_RBX] = {8, 0, RULE_REGISTER + RBX, RULE_DERIVED},
+	[SAVES_FAR] = {8, 800, RULE_SP, RULE_SAVES_FP},
+	[BARE_SWITCH] = {.kind = RULE_SWITCH},
 };
 
 static uint64_t memory[WORDS], copy_end;
@@ -39,8 +41,11 @@ static bool read_word(struct walk *self, uint64_t address, uint64_t *word, enum 
 		*word = address % 16 ? UINT64_C(0xd0ff909090909090) : UINT64_C(0x9090909090e58948);
 		return code_is_readable && address - CODE < 16 * FUNCTIONS;
 	}
-	self->stack_is_cut |= copy_end && address >= copy_end;
-	if (address - MEMORY >= sizeof memory || self->stack_is_cut)
+
+	const bool is_cut = copy_end && address >= copy_end;
+
+	self->stack_is_cut |= is_cut;
+	if (address - MEMORY >= sizeof memory || is_cut)
 		return false;
 	*word = memory[(address - MEMORY) / 8];
 	return true;
@@ -183,6 +188,34 @@ START_TEST(keeps_frames_where_a_copy_ends)
 }
 END_TEST
 
+START_TEST(is_not_excused_by_an_earlier_cut)
+{
+	/* A saved frame pointer lies beyond the copy, but rubbish is what ends the walk. */
+	put_record(4, 8, SAVES_FAR);
+	memory[6] = in(PLAIN);
+	memory[8] = 0x1234;
+	copy_end = at(20);
+	begin(NO_RULE, 0, 4);
+	expect(FUW_STOP_NO_RULE, 1, NO_RULE);
+}
+END_TEST
+
+START_TEST(omits_no_caller_when_told_not_to)
+{
+	put_record(10, 0, FIRST);
+	begin(BARE_SWITCH, 300, 10);
+	expect(FUW_STOP_COMPLETE, 2, FIRST);
+
+	begin(BARE_SWITCH, 300, 10);
+	walk.no_fallback = true;
+	expect(FUW_STOP_NO_RULE, 1, BARE_SWITCH);
+
+	begin(SWITCH, 300, 10);
+	walk.no_fallback = true;
+	expect(FUW_STOP_COMPLETE, 2, FIRST);
+}
+END_TEST
+
 START_TEST(gives_the_registers_of_the_last_proven_frame)
 {
 	struct registers last;
@@ -211,6 +244,8 @@ Suite *test_suite(void)
 	tcase_add_test(all, stays_on_its_stack_when_the_other_is_not_proven);
 	tcase_add_test(all, takes_back_a_cycle_of_switches);
 	tcase_add_test(all, keeps_frames_where_a_copy_ends);
+	tcase_add_test(all, is_not_excused_by_an_earlier_cut);
+	tcase_add_test(all, omits_no_caller_when_told_not_to);
 	tcase_add_test(all, gives_the_registers_of_the_last_proven_frame);
 	suite_add_tcase(suite, all);
 	return suite;

@@ -100,6 +100,19 @@ static struct rule rule_for_planted(struct walk *walk, const struct code *code, 
 	return (struct rule){.kind = RULE_NOT_A_FRAME};
 }
 
+NEVER_INLINE bool fuw_may_be_plain_data(struct walk *walk, uint64_t address)
+{
+	const struct machine *const machine = walk->machine;
+	struct code code;
+
+	if (!address)
+		return true;
+	return walk_find_code(walk, address - 1, &code) &&
+	       !transfer_is_call(code_transfer(machine, fuw_read_code(walk, &code, address - 8))) &&
+	       starts_function(&code, address) &&
+	       !code_ends_fiber(machine, read_from_source, &(struct code_source){walk, &code}, address);
+}
+
 /* Every call to another module passes through a stub, so samples land there often. */
 static NEVER_INLINE struct rule rule_in_stub(struct walk *walk, const struct code *code)
 {

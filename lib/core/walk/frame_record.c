@@ -32,7 +32,7 @@ static NEVER_INLINE enum transfer transfer_before(struct walk *walk, uint64_t ad
 	/* Generated code can be a signal handler. */
 	if (code_is_sigreturn(machine, before, after) || (code.text.size && code_is_hidden(&code, before)))
 		return TRANSFER_INDIRECT_CALL;
-	if (is_known)
+	if (is_known && (code.text.size || transfer_is_call(transfer)))
 		return transfer;
 	if (!walk_returns_to_generated(walk, &code, address, before, after))
 		return TRANSFER_NONE;

@@ -64,7 +64,7 @@ NEVER_INLINE enum fuw_stop fuw_step_in_doubt(struct walk *walk, struct rule rule
 		return rule_is_switch(rule) && !walk->no_fallback ? fuw_step_past_switch(walk, rule)
 								  : stop_without_rule(rule);
 	}
-	if (walk->no_fallback && !rule_is_switch(rule))
+	if (walk->no_fallback && !rule_is_exact_switch(rule))
 		return stop_without_rule(rule);
 	if (proof->state != PROOF_NOT_NEEDED && ends_proof(walk, rule, proof)) {
 		/* The frames so far were not all stored. */
@@ -89,6 +89,23 @@ NEVER_INLINE enum fuw_stop fuw_step_in_doubt(struct walk *walk, struct rule rule
 	return stop;
 }
 
+/* The walker stops at a frame, but run_ahead only leaves it in the array. */
+static uint64_t last_pc(const struct walk *walk, const struct proof *proof)
+{
+	const bool is_stored = proof->state == PROOF_OPEN && walk->count > proof->count;
+
+	return is_stored && walk->registers.pc ? (uintptr_t)walk->pcs[walk->count - 1] : walk->registers.pc;
+}
+
+/*
+ * A fiber may end in a zero or in the address of any function, but stacks are full of both. That is too little for
+ * code in a module, which often uses the frame pointer for data, and for a switch to a stack that may be gone.
+ */
+static bool has_reached_first_frame(struct walk *walk, const struct proof *proof)
+{
+	return proof->only_generated || walk_is_interrupted(walk) || !fuw_may_be_plain_data(walk, last_pc(walk, proof));
+}
+
 NEVER_INLINE enum sequel fuw_judge_proof(struct walk *walk, struct proof *proof, enum fuw_stop stop)
 {
 	if (stop == FUW_STOP_FULL && proof->state == PROOF_OPEN) {
@@ -99,7 +116,8 @@ NEVER_INLINE enum sequel fuw_judge_proof(struct walk *walk, struct proof *proof,
 
 	/* Past a switch, it is another stack that was not copied. */
 	const bool is_cut = walk->stack_is_cut && !rule_is_switch(proof->rule);
-	const bool holds = stop == FUW_STOP_COMPLETE || stop == FUW_STOP_FULL || is_cut;
+	const bool holds =
+		stop == FUW_STOP_COMPLETE ? has_reached_first_frame(walk, proof) : stop == FUW_STOP_FULL || is_cut;
 
 	/* Otherwise the walk is repeated, to leave its registers at the right frame. */
 	if (holds && proof->state == PROOF_OPEN)

@@ -34,6 +34,9 @@ enum fuw_stop fuw_step_past_switch(struct walk *walk, struct rule rule);
 /* Whether a call ends at the address. */
 bool fuw_follows_call(struct walk *walk, uint64_t address);
 
+/* For the address that ended a walk: whether it is only a zero, or the start of a function like any other. */
+bool fuw_may_be_plain_data(struct walk *walk, uint64_t address);
+
 /* From the table, or else from the CFI. */
 struct rule fuw_rule_in(const struct code *code, uint64_t address);
 

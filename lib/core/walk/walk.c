@@ -164,6 +164,8 @@ ALWAYS_INLINE enum fuw_stop walk_frames(struct walk *walk, struct proof *proof, 
 
 		if (stop != STEP_ON)
 			return stop;
+		/* A read that failed along the way is not what ends the walk. */
+		walk->stack_is_cut = false;
 	}
 }
 

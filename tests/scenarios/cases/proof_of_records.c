@@ -4,6 +4,8 @@
  */
 // needs: api step glibc
 // once
+#include <ucontext.h>
+
 #include "tests/scenarios/harness/step.h"
 
 /*
@@ -16,6 +18,7 @@ __asm__(".text\n"
 	"stepped: push %rbp; mov %rsp, %rbp; call leaf; call framed_leaf; pop %rbp; ret\n"
 	"leaf: nop; ret\n"
 	"framed_leaf: push %rbp; mov %rsp, %rbp; push %rbx; nop; leave; ret\n"
+	".fill 8, 1, 0x90; any_function: .cfi_startproc; ret; .cfi_endproc\n"
 	".section .rodata\n"
 	"interpreted: push %rbp; mov %rsp, %rbp; mov %rdi, %rax; mov 8(%rbp), %rdi; push %rdi; push %rdi\n"
 	"lea resumed(%rip), %rcx; push %rcx; jmp 1f; .fill 8, 1, 0x90\n"
@@ -24,7 +27,7 @@ __asm__(".text\n"
 	"interpreted_end:\n"
 	".text");
 extern shim in_module;
-extern void stepped(void);
+extern void stepped(void), any_function(void);
 extern const uint8_t interpreted[], resumed[], interpreted_end[];
 
 enum { RECORDS = 64, TRIALS = 3000, DEEP = 3000 };
@@ -135,6 +138,36 @@ static FRAME void try_subject(shim *code, uint32_t stop)
 	LEAVE();
 }
 
+/* Each of these can end a fiber, but a stack holds many that do not. */
+static FRAME void refuse_weak_ends(void)
+{
+	void *const ends[] = {NULL, (void *)any_function};
+
+	for (size_t i = 0; i < COUNT(ends); i++) {
+		_Alignas(16) void *records[] = {&records[2], with_frame_pointer_return, NULL, ends[i]};
+
+		subject(expect_no_caller, records);
+	}
+}
+
+static FRAME void fiber_body(void)
+{
+	refuse_weak_ends();
+	subject(expect_caller, NULL);
+	__asm__ volatile("");
+}
+
+static FRAME void try_on_fiber(void)
+{
+	static ucontext_t fiber, back;
+
+	NEED(getcontext(&fiber) == 0);
+	fiber.uc_stack = (stack_t){.ss_sp = guarded(64 * KIB), .ss_size = 64 * KIB};
+	fiber.uc_link = &back;
+	makecontext(&fiber, fiber_body, 0);
+	NEED(swapcontext(&back, &fiber) == 0);
+}
+
 static FRAME void below_interpreter(void *caller)
 {
 	const struct fuw_trace trace = capture(MAX_FRAMES, 0, 0);
@@ -169,6 +202,8 @@ FRAME void test(void)
 	try_subject(in_module, FUW_STOP_NO_RULE);
 	leave_records(40);
 	refuse_stale(false);
+	refuse_weak_ends();
+	try_on_fiber();
 	subject(recurse, NULL);
 	interpreter(below_interpreter, NULL);
 	EXPECT(step_through(stepped, (struct stepping){0}) > 12);

@@ -51,8 +51,20 @@ static void measure_here(void)
 	measure(NULL);
 }
 
+#ifdef __x86_64__
+/* It keeps a record but has no CFI, and an old return address lies in its frame. The walker looks into both calls. */
+__asm__(".text\n"
+	"with_bare_record: push %rbp; mov %rsp, %rbp; call 1f; 1: push (%rsp); call *%rdi; leave; ret");
+#else
+__asm__(".text\n"
+	"with_bare_record: stp x29, x30, [sp, -16]!; mov x29, sp; bl 1f; 1: str x30, [sp, -16]!; blr x0\n"
+	"mov sp, x29; ldp x29, x30, [sp], 16; ret");
+#endif
+extern __attribute__((visibility("hidden"))) void with_bare_record(shim_callee *callee);
+
 static void measure_hardest(void)
 {
+	with_bare_record(measure);
 	with_expression(measure);
 	plugin_hop(measure, NULL);
 	call_pointer(NULL);
@@ -94,6 +106,8 @@ static void *measure_paths(void *arg)
 	generated = emit(&framed_snippet, page);
 	generated(measure, NULL);
 	report("fallback");
+	with_bare_record(measure);
+	report("fallback inside a module");
 	plugin_call(generated, measure);
 	report("fallback into a plugin");
 	EXPECT(register_with_rules(&small_snippet, page, NULL) == 0);

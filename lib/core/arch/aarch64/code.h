@@ -62,11 +62,16 @@ static inline bool aarch64_is_plt_entry(uint64_t after)
 	return matches((uint32_t)(matches((uint32_t)after, bti) ? after >> 32 : after), adrp_x16);
 }
 
-/* Boost.Context: ret; and at the address, mov x0, #0; bl _exit */
 static inline bool aarch64_ends_fiber(code_reader *read, void *source, uint64_t address)
 {
 	const uint64_t after = read(source, address);
 
+	/* glibc's __startcontext: a no-op, if any; mov x0, x19; cbnz x0, __setcontext */
+	const uint64_t body = (uint32_t)after == 0xd503201f ? read(source, address + INSTRUCTION_SIZE) : after;
+
+	if ((body & UINT64_C(0xff00001fffffffff)) == UINT64_C(0xb5000000aa1303e0))
+		return true;
+	/* Boost.Context: ret; and at the address, mov x0, #0; bl _exit */
 	return (uint32_t)after == 0xd2800000 && aarch64_transfer(after) == TRANSFER_DIRECT_CALL &&
 	       read(source, address - 8) >> 32 == 0xd65f03c0;
 }

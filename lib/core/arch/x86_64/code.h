@@ -141,9 +141,12 @@ static inline bool x86_64_ends_fiber(code_reader *read, void *source, uint64_t a
 		       ((target & 0x38ffffff) == 0x28010ff3 || (target & 0xfffffeff) == 0x1e0f48f3);
 	}
 
-	/* Boost.Context and its copies: endbr64, if any; xor %rdi, %rdi; call _exit; hlt */
 	if (x86_64_is_endbr(after))
 		after = read(source, address += 4);
+	/* glibc's __start_context: mov %rbx, %rsp; mov (%rsp), %rdi, or in old releases pop %rdi */
+	if (after << 8 == UINT64_C(0x243c8b48dc894800) || (uint32_t)after == 0x5fdc8948)
+		return true;
+	/* Boost.Context and its copies: xor %rdi, %rdi; call _exit; hlt */
 	return (uint32_t)after == 0xe8ff3148 && (read(source, address + 8) & 0xff) == 0xf4;
 }
 
