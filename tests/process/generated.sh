@@ -1,5 +1,5 @@
 #!/bin/bash
-# Generated code of another process: each way to announce it, and real runtimes against their own stacks.
+# Generated code of another process: each way to announce it.
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
@@ -7,7 +7,7 @@
 . "$top_srcdir/tests/process/common.sh"
 # shellcheck source=tests/support/fuzz.sh
 . "$top_srcdir/tests/support/fuzz.sh"
-need gdb clang node java javac jcmd go
+need gdb clang
 need_tracing
 
 launch_jit() {
@@ -56,85 +56,6 @@ names_replaced_code() {
 	done
 }
 
-# has_in_order NAME...: some complete stack has frames whose names hold these, in this order.
-has_in_order() {
-	local pattern="$*"
-	holds "any(.stacks[]; .stop == \"complete\" and ([.frames[].functions[].function // \"?\"] | join(\" \") | test(\"${pattern// /.*}\")))"
-}
-
-# agrees_with_runtime: the line "truth NAME..." is the runtime's own stack.
-agrees_with_runtime() {
-	local names
-	read -ra names < <(sed -n 's/^truth //p' said)
-	((${#names[@]} >= 3)) && eventually grep -q '^State:.S' "/proc/$pid/status" && look "$pid" &&
-		has_in_order "${names[@]}" && ! grep bad-stack seen
-}
-
-walks_node() {
-	cat >stand.js <<-'END'
-		function innerStep() {
-			const names = [...new Error().stack.matchAll(/at (\w+Step) /g)].map(match => match[1]);
-			require('fs').writeSync(1, `truth ${names.join(' ')}\nready\n`);
-			Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300000);
-		}
-		function middleStep() { [1].forEach(innerStep); }
-		function outerStep() { middleStep(); }
-		outerStep();
-	END
-	launch_jit node --perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate --logfile=/dev/null \
-		stand.js && agrees_with_runtime
-}
-
-walks_java() {
-	cat >Stand.java <<-'END'
-		public class Stand {
-			static void innerStep() throws Exception {
-				String names = "truth";
-				for (StackTraceElement frame : new Throwable().getStackTrace())
-					names = names.concat(" ").concat(frame.getMethodName());
-				System.out.println(names.concat("\nready"));
-				Thread.sleep(300000);
-			}
-			static void middleStep() throws Exception { innerStep(); }
-			public static void main(String[] words) throws Exception { middleStep(); }
-		}
-	END
-	javac -J-XX:TieredStopAtLevel=1 -J-Xshare:auto Stand.java &&
-		launch_jit java -XX:+PreserveFramePointer -Xcomp -XX:TieredStopAtLevel=1 -XX:-Inline -XX:+UseSerialGC \
-			-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Stand::*' Stand &&
-		jcmd -J-XX:TieredStopAtLevel=1 "$pid" Compiler.perfmap && agrees_with_runtime
-}
-
-walks_go() {
-	cat >stand.go <<-'END'
-		package main
-
-		import "runtime"
-		import "syscall"
-
-		//go:noinline
-		func innerStep() {
-			pcs := make([]uintptr, 9)
-			line, frames := "truth", runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
-			for more := true; more; {
-				var frame runtime.Frame
-				frame, more = frames.Next()
-				line += " " + frame.Function
-			}
-			syscall.Write(1, []byte(line+"\nready\n"))
-			for {
-				syscall.Nanosleep(&syscall.Timespec{Sec: 300}, nil)
-			}
-		}
-
-		//go:noinline
-		func middleStep() { innerStep() }
-		func main()       { syscall.RawSyscall(syscall.SYS_PRCTL, 0x59616d61, ^uintptr(0), 0); middleStep() }
-	END
-	GOCACHE=${GOCACHE:-$PWD/go-cache} GOTOOLCHAIN=local GOFLAGS='' CGO_ENABLED=0 go build -ldflags='-s -w' -o go-program stand.go && launch ./go-program &&
-		agrees_with_runtime && holds 'all(.stacks[]; .stop == "complete")'
-}
-
 if [ "$(uname -m)" = x86_64 ]; then
 	gcc -O2 -D_GNU_SOURCE "$here/jit.c" -o jit -shared-libgcc
 	gcc -O2 -D_GNU_SOURCE "$here/jit.c" -o static -static
@@ -163,13 +84,6 @@ if [ "$(uname -m)" = x86_64 ]; then
 	fi
 else
 	skip "a JIT of our own" "it writes x86-64 code"
-fi
-check "Go, stripped" walks_go
-if ((ptrace_scope == 0 || EUID == 0)); then
-	check "node" walks_node
-	check "Java" walks_java
-else
-	skip "node and Java" "ptrace_scope forbids tracing them"
 fi
 check "fuzzing" fuzz code_lists lists "$top_srcdir"/tools/target/code_lists.c \
 	"$top_srcdir"/tools/common/{index,memory,message,text}.c "$top_srcdir"/lib/core/image/image.c \

@@ -4,7 +4,7 @@
 # shellcheck source=tests/runtimes/common.sh
 . "${top_srcdir:?}/tests/runtimes/common.sh"
 need go gcc gcore
-export GOCACHE=${GOCACHE:-$scratch/go-cache} GO111MODULE=off GOFLAGS='' GOTOOLCHAIN=local
+export GOCACHE=${GOCACHE:-$top_builddir/go-cache} GO111MODULE=off GOFLAGS='' GOTOOLCHAIN=local
 
 build_with_c() {
 	(cd "$here/go" && CC=gcc CGO_ENABLED=1 CGO_CFLAGS="-O2 -I$top_srcdir/lib/include" \
@@ -39,9 +39,11 @@ finds_false_row() {
 		grep "^0x$address: .*libdwarf reads" verdict && grep "^0x$address: .*gopclntab gives" verdict
 }
 
+# The program has said what runtime.Callers gives, which includes a call that was inlined.
 is_whole() {
-	stacks "$@" | tee seen && ! grep -v '^complete ' seen && ! grep 'runtime.mcall[^;]*;' seen &&
-		grep -qE 'main.inner;main.outer;main.main;runtime.main;runtime.goexit[^;]*$' seen
+	stacks "$@" | tee seen && ! grep -v '^complete ' seen && ! grep 'runtime.mcall[^;]*;' seen && grep main.middle said &&
+		"$fastunwind" stack --json "$@" | jq -r '.stacks[] | [.frames[].functions[].function] | ";" + join(";")' |
+		grep -E "$(<said)\$"
 }
 
 shows_idle_program() {

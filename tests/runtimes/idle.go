@@ -1,17 +1,29 @@
-// Waits in a system call, below two functions of its own.
+// Prints its own idea of its stack, and waits there in a system call.
 package main
 
-import "syscall"
+import (
+	"runtime"
+	"syscall"
+)
 
 //go:noinline
 func inner() {
-	syscall.Write(1, []byte("ready\n"))
+	pcs := make([]uintptr, 9)
+	line, frames := "", runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		line += ";" + frame.Function
+	}
+	syscall.Write(1, []byte(line+"\n"))
 	for {
 		syscall.Nanosleep(&syscall.Timespec{Sec: 100}, nil)
 	}
 }
 
+func middle() { inner() }
+
 //go:noinline
-func outer() { inner() }
+func outer() { middle() }
 
 func main() { outer() }
