@@ -3,7 +3,8 @@
 # tables. PYTHON312 names a Python 3.12, which Debian 12 lacks. ONLY is a pattern for the names to run.
 # shellcheck source=perf/bench.sh
 . "$(dirname "$0")/../bench.sh"
-need go node java javac luajit g++ ffmpeg x264 x265 dav1d
+PATH=$PATH:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+need go node java javac luajit g++ ffmpeg x264 x265 dav1d initdb
 [ "$(uname -m)" = x86_64 ] || { echo "the floors are for x86-64" && finish; }
 here=$top_srcdir/perf/runtimes workloads=$top_srcdir/perf/workloads
 export REPORT=$scratch/report GOCACHE=${GOCACHE:-$scratch/go-cache} GO111MODULE=off

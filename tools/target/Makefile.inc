@@ -7,6 +7,8 @@ tools_libtools_la_SOURCES += tools/target/catalog.c tools/target/catalog.h tools
 	tools/target/walk.c tools/target/frame_size.c tools/target/frame_size.h
 tools_libtools_la_SOURCES += tools/target/jit_files.c tools/target/code_lists.c tools/target/code_lists.h \
 	tools/target/generated.c tools/target/generated.h tools/target/runtimes.c tools/target/runtimes.h
+tools_libtools_la_SOURCES += tools/target/code_cache.c tools/target/code_cache.h tools/target/hotspot.c \
+	tools/target/hotspot.h tools/target/luajit.c tools/target/luajit.h
 tools_libtools_la_SOURCES += tools/target/core_target.c tools/target/core_target.h tools/target/unpack.c \
 	tools/target/unpack.h
 tools_libtools_la_SOURCES += tools/target/calls.c tools/target/calls.h

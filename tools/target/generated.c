@@ -15,7 +15,7 @@ enum {
 	CODE_PAGES = 1024
 };
 
-enum rule_source { RULES_NONE, RULES_LISTED, RULES_IN_JITDUMP, RULES_DERIVED };
+enum rule_source { RULES_NONE, RULES_LISTED, RULES_IN_JITDUMP, RULES_DERIVED, RULES_OF_HOTSPOT };
 
 /* A function that the unwinder has rules for, or should have. */
 struct given_range {
@@ -23,6 +23,7 @@ struct given_range {
 	enum rule_source source;
 	uint64_t version; /* tells it from other code that starts there */
 	bool is_given;
+	bool is_refined; /* HotSpot's rules hold only at calls until then */
 };
 
 struct code_page {
@@ -74,7 +75,8 @@ static void find_list_heads(struct module_file *file)
 	struct symbol_list symbols;
 
 	file->has_list_heads = true;
-	for (size_t i = 0; strncmp(basename(file->path), "libgcc_s", strlen("libgcc_s")) == 0 && i < file->image.segment_count; i++) {
+	for (size_t i = 0;
+	     strncmp(basename(file->path), "libgcc_s", strlen("libgcc_s")) == 0 && i < file->image.segment_count; i++) {
 		const Elf64_Phdr *segment = &file->image.segments[i];
 
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_W && segment->p_memsz > segment->p_filesz) {
@@ -109,6 +111,8 @@ static void add_lists_of(struct target *target, struct mapping *mapping)
 	const struct runtime *runtime = file ? file->runtime : NULL;
 
 	target->generated.defies_analysis |= runtime && runtime->defies_analysis;
+	if (runtime && runtime->has_code_cache && module_file_is_intact(file) && placement_in(target, mapping))
+		hotspot_open(target, file, placement_in(target, mapping)->bias);
 	if (!file || (file->has_list_heads && !file->list_heads.count) || !module_file_is_intact(file))
 		return;
 	if (!file->has_list_heads)
@@ -161,7 +165,7 @@ const char *generated_listed_name(struct target *target, uint64_t address, uint6
 	const struct listed_function *function = listed_function_at(&lists->named, address);
 
 	if (!function)
-		return NULL;
+		return hotspot_name(target, address, start);
 	*start = function->start;
 	return catalog_path(target->catalog, lists->names.at + function->item);
 }
@@ -181,8 +185,7 @@ static bool give_listed(struct target *target, const struct listed_function *fun
 		*section = unwinder_for(target->catalog->config.elf_machine);
 		fuw_unwinder_add_code(*section, &all);
 	}
-	return fuw_unwinder_share(target->unwinder, function->start, function->end, *section,
-				  function->start) == 0;
+	return fuw_unwinder_share(target->unwinder, function->start, function->end, *section, function->start) == 0;
 }
 
 static bool give_dumped(struct target *target, const struct jit_code *code)
@@ -199,15 +202,18 @@ static bool give_dumped(struct target *target, const struct jit_code *code)
 
 static bool give_derived(struct target *target, const struct jit_code *code)
 {
-	const struct fuw_code_range range = {.size = sizeof range, .start = code->start, .end = code->start + code->size};
+	const struct fuw_code_range range = {
+		.size = sizeof range, .start = code->start, .end = code->start + code->size};
 	uint8_t *bytes = allocate(code->size, 1);
 	struct section instructions = {code->instructions.data, code->instructions.size, code->start};
 	struct compiled_table table = {0};
 
 	if (!instructions.size)
-		instructions = (struct section){bytes, target_read(target, code->start, bytes, code->size), code->start};
+		instructions =
+			(struct section){bytes, target_read(target, code->start, bytes, code->size), code->start};
 
-	const bool is_given = instructions.size && compile_generated(instructions, &table) == COMPILE_DONE &&
+	const bool is_given = instructions.size &&
+			      compile_generated(instructions, (struct rule){0}, &table) == COMPILE_DONE &&
 			      fuw_unwinder_add_code(target->unwinder, &range) == 0 &&
 			      fuw_unwinder_set_table(target->unwinder, code->start, table.data, table.size) == 0;
 
@@ -263,46 +269,99 @@ bool is_generated(struct target *target, uint64_t address)
 	return mapping && mapping->is_code && !mapping->file;
 }
 
+/* Where the rules for an address are to come from. Only the member for that source is set. */
+struct wanted_rules {
+	struct given_range range;
+	const struct listed_function *listed;
+	const struct jit_code *code;
+	struct blob blob;
+};
+
+static void choose_rules(struct target *target, uint64_t address, struct wanted_rules *wanted)
+{
+	const struct code_lists *lists = &target->generated.lists;
+	const struct listed_function *listed = listed_function_at(&lists->described, address);
+	const struct jit_code *code = jit_files_find(target->jit_files, address, target->time_ns);
+	const struct blob *blob = &wanted->blob;
+
+	*wanted = (struct wanted_rules){.listed = listed, .code = code};
+	if (listed)
+		wanted->range = (struct given_range){listed->start, listed->end, RULES_LISTED,
+						     .version = lists->frames.at[listed->item].hash};
+	else if (hotspot_find_framed(target, address, &wanted->blob))
+		wanted->range = (struct given_range){blob->start, blob->end, RULES_OF_HOTSPOT, .version = blob->serial};
+	else if (code)
+		wanted->range = (struct given_range){code->start, code->start + code->size, source_for(target, code),
+						     .version = (uintptr_t)code};
+}
+
+static bool give(struct target *target, const struct wanted_rules *wanted)
+{
+	switch (wanted->range.source) {
+	case RULES_LISTED:
+		return give_listed(target, wanted->listed);
+	case RULES_OF_HOTSPOT:
+		return hotspot_give_rules(target, &wanted->blob);
+	case RULES_IN_JITDUMP:
+		return give_dumped(target, wanted->code);
+	default:
+		return give_derived(target, wanted->code);
+	}
+}
+
+static bool still_holds(const struct target *target, const struct given_range *given, const struct given_range *wanted)
+{
+	if (given->start == wanted->start && given->version == wanted->version)
+		return true;
+	/* Code that has left the list since this time was still there. So was that of a process that has ended. */
+	if (given->source == RULES_LISTED && wanted->source != RULES_LISTED)
+		return target->time_ns && target->time_ns < (uint64_t)target->generated.listed_ns;
+	return given->source == RULES_OF_HOTSPOT && wanted->source == RULES_NONE && target_has_ended(target);
+}
+
 bool generated_give_rules(struct target *target, uint64_t address)
 {
-	struct generated *generated = &target->generated;
+	struct wanted_rules wanted;
+	const struct given_range *range = &wanted.range;
 
 	update_lists(target, address);
 	jit_files_update(target->jit_files, target->time_ns);
+	choose_rules(target, address, &wanted);
 
-	const struct listed_function *listed = listed_function_at(&generated->lists.described, address);
-	const struct jit_code *code = listed ? NULL : jit_files_find(target->jit_files, address, target->time_ns);
-	const struct given_range wanted =
-		listed ? (struct given_range){listed->start, listed->end, RULES_LISTED,
-					      generated->lists.frames.at[listed->item].hash, false}
-		: code ? (struct given_range){code->start, code->start + code->size, source_for(target, code),
-					      (uintptr_t)code, false}
-		       : (struct given_range){0};
 	struct given_range *given = given_at(target, address);
 	const bool was_given = given != NULL;
 
-	if (given && given->start == wanted.start && given->version == wanted.version)
-		return false;
-	/* Code that has left the list since this time was still there. */
-	if (given && given->source == RULES_LISTED && !listed && target->time_ns &&
-	    target->time_ns < (uint64_t)generated->listed_ns)
+	if (given && still_holds(target, given, range))
 		return false;
 	if (given)
 		take_back(target, given);
-
-	const struct mapping *mapping = target_mapping_at(target, address);
-
-	if (wanted.source == RULES_NONE ||
-	    !is_generated(target, wanted.start) || (wanted.end > mapping->end && !is_generated(target, wanted.end - 1)))
+	if (range->source == RULES_NONE || !is_generated(target, range->start) ||
+	    (range->end > target_mapping_at(target, address)->end && !is_generated(target, range->end - 1)))
 		return was_given;
-	given = range_starting_at(generated, wanted.start);
-	if (given->version == wanted.version && !given->is_given)
+	given = range_starting_at(&target->generated, range->start);
+	if (given->version == range->version && !given->is_given)
 		return was_given;
-	*given = wanted;
-	given->is_given = listed				? give_listed(target, listed)
-			  : wanted.source == RULES_IN_JITDUMP ? give_dumped(target, code)
-								: give_derived(target, code);
+	*given = *range;
+	given->is_given = give(target, &wanted);
 	return was_given || given->is_given;
+}
+
+bool generated_refine_rules(struct target *target, uint64_t address)
+{
+	struct given_range *given = given_at(target, address);
+	struct blob blob;
+
+	if (!given || given->source != RULES_OF_HOTSPOT || given->is_refined)
+		return false;
+	given->is_refined = true;
+	return hotspot_find_framed(target, address, &blob) && hotspot_refine_rules(target, &blob);
+}
+
+bool generated_needs_proof(struct target *target, uint64_t address)
+{
+	const struct given_range *given = is_generated(target, address) ? given_at(target, address) : NULL;
+
+	return given && given->source == RULES_OF_HOTSPOT;
 }
 
 bool generated_refuse_derived(struct target *target, const struct fuw_trace *trace)
@@ -337,6 +396,7 @@ void generated_free(struct generated *generated)
 {
 	forget_sections(generated);
 	code_lists_free(&generated->lists);
+	hotspot_free(&generated->hotspot);
 	index_free(&generated->range_index);
 	free(generated->ranges.at);
 	free(generated->pages);

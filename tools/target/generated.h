@@ -4,13 +4,14 @@
 
 #include "symbols/jit_file.h"
 #include "target/code_lists.h"
+#include "target/hotspot.h"
 #include "target/module_file.h"
 #include "target/target.h"
 
 /* A process's perf map and jitdump. The catalog keeps them, since frames are named after the process has ended. */
 struct jit_files {
 	struct jit_file *dump, *map; /* each may be NULL */
-	struct jit_files *parent;   /* NULL, or those of the process that it was forked from */
+	struct jit_files *parent;    /* NULL, or those of the process that it was forked from */
 	uint64_t fork_time;
 	bool is_needed; /* by a frame or a child */
 
@@ -51,6 +52,7 @@ struct generated {
 	struct index range_index; /* by start */
 	RECORDED(struct given_range) ranges;
 	struct code_page *pages;
+	struct hotspot hotspot;
 };
 
 /* Whether the address lies in executable memory that is no module's. */
@@ -59,10 +61,16 @@ bool is_generated(struct target *target, uint64_t address);
 /* Gives the unwinder the rules for such an address, or takes outdated ones back. True for a change. */
 bool generated_give_rules(struct target *target, uint64_t address);
 
+/* For an address at which such code was interrupted. True for a change. */
+bool generated_refine_rules(struct target *target, uint64_t address);
+
+/* Whether the rule for an interrupted address may be wrong, so that only a whole walk bears it out. */
+bool generated_needs_proof(struct target *target, uint64_t address);
+
 /* After a walk that went astray: takes the last derived rules that it used back for good. False if it used none. */
 bool generated_refuse_derived(struct target *target, const struct fuw_trace *trace);
 
-/* The name in GDB's list, which lasts as long as the catalog, or NULL. */
+/* The name in GDB's list or HotSpot's code cache, which lasts as long as the catalog, or NULL. */
 const char *generated_listed_name(struct target *target, uint64_t address, uint64_t *start);
 
 /* Forgets the rules for a range whose memory is gone. */

@@ -7,8 +7,10 @@
 struct runtime {
 	const char *file;   /* a pattern for the name of one of its modules */
 	const char *advice; /* how to have it name its code */
-	/* Its code can be entered with a frame in place, or moves its caller's, so no rules follow from the instructions. */
+	/* Its code can be entered with a frame in place, or moves its caller's, so no rules follow from the
+	 * instructions. */
 	bool defies_analysis;
+	bool has_code_cache; /* see code_cache.h */
 };
 
 /* The runtime that a module is part of, or NULL. */

@@ -10,8 +10,8 @@
 struct placed_module {
 	uint64_t start, end, bias;
 	struct module_file *file;
-	bool is_shared;	      /* the target's unwinder has it */
-	bool has_table;	      /* with the table that we compiled */
+	bool is_shared; /* the target's unwinder has it */
+	bool has_table; /* with the table that we compiled */
 };
 
 struct target {
@@ -28,7 +28,7 @@ struct target {
 	struct mapping_list mappings;
 	const char *program; /* the path of the first code that was mapped */
 	uint32_t reread_count;
-	int64_t next_reread_ns; /* 0 unless the mappings come from /proc */
+	int64_t next_reread_ns;			   /* 0 unless the mappings come from /proc */
 	RECORDED(struct placed_module) placements; /* sorted and disjoint */
 
 	struct jit_files *jit_files;
@@ -53,5 +53,13 @@ struct placed_module *placement_in(struct target *target, struct mapping *mappin
 
 /* Forgets the modules in a range. */
 void remove_placements(struct target *target, uint64_t start, uint64_t end);
+
+struct last_frame {
+	uint64_t pc, inside, sp; /* the second is as address_inside() gives it */
+};
+
+/* Of a walk that has stored some. It walks again. */
+bool find_last_frame(struct target *target, const struct fuw_snapshot *snapshot, const struct fuw_trace *trace,
+		     struct last_frame *frame);
 
 #endif

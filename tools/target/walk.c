@@ -3,6 +3,7 @@
 
 #include "core/base/sleep.h"
 #include "target/frame_size.h"
+#include "target/luajit.h"
 #include "target/registers.h"
 
 /* The first few times, the mappings are read again whatever that costs. */
@@ -75,6 +76,11 @@ static uint64_t frame_address(const struct fuw_trace *trace, size_t frame)
 	return address_inside(trace->pcs[frame], trace->flags ? trace->flags[frame] : 0);
 }
 
+static bool is_interrupted(const struct fuw_trace *trace, size_t frame)
+{
+	return trace->flags && trace->flags[frame] & FUW_FRAME_INTERRUPTED;
+}
+
 /* FRAME_SIZE_UNKNOWN unless the frame is found by rbp. The addresses are link-time ones. */
 static uint32_t measure_frame(const struct module_file *file, uint64_t inside, uint64_t pc)
 {
@@ -89,7 +95,8 @@ static uint32_t measure_frame(const struct module_file *file, uint64_t inside, u
 
 	const struct section code = fuw_image_bytes_at(&file->image, function.start);
 
-	return pc - function.start <= code.size ? measure_frame_up_to(code.data, pc - function.start) : FRAME_SIZE_UNKNOWN;
+	return pc - function.start <= code.size ? measure_frame_up_to(code.data, pc - function.start)
+						: FRAME_SIZE_UNKNOWN;
 }
 
 static uint32_t frame_size_at(struct module_file *file, uint64_t inside, uint64_t pc)
@@ -102,31 +109,42 @@ static uint32_t frame_size_at(struct module_file *file, uint64_t inside, uint64_
 			    file->frame_sizes.count > known ? measure_frame(file, inside, pc) : FRAME_SIZE_UNKNOWN);
 }
 
+bool find_last_frame(struct target *target, const struct fuw_snapshot *snapshot, const struct fuw_trace *trace,
+		     struct last_frame *frame)
+{
+	void *pc;
+	uintptr_t sp;
+	uint8_t flags;
+	struct fuw_trace last = {.size = sizeof last,
+				 .pcs = &pc,
+				 .sps = &sp,
+				 .flags = &flags,
+				 .max = 1,
+				 .skip = trace->skip + trace->count - 1,
+				 .context = trace->context};
+
+	if (fuw_unwinder_walk(target->unwinder, snapshot, &last) != 0 || !last.count)
+		return false;
+	*frame = (struct last_frame){(uintptr_t)pc, address_inside(pc, flags), sp};
+	return true;
+}
+
 /*
  * The kernel does not show a blocked thread's rbp. If the walk stopped for lack of it, no frame so far has changed
  * it, so the last frame's size tells what it is. The walker then checks the return address that it leads to.
  */
 static bool work_out_frame_pointer(struct target *target, struct fuw_snapshot *snapshot, const struct fuw_trace *trace)
 {
-	void *pc;
-	uintptr_t sp;
-	uint8_t flags;
+	struct last_frame last;
 	uint64_t bias;
-	struct fuw_trace last = {.size = sizeof last,
-				 .pcs = &pc,
-				 .sps = &sp,
-				 .flags = &flags,
-				 .max = 1,
-				 .skip = trace->skip + trace->count - 1};
 
-	if (fuw_unwinder_walk(target->unwinder, snapshot, &last) != 0 || !last.count)
+	if (!find_last_frame(target, snapshot, trace, &last))
 		return false;
 
-	struct module_file *file = target_module_at(target, address_inside(pc, flags), &bias);
-	const uint32_t size =
-		file ? frame_size_at(file, address_inside(pc, flags) - bias, (uintptr_t)pc - bias) : FRAME_SIZE_UNKNOWN;
+	struct module_file *file = target_module_at(target, last.inside, &bias);
+	const uint32_t size = file ? frame_size_at(file, last.inside - bias, last.pc - bias) : FRAME_SIZE_UNKNOWN;
 
-	snapshot->registers[FUW_X86_64_RBP] = sp + size;
+	snapshot->registers[FUW_X86_64_RBP] = last.sp + size;
 	snapshot->known |= 1U << FUW_X86_64_RBP;
 	return size != FRAME_SIZE_UNKNOWN;
 }
@@ -141,10 +159,25 @@ static bool renew_generated(struct target *target, const struct fuw_trace *trace
 {
 	bool has_changed = false;
 
-	for (size_t i = 0; target->generated.ranges.count && i < trace->count; i++)
-		if (is_generated(target, frame_address(trace, i)))
-			has_changed |= generated_give_rules(target, frame_address(trace, i));
+	for (size_t i = 0; target->generated.ranges.count && i < trace->count; i++) {
+		if (!is_generated(target, frame_address(trace, i)))
+			continue;
+		has_changed |= generated_give_rules(target, frame_address(trace, i));
+		if (is_interrupted(trace, i))
+			has_changed |= generated_refine_rules(target, frame_address(trace, i));
+	}
 	return has_changed;
+}
+
+/* For a walk that was cut off. As in the walker's own proof, a copy of the stack that ends too soon is excused. */
+static void take_back_unproven(struct target *target, struct fuw_trace *trace)
+{
+	for (size_t i = 0; trace->stop != FUW_STOP_UNREADABLE && i < trace->count; i++) {
+		if (is_interrupted(trace, i) && generated_needs_proof(target, frame_address(trace, i))) {
+			trace->count = i + 1;
+			trace->stop = FUW_STOP_UNKNOWN_CODE;
+		}
+	}
 }
 
 static bool went_astray(const struct fuw_trace *trace)
@@ -177,6 +210,10 @@ void target_walk(struct target *target, const struct fuw_snapshot *given, struct
 	if (is_cut_off(trace) && machine == EM_X86_64 && !trace->context && !(snapshot.known >> FUW_X86_64_RBP & 1) &&
 	    work_out_frame_pointer(target, &snapshot, trace))
 		fuw_unwinder_walk(target->unwinder, &snapshot, trace);
+	if (is_cut_off(trace) && machine == EM_X86_64) {
+		take_back_unproven(target, trace);
+		luajit_resume_walk(target, &snapshot, trace);
+	}
 }
 
 /* A library may have been loaded since the mappings were read. */

@@ -119,7 +119,7 @@ enum compile_result compile_bytes(const char *name, const void *bytes, size_t si
 	return compile_in_memory(&source, source_copy(&source, name, (struct bytes){bytes, size}, options), table);
 }
 
-enum compile_result compile_generated(struct section code, struct compiled_table *table)
+enum compile_result compile_generated(struct section code, struct rule elsewhere, struct compiled_table *table)
 {
 	const struct table_label label = {.elf_machine = EM_X86_64};
 	struct derivation derivation;
@@ -129,10 +129,14 @@ enum compile_result compile_generated(struct section code, struct compiled_table
 	if (!code.size || code.size > GENERATED_SIZE_MAX || code.size > UINT64_MAX - code.address)
 		return COMPILE_SKIPPED;
 	derive_function(code, &derivation);
+	rows_add(&rows, code.address, elsewhere);
 	for (size_t i = 0; i < derivation.row_count; i++) {
-		rows_add(&rows, derivation.rows[i].start, derivation.rows[i].rule);
-		rows_add(&rows, derivation.rows[i].end, (struct rule){0});
+		const struct derived_row *row = &derivation.rows[i];
+
+		rows_add(&rows, row->start, row->rule.kind == RULE_NONE ? elsewhere : row->rule);
+		rows_add(&rows, row->end, elsewhere);
 	}
+	rows_add(&rows, code.address + code.size, (struct rule){0});
 	table->derived_bytes = derivation.derived_bytes;
 	table->unknown_bytes = derivation.unknown_bytes;
 

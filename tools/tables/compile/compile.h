@@ -38,9 +38,10 @@ enum { GENERATED_SIZE_MAX = 16 << 20 };
 
 /*
  * Derives a table, with the code's own addresses, for generated x86-64 code that starts at a function's entry and
- * whose callees pop no arguments. Gives COMPILE_SKIPPED, without a message, when no rule was found.
+ * whose callees pop no arguments. What the analysis does not explain gets the rule `elsewhere`, which may be all zero.
+ * Gives COMPILE_SKIPPED, without a message, when there is no rule.
  */
-enum compile_result compile_generated(struct section code, struct compiled_table *table);
+enum compile_result compile_generated(struct section code, struct rule elsewhere, struct compiled_table *table);
 
 /* Makes the table fit a build that differs only in that all of its code lies `shift` bytes higher. The size stays. */
 void compiled_table_move(struct compiled_table *table, const struct identity *identity, int64_t shift);
