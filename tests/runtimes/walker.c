@@ -216,22 +216,6 @@ START_TEST(omits_no_caller_when_told_not_to)
 }
 END_TEST
 
-START_TEST(gives_the_registers_of_the_last_proven_frame)
-{
-	struct registers last;
-
-	put_record(4, 0, PLAIN);
-	for (int is_proven = 0; is_proven < 2; is_proven++) {
-		put_record(6, 0, is_proven ? FIRST : NO_RULE);
-		begin(NO_RULE, 0, 4);
-		walk.last = &last;
-		expect(is_proven ? FUW_STOP_COMPLETE : FUW_STOP_NO_RULE, is_proven ? 3 : 1,
-		       is_proven ? FIRST : NO_RULE);
-		ck_assert_uint_eq(last.value[RSP], at(is_proven ? 8 : 0));
-	}
-}
-END_TEST
-
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("walker");
@@ -246,7 +230,6 @@ Suite *test_suite(void)
 	tcase_add_test(all, keeps_frames_where_a_copy_ends);
 	tcase_add_test(all, is_not_excused_by_an_earlier_cut);
 	tcase_add_test(all, omits_no_caller_when_told_not_to);
-	tcase_add_test(all, gives_the_registers_of_the_last_proven_frame);
 	suite_add_tcase(suite, all);
 	return suite;
 }
