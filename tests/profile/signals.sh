@@ -22,6 +22,7 @@ check "every action is reset, by sigset and by the system call" keeps resets 20
 check "exec from a handler that blocks every signal" keeps exec_in_handler
 check "waits in a handler that blocks every signal" keeps wait_in_handler
 check "sigsuspend for the signal that the timers use" keeps wait_for_signal
+check "every such wait ends by the program's own signal" keeps wait_all_the_time 20
 check "a signalfd for SIGURG gets only the program's own" keeps signal_descriptor 20
 check "a mask and an ignored signal survive posix_spawn and exec" keeps pass_on_settings 20
 check "threads add no mapping" keeps many_threads

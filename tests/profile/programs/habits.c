@@ -185,6 +185,23 @@ static void wait_for_signal(void)
 	EXPECT(!handled && sigsuspend(&before) < 0 && handled == 1);
 }
 
+/* Ticks fall into the calls themselves, and a sample's signal is then taken before the one that is awaited. */
+static void wait_all_the_time(void)
+{
+	sigset_t one, before;
+
+	signal(SIGURG, count);
+	signal(SIGWINCH, count);
+	signal(SIGUSR1, count);
+	sigemptyset(&one);
+	sigaddset(&one, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &one, &before);
+	for (int round = 1; round % 256 || microseconds(CLOCK_THREAD_CPUTIME_ID) < 200000; round++) {
+		kill(getpid(), SIGUSR1);
+		EXPECT((round % 2 ? sigsuspend(&before) : ppoll(NULL, 0, NULL, &before)) < 0 && handled == round);
+	}
+}
+
 /* As postgres wakes its processes. */
 static void signal_descriptor(void)
 {
@@ -301,7 +318,8 @@ int main(int argc, char **argv)
 		      HABIT(many_threads),
 		      HABIT(little_space),
 		      HABIT(unseen_small_stack),
-		      HABIT(small_fiber)};
+		      HABIT(small_fiber),
+		      HABIT(wait_all_the_time)};
 
 	for (size_t i = 0; argc > 1 && i < sizeof habits / sizeof *habits; i++)
 		if (strcmp(argv[1], habits[i].name) == 0) {

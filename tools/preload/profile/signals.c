@@ -36,6 +36,7 @@ static pid_t owner;	   /* the child of a vfork shares our memory, but not our ac
 static struct sigaction program_actions[2];
 static STATIC_TLS uint64_t seeming;
 static STATIC_TLS bool is_given_up;
+static STATIC_TLS volatile bool has_ended_wait;	      /* a sample has */
 static _Atomic bool has_small_stack, has_large_stack; /* alternate ones, in any thread */
 static _Atomic uint64_t added_to_action[NSIG];	      /* what we have put into the mask of another signal's action */
 
@@ -123,6 +124,9 @@ static void on_signal(int signo, siginfo_t *info, void *arg)
 	const uint64_t mask = bits_of(&context->uc_sigmask);
 
 	if (is_sample_signal(info)) {
+		/* Only a wait's own mask can let in a signal that is blocked on the return. */
+		if (mask & signal_bit(signo))
+			has_ended_wait = true;
 		hooks->take_sample(context, __builtin_return_address(0));
 		if (signo != in_use) {
 			set_bits(&context->uc_sigmask, settled(mask));
@@ -386,23 +390,32 @@ FUW_API int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	return change_mask(next_pthread_sigmask, how, set, old);
 }
 
-uint64_t signals_begin_wait(sigset_t *mask)
+struct masked_wait signals_begin_wait(const sigset_t *mask)
 {
-	const uint64_t before = seeming;
+	struct masked_wait wait = {.mask = *mask, .seeming = seeming};
 	const int signo = in_use;
 
 	if (signo && program_handles(signo)) {
-		drop_pending_sample(signo);
+		wait.blocked = signal_bit(signo) & ~change_real_mask(SIG_BLOCK, signal_bit(signo));
 		seeming &= bits_of(mask);
 	} else if (signo) {
-		set_bits(mask, bits_of(mask) | signal_bit(signo));
+		set_bits(&wait.mask, bits_of(mask) | signal_bit(signo));
 	}
-	return before;
+	has_ended_wait = false;
+	return wait;
 }
 
-void signals_end_wait(uint64_t saved)
+bool signals_end_wait(const struct masked_wait *wait, int result)
 {
-	seeming = saved;
+	const bool must_repeat = has_ended_wait && result < 0 && errno == EINTR;
+
+	has_ended_wait = false;
+	if (must_repeat)
+		return false;
+	seeming = wait->seeming;
+	if (wait->blocked)
+		change_real_mask(SIG_UNBLOCK, wait->blocked);
+	return true;
 }
 
 /* Only while our handler is in place: the child of a vfork sets its actions past us. */

@@ -33,12 +33,17 @@ void signals_enter_thread(uint64_t seeming_blocked);
 /* False once this thread has been given up. */
 bool signals_can_reach_thread(void);
 
+struct masked_wait {
+	sigset_t mask; /* to wait with */
+	uint64_t seeming, blocked;
+};
+
 /*
- * Bracket a wait that has a mask of its own, so that a sample which was held back does not end it. The first changes
- * the mask, and gives what the second needs.
+ * Bracket a wait that has a mask of its own, so that no sample ends it. The second takes the call's result, and gives
+ * false if the call must be made again.
  */
-uint64_t signals_begin_wait(sigset_t *mask);
-void signals_end_wait(uint64_t saved);
+struct masked_wait signals_begin_wait(const sigset_t *mask);
+bool signals_end_wait(const struct masked_wait *wait, int result);
 
 static inline uint64_t signal_bit(int signo)
 {

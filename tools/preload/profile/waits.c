@@ -38,15 +38,16 @@ static __attribute__((constructor)) void find_next(void)
 }
 
 /* The body of a function with a parameter `mask`. */
-#define WAIT_WITH_MASK(name, ...)                        \
-	find_next();                                     \
-	if (!mask)                                       \
-		return next_##name(__VA_ARGS__);         \
-	sigset_t own = *mask;                            \
-	const uint64_t saved = signals_begin_wait(&own); \
-	mask = &own;                                     \
-	const int result = next_##name(__VA_ARGS__);     \
-	signals_end_wait(saved);                         \
+#define WAIT_WITH_MASK(name, ...)                                 \
+	find_next();                                              \
+	if (!mask)                                                \
+		return next_##name(__VA_ARGS__);                  \
+	const struct masked_wait wait = signals_begin_wait(mask); \
+	int result;                                               \
+	mask = &wait.mask;                                        \
+	do                                                        \
+		result = next_##name(__VA_ARGS__);                \
+	while (!signals_end_wait(&wait, result));                 \
 	return result
 
 FUW_API int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask)
@@ -79,14 +80,13 @@ FUW_API int epoll_pwait2(int epoll, struct epoll_event *events, int count, const
 
 FUW_API int sigsuspend(const sigset_t *mask)
 {
-	sigset_t own = *mask;
-	const uint64_t saved = signals_begin_wait(&own);
+	const struct masked_wait wait = signals_begin_wait(mask);
+	int result;
 
 	find_next();
-
-	const int result = next_sigsuspend(&own);
-
-	signals_end_wait(saved);
+	do
+		result = next_sigsuspend(&wait.mask);
+	while (!signals_end_wait(&wait, result));
 	return result;
 }
 
