@@ -59,7 +59,7 @@ check "a crash in the constructor of a needed library" before_main
 
 uncaught() {
 	ends ABRT "$fastunwind" run ./throws && says 'sold out' SIGABRT main \
-		'^Uncaught exception std::runtime_error: sold out$' '#0 +shop::order.*throws.cc:15' main
+		'^Uncaught exception std::runtime_error: sold out$' '#0 +shop::order.*throws.cc:19' main
 }
 check "an uncaught C++ exception" uncaught
 
@@ -80,6 +80,7 @@ check "the program's own what() gives the message, and has no effect" complains 
 for way in faults aborts hangs; do
 	check "a what() that $way costs only the message" complains $way ''
 done
+check "a process that may not fork still dies of SIGABRT" complains confined ''
 
 shortened() {
 	ends ABRT "$fastunwind" run ./throws stock && says '^Uncaught exception int$' count_stock && ! grep -q allocator err &&

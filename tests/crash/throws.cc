@@ -1,9 +1,13 @@
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <thread>
 #include <vector>
 
@@ -60,8 +64,20 @@ struct complaint : std::exception {
 	}
 };
 
+void forbid_forks()
+{
+	sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_clone, 0, 1),
+			       BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+	const sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
 [[gnu::noinline]] void complain(const char *way)
 {
+	if (std::strcmp(way, "confined") == 0)
+		forbid_forks();
 	std::set_terminate(std::abort);
 	throw complaint(way);
 }
