@@ -15,7 +15,8 @@ struct type_info {
 	const char *name;
 };
 
-enum exception_birth { EXCEPTION_IS_THROWN, EXCEPTION_IS_MADE /* by std::make_exception_ptr */ };
+/* Programs hold these values, in their copy of wrap.c. */
+enum exception_birth { EXCEPTION_IS_THROWN = 0, EXCEPTION_IS_MADE = 1 /* by std::make_exception_ptr */ };
 
 /* __cxa_throw() and __cxa_init_primary_exception(). Not noreturn, since compilers make no tail call to those. */
 typedef void *runtime_call(void *object, const struct type_info *type, exception_destructor *destructor);
