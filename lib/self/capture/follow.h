@@ -55,7 +55,7 @@ ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style s
 	uint64_t word, drop;
 
 	__asm__ volatile(
-		".p2align 6\n"
+		".p2align 6,, 40 + 12 * %c[has_module] + 12 * %c[has_sps]\n"
 		"1:	mov (%[words], %[index], 8), %[word]\n"
 		"	movswq %w[word], %[drop]\n"
 		"	shr %[shift], %[word]\n"
