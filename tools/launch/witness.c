@@ -40,9 +40,10 @@ void witness_stop(struct witness *witness)
 {
 	if (!witness->pid)
 		return;
+	/* First, because this would also cancel the stop with which a leak checker meets its exit. */
+	kill(witness->pid, SIGCONT);
 	/* It is let exit, since `heap` may be tracing us, and cannot search a process that was killed. */
 	shutdown(witness->connection, SHUT_RDWR);
-	kill(witness->pid, SIGCONT);
 	waitpid(witness->pid, NULL, 0);
 	close(witness->connection);
 	*witness = (struct witness){0};
