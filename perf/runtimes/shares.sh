@@ -8,6 +8,7 @@ need go node java javac luajit g++ ffmpeg x264 x265 dav1d initdb
 [ "$(uname -m)" = x86_64 ] || { echo "the floors are for x86-64" && finish; }
 here=$top_srcdir/perf/runtimes workloads=$top_srcdir/perf/workloads
 export REPORT=$scratch/report GOCACHE=${GOCACHE:-$scratch/go-cache} GO111MODULE=off
+as=() input=/dev/null preload=$scratch/reach.so
 
 # show NAME VALUE FLOOR, which may be "none".
 show() {
@@ -17,7 +18,7 @@ show() {
 # profiled NAME FLOOR COMMAND...
 profiled() {
 	[[ $1 =~ ${ONLY:-.} ]] || return 0
-	"$fastunwind" profile -o recording -- "${@:3}" >/dev/null 2>summary </dev/null
+	"$fastunwind" profile -o recording -- "${as[@]}" "${@:3}" >/dev/null 2>summary <"$input"
 	show "$1: % in profile" "$(sed -nE 's/.*complete \(([0-9.]+)%.*/\1/p' summary)" "$2"
 }
 
@@ -27,8 +28,23 @@ both() {
 	profiled "$@"
 	: >"$REPORT"
 	"$fastunwind" compile --deps --dir tables "$(command -v "$3")" >/dev/null 2>&1
-	FASTUNWIND_PATH=$scratch/tables LD_PRELOAD=$scratch/reach.so "${@:3}" >/dev/null 2>&1 </dev/null
+	"${as[@]}" env FASTUNWIND_PATH="$scratch/tables" LD_PRELOAD="$preload" "${@:3}" >/dev/null 2>&1 <"$input"
 	show "$1: % in a capture" "$(field complete "$REPORT")" "$2"
+}
+
+# A backend of its own, with no socket. Nearly all of its time goes into a compiled expression and what that calls.
+# In the capture it is the drop-in that sees __register_frame.
+postgres_with_jit() {
+	local as=() input=query preload="$preload $built_libs/libfastunwind-compat.so"
+	[[ $1 =~ ${ONLY:-.} ]] || return 0
+	mkdir cluster && : >"$REPORT"
+	if [ "$(id -u)" = 0 ]; then
+		as=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+		chmod a+rx . && chown 65534 cluster "$REPORT"
+	fi
+	"${as[@]}" initdb -N cluster >/dev/null 2>&1 || exit 2
+	echo 'select sum((a * b + 7) % 11 + length(a::text)) from generate_series(1, 3000) a, generate_series(1, 3000) b' >query
+	both "$1" 99 postgres --single -D cluster -F -c jit_above_cost=0 postgres
 }
 
 build reach.so -fPIC -shared "$here/reach.c"
@@ -49,8 +65,12 @@ both LuaJIT none luajit "$workloads/work.lua"
 both "LuaJIT's interpreter" none luajit -joff "$workloads/work.lua"
 both Boost.Context 99 ./fiber
 both x264 99 x264 --quiet --threads 1 --preset slow -o /dev/null video.y4m
-both x265 99 x265 --preset fast --pools none --frame-threads 1 -o /dev/null video.y4m
-both dav1d none dav1d --quiet --threads 1 --muxer null -i video.ivf -o /dev/null
+# Its frames are larger than a sample's copy of the stack, and it ends before its table is first compiled.
+x265=(x265 --preset fast --pools none --frame-threads 1 -o /dev/null video.y4m)
+profiled "x265, with an empty table cache" none "${x265[@]}"
+both x265 99 "${x265[@]}"
+both dav1d 99 dav1d --quiet --threads 1 --muxer null -i video.ivf -o /dev/null
+postgres_with_jit "postgres with its JIT"
 if command -v "${PYTHON312:=python3.12}" >/dev/null && "$PYTHON312" -V >/dev/null 2>&1; then
 	both "Python 3.12 with -X perf" 99 "$PYTHON312" -X perf -S "$workloads/work.py"
 else
