@@ -179,10 +179,10 @@ static void search_process(void *arg)
 	const struct process_end *const end = arg;
 	struct stopped_thread own = {.thread_pointer = host_thread_pointer(), .own_frames = end->own_frames};
 
-	if (end->context)
-		stopped_thread_from_context(&own, end->context);
-	else
+	if (end->entry)
 		entry_registers(end->entry, &own.registers);
+	else
+		stopped_thread_from_context(&own, end->context);
 	if (end->is_in_exit)
 		own.registers = caller_of_exit(&own.registers);
 

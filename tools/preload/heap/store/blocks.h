@@ -57,7 +57,7 @@ static inline struct heap_block slot_read(const uint32_t *slot)
 {
 	const uint32_t code = *slot & CODE_LARGE, site = *slot >> CODE_BITS;
 
-	if (code != CODE_LARGE)
+	if (LIKELY(code != CODE_LARGE))
 		return code ? (struct heap_block){code - 1, site} : (struct heap_block){0, 0};
 	/* Another block starts inside this one only if we missed its free. */
 	if (slot_starts_block(slot + 1) || slot_starts_block(slot + 2))
@@ -67,7 +67,7 @@ static inline struct heap_block slot_read(const uint32_t *slot)
 
 static inline void slot_write(uint32_t *slot, struct heap_block block)
 {
-	if (block.size < CODE_LARGE - 1) {
+	if (LIKELY(block.size < CODE_LARGE - 1)) {
 		*slot = block.site << CODE_BITS | ((uint32_t)block.size + 1);
 		return;
 	}
@@ -81,9 +81,10 @@ static inline void slot_write(uint32_t *slot, struct heap_block block)
 /* NULL when no block ever started in its page. */
 static inline uint32_t *blocks_slot(uint64_t address)
 {
-	struct leaf *const leaf = can_have_slot(address) ? sparse_find(plane_of(address), address / PAGE_BYTES) : NULL;
+	struct leaf *const leaf =
+		LIKELY(can_have_slot(address)) ? sparse_find(plane_of(address), address / PAGE_BYTES) : NULL;
 
-	return leaf ? slot_in(leaf, address) : NULL;
+	return LIKELY(leaf) ? slot_in(leaf, address) : NULL;
 }
 
 /* Empties the slot, which may be NULL, and gives what was there. */

@@ -5,6 +5,8 @@
 #ifndef FUW_PRELOAD_HEAP_STORE_OWN_MEMORY_H
 #define FUW_PRELOAD_HEAP_STORE_OWN_MEMORY_H
 
+#include "core/base/compiler.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,7 +30,7 @@ static inline void *own_reach(void *_Atomic *link, size_t size)
 	/* Pairs with the exchange in own_fill_link(). */
 	void *const present = atomic_load_explicit(link, memory_order_acquire);
 
-	return __builtin_expect(present != NULL, 1) ? present : own_fill_link(link, size);
+	return LIKELY(present) ? present : own_fill_link(link, size);
 }
 
 /* The size of all chunks. */

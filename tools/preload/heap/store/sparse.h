@@ -19,9 +19,9 @@ static inline void *_Atomic *sparse_link(struct sparse *node, uint64_t key, unsi
 static inline void *sparse_find(struct sparse *root, uint64_t key)
 {
 	struct sparse *const branch = *sparse_link(root, key, 2);
-	struct sparse *const twig = branch ? *sparse_link(branch, key, 1) : NULL;
+	struct sparse *const twig = LIKELY(branch) ? *sparse_link(branch, key, 1) : NULL;
 
-	return twig ? *sparse_link(twig, key, 0) : NULL;
+	return LIKELY(twig) ? *sparse_link(twig, key, 0) : NULL;
 }
 
 /* Adds the leaf if need be. NULL when there is no memory. */

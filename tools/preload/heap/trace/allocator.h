@@ -2,6 +2,7 @@
 #ifndef FUW_PRELOAD_HEAP_TRACE_ALLOCATOR_H
 #define FUW_PRELOAD_HEAP_TRACE_ALLOCATOR_H
 
+#include "core/base/compiler.h"
 #include "preload/heap/store/range.h"
 
 #include <stddef.h>
@@ -49,7 +50,7 @@ bool allocator_find(void);
 
 static inline bool allocator_is_found(void)
 {
-	return __builtin_expect(allocator.is_found, 1) || allocator_find();
+	return LIKELY(allocator.is_found) || allocator_find();
 }
 
 /* Leaves a note if the program's calls go to a malloc() that comes before ours. */

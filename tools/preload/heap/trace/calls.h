@@ -58,12 +58,23 @@ ALWAYS_INLINE struct allocator_call begin_call(size_t size, size_t alignment, co
 }
 
 /* Allocators leave the links of their free lists at the start of a block, where they would hide leaks. */
-ALWAYS_INLINE void erase_links(void *block, size_t size)
+ALWAYS_INLINE void erase_link(uint64_t *words, size_t position)
 {
-	uint64_t *const words = block;
+	words[position] = choose((words[position] ^ (uintptr_t)words) >> 36, words[position], 0);
+}
 
-	for (size_t i = 0; i < 4 && i < size / sizeof *words; i++)
-		words[i] = (words[i] ^ (uintptr_t)block) >> 36 ? words[i] : 0;
+/* Every untagged block of glibc's has room for three words, which saves a branch on the size. */
+ALWAYS_INLINE void erase_links(void *block, struct allocator_call call)
+{
+	if (call.kind == ALLOCATOR_GLIBC && without_tag((uintptr_t)block) == (uintptr_t)block) {
+		erase_link(block, 0);
+		erase_link(block, 1);
+		erase_link(block, 2);
+		erase_link(block, 2 + (call.size >= 32));
+		return;
+	}
+	for (size_t i = 0; i < 4 && i < call.size / sizeof(uint64_t); i++)
+		erase_link(block, i);
 }
 
 /* What a block's last owner left there would hide leaks too. It takes time, and so is done on request. */
@@ -81,14 +92,15 @@ ALWAYS_INLINE void record_block(void *block, struct allocator_call call, bool is
 
 	const uint32_t site = call.site ? call.site : site_of_caller(call.entry);
 
-	if (!site)
+	if (UNLIKELY(!site))
 		return;
-	if (is_fresh && __builtin_expect(tracer.erases_whole_blocks, 0))
+	if (is_fresh && UNLIKELY(tracer.erases_whole_blocks))
 		erase_stale_pointers(block, 0, call.size);
 	else if (is_fresh)
-		erase_links(block, call.size);
+		erase_links(block, call);
 	this_thread.last_block = ~address;
-	if (__builtin_expect(!slot || slot_starts_block(slot) || address % PAGE_BYTES + call.size > PAGE_BYTES, 0)) {
+	if (UNLIKELY(!slot) || UNLIKELY(slot_starts_block(slot)) ||
+	    UNLIKELY(address % PAGE_BYTES + call.size > PAGE_BYTES)) {
 		record_any_block(address, (struct heap_block){call.size, site}, call.kind);
 		return;
 	}
@@ -98,7 +110,7 @@ ALWAYS_INLINE void record_block(void *block, struct allocator_call call, bool is
 
 ALWAYS_INLINE void *end_call(struct allocator_call call, void *block)
 {
-	if (call.entry && block)
+	if (call.entry && LIKELY(block))
 		record_block(block, call, false);
 	this_thread.busy--;
 	return block;
@@ -107,7 +119,7 @@ ALWAYS_INLINE void *end_call(struct allocator_call call, void *block)
 /* For a block whose contents are undefined. */
 ALWAYS_INLINE void *end_fresh_call(struct allocator_call call, void *block)
 {
-	if (call.entry && block)
+	if (call.entry && LIKELY(block))
 		record_block(block, call, true);
 	this_thread.busy--;
 	return block;
@@ -125,7 +137,7 @@ ALWAYS_INLINE void note_free_of(uint64_t address, uint32_t *slot)
 {
 	const struct heap_block block = slot_take(slot);
 
-	if (block.site)
+	if (LIKELY(block.site))
 		tally_free(block.site, (struct amount){1, (int64_t)block.size}, this_thread.last_block == ~address);
 	else if (tracer.sample_bytes)
 		note_sampled_free(address);
@@ -134,6 +146,7 @@ ALWAYS_INLINE void note_free_of(uint64_t address, uint32_t *slot)
 /* Call it before the block is handed back, when no other thread can be given its address yet. */
 ALWAYS_INLINE void note_free(const void *block)
 {
+	/* Even for NULL: every thread frees that as it ends, and so gets its mark. */
 	if (tracer_is_ready())
 		note_free_of((uintptr_t)block, blocks_slot((uintptr_t)block));
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *traced_malloc(size_t size, const struct entry *entry)
+__attribute__((noinline)) static void *any_malloc(size_t size, const struct entry *entry)
 {
 	if (!allocator_is_found())
 		return early_malloc(size);
@@ -14,6 +14,20 @@ void *traced_malloc(size_t size, const struct entry *entry)
 	const struct allocator_call call = begin_call(size, 1, entry);
 
 	return end_fresh_call(call, allocator.malloc(size));
+}
+
+void *traced_malloc(size_t size, const struct entry *entry)
+{
+	if (!is_plain_call() || UNLIKELY(this_thread.pending_site))
+		return any_malloc(size, entry);
+	this_thread.busy = 1;
+
+	void *const block = allocator.malloc(size);
+
+	if (LIKELY(block))
+		record_block(block, (struct allocator_call){size, entry, 0, ALLOCATOR_GLIBC}, true);
+	this_thread.busy = 0;
+	return block;
 }
 
 void *traced_calloc(size_t count, size_t size, const struct entry *entry)
@@ -119,37 +133,40 @@ void *traced_realloc(void *old, size_t size, const struct entry *entry)
 	return block;
 }
 
-__attribute__((noinline)) static void traced_free(void *block)
+/* Both we and the allocator are likely to miss the cache: let the two waits overlap. */
+__attribute__((noinline)) static void any_free(void *block)
 {
 	if (is_early(block) || !allocator_is_found())
 		return;
+	__builtin_prefetch(block, 1);
+	note_free(block);
+	allocator.free(block);
+}
 
-	/* Even for NULL: every thread frees that as it ends, and so gets its mark. */
-	const bool is_traced = tracer_is_ready();
-	const uint64_t address = (uintptr_t)block;
-	uint32_t *const slot = blocks_slot(address);
-	const bool frees_first = is_alone() && allocator.kind == ALLOCATOR_GLIBC;
+/* With no thread to take the address, the allocator can work while the slot is on its way. */
+__attribute__((noinline)) static void lone_free(void *block)
+{
+	uint32_t *const slot = blocks_slot((uintptr_t)block);
 
-	/* Both we and the allocator are likely to miss the cache. With no thread to take the address, we wait last. */
+	if (UNLIKELY(!slot)) {
+		any_free(block);
+		return;
+	}
 	__builtin_prefetch(slot, 1);
-	if (frees_first)
-		allocator.free(block);
-	else
-		__builtin_prefetch(block, 1);
-	if (is_traced)
-		note_free_of(address, slot);
+	allocator.free(block);
+	note_free_of((uintptr_t)block, slot);
 	/* A search that comes while the slot is full must find a pointer. */
 	__asm__ volatile("" : : "r"(block) : "memory");
-	if (!frees_first)
-		allocator.free(block);
 }
 
 REPLACEMENT void free(void *block)
 {
 	if (is_surely_no_sample(block))
 		allocator.free(block);
+	else if (is_alone() && is_plain_call() && LIKELY(!is_early(block)))
+		lone_free(block);
 	else
-		traced_free(block);
+		any_free(block);
 }
 
 REPLACEMENT size_t malloc_usable_size(void *block)

@@ -37,25 +37,26 @@ ALWAYS_INLINE uint32_t site_of_caller(const struct entry *entry)
 	struct stack_cache *const cache = stack_cache;
 	enum fuw_stop stop = FUW_STOP_FULL;
 
-	if (allocator.is_dedicated && range_holds(allocator.module, entry->pc))
+	if (UNLIKELY(allocator.is_dedicated) && range_holds(allocator.module, entry->pc))
 		return 0;
-	if (__builtin_expect(!cache, 0))
+	if (UNLIKELY(!cache))
 		return learn_site(cache, 0, stop, entry);
 
 	const uint32_t id = fuw_private_depot_capture(cache->depot, tracer.depth, entry, &stop);
 
 	/* A table for the module where it stopped may have come since. */
-	if (__builtin_expect(stop > FUW_STOP_FULL, 0))
+	if (UNLIKELY(stop > FUW_STOP_FULL))
 		live_poll_tables();
 
 	void *_Atomic *const pages = cache->pages[this_thread.lane];
-	_Atomic struct known_site *const page = pages ? pages[id / KNOWN_IN_PAGE] : NULL;
+	_Atomic struct known_site *const page = LIKELY(pages) ? pages[id / KNOWN_IN_PAGE] : NULL;
 
-	if (__builtin_expect(page != NULL, 1)) {
+	if (LIKELY(page)) {
 		/* Pairs with the release in learn_site(). */
 		const struct known_site known = atomic_load_explicit(&page[id % KNOWN_IN_PAGE], memory_order_acquire);
 
-		if (known.site >= tracer.first_site && known.stop == stop && known.generation == live_generation)
+		if (LIKELY(known.site >= tracer.first_site) && LIKELY(known.stop == stop) &&
+		    LIKELY(known.generation == live_generation))
 			return known.site;
 	}
 	return learn_site(cache, id, stop, entry);

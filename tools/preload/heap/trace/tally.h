@@ -7,19 +7,18 @@
 
 #include "preload/heap/trace/tracer.h"
 
+#include <sys/single_threaded.h>
+
 /* A lane's credit is hidden from other processes, so their peak may be missed by this much. */
 enum { MOST_LANE_CREDIT = 64 << 10 };
 
 /* Tables that were compiled in the background are taken up after this many allocations of a site. */
 enum { TABLE_POLL_PERIOD = 4096 };
 
-/* glibc 2.32 and later. */
-extern char __libc_single_threaded __attribute__((weak));
-
 /* Such a thread needs no atomic operations on its process's figures. */
 ALWAYS_INLINE bool is_alone(void)
 {
-	return &__libc_single_threaded && __libc_single_threaded;
+	return __libc_single_threaded;
 }
 
 #define PEEK(atomic) atomic_load_explicit(atomic, memory_order_relaxed)
@@ -42,11 +41,11 @@ ALWAYS_INLINE bool passes_peak(int64_t bytes, bool alone)
 	_Atomic int64_t *const credit = own_credit();
 	int64_t present = PEEK(credit);
 
-	if (present >= bytes && alone) {
+	if (alone && LIKELY(present >= bytes)) {
 		POKE(credit, present - bytes);
 		return false;
 	}
-	if (present >= bytes && atomic_compare_exchange_strong(credit, &present, present - bytes))
+	if (!alone && present >= bytes && atomic_compare_exchange_strong(credit, &present, present - bytes))
 		return false;
 	if (alone && !PEEK(&tracer.ledger->pool) && PEEK(&tracer.process->threads_seen) == 1) {
 		POKE(credit, 0);
@@ -60,7 +59,7 @@ ALWAYS_INLINE uint64_t enter_phase(bool at_peak, bool alone)
 	struct ledger *const ledger = tracer.ledger;
 	const uint64_t phase = PEEK(&ledger->phase);
 
-	if (phase % 2 == at_peak)
+	if (LIKELY(phase % 2 == at_peak))
 		return phase;
 	if (!alone || PEEK(&ledger->process_count) > 1)
 		return ledger_enter(ledger, at_peak);
@@ -73,7 +72,7 @@ ALWAYS_INLINE void change_live(struct site *site, uint64_t phase, struct amount 
 {
 	uint64_t last = atomic_load_explicit(&site->phase, memory_order_acquire);
 
-	if (last < phase) {
+	if (UNLIKELY(last < phase)) {
 		const uint32_t old_blocks = PEEK(&site->live_blocks);
 		const int64_t old_bytes = PEEK(&site->live_bytes);
 
@@ -95,16 +94,25 @@ ALWAYS_INLINE void add_to_tally(struct running_sum *tally, struct amount amount,
 	ADD(&tally->bytes, amount.bytes, alone);
 }
 
-ALWAYS_INLINE void tally_allocation(uint32_t site_number, struct amount amount)
+ALWAYS_INLINE void add_allocation(struct site *site, struct amount amount, bool alone)
 {
-	struct site *const site = tracer_site(site_number);
-	const bool alone = is_alone();
-	const bool is_peak = passes_peak(amount.bytes, alone);
+	const uint64_t phase =
+		UNLIKELY(passes_peak(amount.bytes, alone)) ? enter_phase(true, alone) : PEEK(&tracer.ledger->phase);
+	const bool must_poll = PEEK(&site->allocated.blocks) % TABLE_POLL_PERIOD == TABLE_POLL_PERIOD - 1;
 
 	add_to_tally(&site->allocated, amount, alone);
-	if (__builtin_expect(PEEK(&site->allocated.blocks) % TABLE_POLL_PERIOD == 0, 0))
+	change_live(site, phase, amount, alone);
+	if (UNLIKELY(must_poll))
 		live_poll_tables();
-	change_live(site, is_peak ? enter_phase(true, alone) : PEEK(&tracer.ledger->phase), amount, alone);
+}
+
+/* Here and in tally_free(), each kind of process gets straight code of its own. */
+ALWAYS_INLINE void tally_allocation(uint32_t site_number, struct amount amount)
+{
+	if (is_alone())
+		add_allocation(tracer_site(site_number), amount, true);
+	else
+		add_allocation(tracer_site(site_number), amount, false);
 }
 
 /* For a block whose free we will not recognise. */
@@ -114,21 +122,28 @@ static inline void tally_unfollowed(uint32_t site_number, struct amount amount, 
 	++*count;
 }
 
-ALWAYS_INLINE void tally_free(uint32_t site_number, struct amount amount, bool is_short_lived)
+ALWAYS_INLINE void add_free(struct site *site, struct amount amount, bool is_short_lived, bool alone)
 {
-	if (site_number < tracer.first_site)
-		return;
-
-	struct site *const site = tracer_site(site_number);
 	_Atomic int64_t *const credit = own_credit();
-	const bool alone = is_alone();
+	const int64_t mask = -(int64_t)is_short_lived;
 
-	if (is_short_lived)
-		add_to_tally(&site->short_lived, amount, alone);
+	/* A branch on this is hard to predict, and costs more than two plain additions. */
+	if (alone || is_short_lived)
+		add_to_tally(&site->short_lived, (struct amount){amount.blocks & mask, amount.bytes & mask}, alone);
 	change_live(site, enter_phase(false, alone), (struct amount){-amount.blocks, -amount.bytes}, alone);
 	ADD(credit, amount.bytes, alone);
-	if (__builtin_expect(PEEK(credit) > MOST_LANE_CREDIT, 0))
+	if (UNLIKELY(PEEK(credit) > MOST_LANE_CREDIT))
 		tally_pool_credit();
+}
+
+ALWAYS_INLINE void tally_free(uint32_t site_number, struct amount amount, bool is_short_lived)
+{
+	if (UNLIKELY(site_number < tracer.first_site))
+		return;
+	if (is_alone())
+		add_free(tracer_site(site_number), amount, is_short_lived, true);
+	else
+		add_free(tracer_site(site_number), amount, is_short_lived, false);
 }
 
 #endif

@@ -143,6 +143,8 @@ static void open_process(struct process *process)
 
 	if (is_traced)
 		note_inheritance();
+	process->is_plain = is_traced && allocator.is_found && allocator.kind == ALLOCATOR_GLIBC &&
+			    !tracer.sample_bytes && !tracer.erases_whole_blocks;
 	process->state = is_traced ? PROCESS_TRACED : PROCESS_UNTRACED;
 	this_thread.busy--;
 	errno = saved_errno;

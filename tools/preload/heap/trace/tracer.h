@@ -2,6 +2,7 @@
 #ifndef FUW_PRELOAD_HEAP_TRACE_TRACER_H
 #define FUW_PRELOAD_HEAP_TRACE_TRACER_H
 
+#include "core/base/compiler.h"
 #include "preload/common/live.h"
 #include "preload/heap/figures.h"
 #include "preload/heap/store/inventory.h"
@@ -10,13 +11,13 @@
 #pragma GCC visibility push(hidden)
 
 #define REPLACEMENT __attribute__((visibility("default")))
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum process_state { PROCESS_NEW, PROCESS_OPENING, PROCESS_TRACED, PROCESS_UNTRACED };
 
 /* The child of a fork finds all of this zeroed, however it was made. */
 struct process {
 	_Atomic enum process_state state;
+	atomic_bool is_plain; /* see is_plain_call() */
 	int64_t pid;
 	atomic_bool is_searching, is_terminating;
 	_Alignas(128) _Atomic uint32_t threads_seen;
@@ -47,7 +48,13 @@ bool tracer_prepare(void);
 /* Whether this process is traced. Starts that, and gives this thread a lane, where needed. */
 ALWAYS_INLINE bool tracer_is_ready(void)
 {
-	return __builtin_expect(this_thread.mark && tracer.process->state == PROCESS_TRACED, 1) || tracer_prepare();
+	return LIKELY(this_thread.mark && tracer.process->state == PROCESS_TRACED) || tracer_prepare();
+}
+
+/* The usual case: the program itself calls glibc's allocator, all calls are traced, and no option asks for more. */
+ALWAYS_INLINE bool is_plain_call(void)
+{
+	return LIKELY(this_thread.mark) && LIKELY(tracer.process->is_plain) && LIKELY(!this_thread.busy);
 }
 
 /* A view that reaches all records that have been added. */
