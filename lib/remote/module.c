@@ -150,7 +150,8 @@ static void index_frames(struct module_data *module)
 	struct cfi *const cfi = &module->module.cfi;
 	uint64_t address, size;
 
-	if (!cfi->frames.size && module->bytes && fuw_image_find_section(&module->module.image, ".eh_frame", &address, &size)) {
+	if (!cfi->frames.size && module->bytes &&
+	    fuw_image_find_section(&module->module.image, ".eh_frame", &address, &size)) {
 		cfi->frames = fuw_image_bytes_at(&module->module.image, address);
 		cfi->frames.size = size <= cfi->frames.size ? size : 0;
 	}
@@ -170,7 +171,8 @@ static void load_table(struct module_data *module, uint16_t machine)
 	if (module->bytes)
 		fuw_load_table(&folders, &module->module, &module->files, path);
 	else
-		fuw_load_table_for(&folders, &module->build_id, &(struct image){.elf_machine = machine}, &module->files, path);
+		fuw_load_table_for(&folders, &module->build_id, &(struct image){.elf_machine = machine}, &module->files,
+				   path);
 	if (module->files.table_path)
 		module->files.table_path = module->table_path = strdup(path);
 }
@@ -182,8 +184,7 @@ static void set_build_id(struct module_data *module, const uint8_t *bytes, size_
 		memcpy(module->build_id.bytes, bytes, size);
 }
 
-static int fill(struct module_data *module, const struct fuw_unwinder_config *config,
-		const struct fuw_mapping *mapping)
+static int fill(struct module_data *module, const struct fuw_unwinder_config *config, const struct fuw_mapping *mapping)
 {
 	struct module *const core = &module->module;
 

@@ -256,8 +256,9 @@ int fuw_unwinder_set_table(struct fuw_unwinder *unwinder, uint64_t address, cons
 
 	const int saved_errno = errno;
 	struct snapshot_module *const module = fuw_unwinder_module_at(unwinder, address);
-	const int error = module ? fuw_snapshot_module_set_table(module, (uint16_t)unwinder->config.machine, table, size)
-				 : -ENOENT;
+	const int error =
+		module ? fuw_snapshot_module_set_table(module, (uint16_t)unwinder->config.machine, table, size)
+		       : -ENOENT;
 
 	if (!error)
 		forget_rules(unwinder);

@@ -45,7 +45,8 @@ static int move_code(struct dl_phdr_info *program, size_t size, void *to_file)
 	if (to_file && ftruncate(fd, (off_t)size) != 0)
 		abort();
 
-	char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, to_file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, fd, 0);
+	char *copy =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, to_file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, fd, 0);
 
 	memcpy(copy, (const void *)start, size);
 	__builtin___clear_cache(copy, copy + size);
@@ -95,8 +96,8 @@ int main(int argc, char **argv)
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	alarm(300);
 	if (strcmp(how, "exec-memfd") == 0)
-		fexecve(copy_into(memfd_create("program", MFD_CLOEXEC), file), (char *[]){"host", "plain", "", argv[3], NULL},
-			environ);
+		fexecve(copy_into(memfd_create("program", MFD_CLOEXEC), file),
+			(char *[]){"host", "plain", "", argv[3], NULL}, environ);
 	if (strncmp(how, "move", strlen("move")) == 0)
 		dl_iterate_phdr(move_code, strstr(how, "-to-file"));
 	if (strcmp(how, "load") == 0)

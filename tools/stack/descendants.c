@@ -26,8 +26,7 @@ static struct relation *list_relations(size_t *count)
 	struct relation *relations = allocate(*count, sizeof *relations);
 
 	for (size_t i = 0; i < *count; i++)
-		relations[i] = (struct relation){proc_state(pids[i], pids[i]).parent, pids[i],
-						 pids[i] == getpid()};
+		relations[i] = (struct relation){proc_state(pids[i], pids[i]).parent, pids[i], pids[i] == getpid()};
 	qsort(relations, *count, sizeof *relations, compare_relations);
 	free(pids);
 	return relations;

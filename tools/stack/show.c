@@ -21,7 +21,8 @@ static void print_mutex(FILE *stream, const struct survey *survey, const struct 
 		fprintf(stream, " of process %d", waiter->owner_survey->pid);
 }
 
-static void show_deadlock(const struct printer *printer, const struct survey *survey, const struct surveyed_thread *first)
+static void show_deadlock(const struct printer *printer, const struct survey *survey,
+			  const struct surveyed_thread *first)
 {
 	const struct surveyed_thread *thread = first;
 	FILE *stream = printer->stream;

@@ -173,8 +173,8 @@ void code_lists_add_gdb(struct code_lists *lists, uint64_t descriptor)
 
 	if (!read_all(lists, descriptor, &head, sizeof head) || head.version != 1)
 		return;
-	for (uint64_t at = head.first; is_first_visit(lists, at, ITEM_ENTRY) && read_all(lists, at, &entry, sizeof entry);
-	     at = entry.next) {
+	for (uint64_t at = head.first;
+	     is_first_visit(lists, at, ITEM_ENTRY) && read_all(lists, at, &entry, sizeof entry); at = entry.next) {
 		uint8_t *object = read_copy(lists, entry.object, entry.size);
 
 		if (object)
@@ -278,7 +278,7 @@ static int compare_with_function(const void *key, const void *item)
 
 const struct listed_function *listed_function_at(const listed_functions *functions, uint64_t address)
 {
-	return functions->count
-		       ? bsearch(&address, functions->at, functions->count, sizeof *functions->at, compare_with_function)
-		       : NULL;
+	return functions->count ? bsearch(&address, functions->at, functions->count, sizeof *functions->at,
+					  compare_with_function)
+				: NULL;
 }

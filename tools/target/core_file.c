@@ -92,13 +92,14 @@ static void take_status(struct core_file *core, struct extent note)
 	struct fuw_snapshot snapshot;
 	const size_t size = read_extent(core, note, &status, sizeof status);
 
-	if (size < before || !take_general_registers(&snapshot, core->elf_machine, status.registers,
-						     (size - before) / sizeof(uint64_t)))
+	if (size < before ||
+	    !take_general_registers(&snapshot, core->elf_machine, status.registers, (size - before) / sizeof(uint64_t)))
 		return;
 	if (!core->thread_count)
 		core->signo = status.current_signal;
 	core->threads = reserve(core->threads, &core->thread_capacity, core->thread_count + 1, sizeof *core->threads);
-	core->threads[core->thread_count++] = (struct core_thread){status.tid, syscall_in_registers(core->elf_machine, status.registers), snapshot};
+	core->threads[core->thread_count++] =
+		(struct core_thread){status.tid, syscall_in_registers(core->elf_machine, status.registers), snapshot};
 }
 
 static void take_process(struct core_file *core, struct extent note)

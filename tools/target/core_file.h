@@ -10,7 +10,7 @@ enum core_status { CORE_OK, CORE_NOT_ELF, CORE_NOT_A_CORE, CORE_32_BIT, CORE_OTH
 
 struct core_thread {
 	pid_t tid;
-	uint64_t syscall; /* see syscall_in_registers() */
+	uint64_t syscall;	      /* see syscall_in_registers() */
 	struct fuw_snapshot snapshot; /* the registers alone */
 };
 

@@ -66,10 +66,12 @@ static uint64_t first_library(struct target *target, const struct image *program
 	for (size_t i = 0; i < program->segment_count; i++) {
 		const Elf64_Phdr *segment = &program->segments[i];
 
-		for (uint64_t at = 0; segment->p_type == PT_DYNAMIC && at < segment->p_filesz &&
-				      target_read(target, segment->p_vaddr + bias + at, &entry, sizeof entry) == sizeof entry;
+		for (uint64_t at = 0;
+		     segment->p_type == PT_DYNAMIC && at < segment->p_filesz &&
+		     target_read(target, segment->p_vaddr + bias + at, &entry, sizeof entry) == sizeof entry;
 		     at += sizeof entry)
-			if (entry.d_tag == DT_DEBUG && target_read(target, entry.d_un.d_ptr, debug, sizeof debug) == sizeof debug)
+			if (entry.d_tag == DT_DEBUG &&
+			    target_read(target, entry.d_un.d_ptr, debug, sizeof debug) == sizeof debug)
 				return debug[1];
 	}
 	return 0;
@@ -82,7 +84,8 @@ static void map_libraries(struct target *target, uint64_t address)
 	} library;
 	char path[PATH_MAX];
 
-	for (size_t i = 0; i < MOST_LIBRARIES && target_read(target, address, &library, sizeof library) == sizeof library;
+	for (size_t i = 0;
+	     i < MOST_LIBRARIES && target_read(target, address, &library, sizeof library) == sizeof library;
 	     i++, address = library.next) {
 		path[target_read(target, library.name, path, sizeof path - 1)] = '\0';
 		if (*path != '/')
@@ -103,7 +106,8 @@ int core_target_give_program(struct target *target, const struct core_file *core
 	char *absolute = realpath(path, NULL);
 	int error = -errno;
 	const struct module_file *file =
-		absolute ? catalog_take_only(target->catalog, &(struct file_clues){.path = absolute}, path, &error) : NULL;
+		absolute ? catalog_take_only(target->catalog, &(struct file_clues){.path = absolute}, path, &error)
+			 : NULL;
 
 	free(absolute);
 	if (!file)

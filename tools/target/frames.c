@@ -155,7 +155,8 @@ static struct module_file *take_recorded(struct catalog *catalog, const char *pa
 
 	for (; size < sizeof build_id && digits[0] && digits[1]; digits += 2)
 		build_id[size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
-	return catalog_take(catalog, &(struct file_clues){.path = path, .build_id = build_id, .build_id_size = size}, -1);
+	return catalog_take(catalog, &(struct file_clues){.path = path, .build_id = build_id, .build_id_size = size},
+			    -1);
 }
 
 static void examine(struct catalog *catalog, uint32_t module, struct name_source *origin)
@@ -165,7 +166,8 @@ static void examine(struct catalog *catalog, uint32_t module, struct name_source
 
 	origin->is_examined = true;
 	if (!origin->file && (*path == '/' || strcmp(path, VDSO_NAME) == 0))
-		origin->file = take_recorded(catalog, path, recording->strings.at[recording->modules.at[module].build_id]);
+		origin->file =
+			take_recorded(catalog, path, recording->strings.at[recording->modules.at[module].build_id]);
 	origin->is_nameless = !origin->file;
 	if (!origin->file)
 		return;
@@ -201,7 +203,8 @@ static void name_frame(struct recording *recording, struct fuw_symbolizer *symbo
 					      .image_size = origin->place.image_size};
 	struct cfi_function function;
 	struct fuw_symbol *symbol;
-	const int error = fuw_symbolize_source(symbolizer, &location, origin->place.source, FUW_FRAME_INTERRUPTED, &symbol);
+	const int error =
+		fuw_symbolize_source(symbolizer, &location, origin->place.source, FUW_FRAME_INTERRUPTED, &symbol);
 
 	if (error) {
 		origin->is_nameless = true;
@@ -211,7 +214,8 @@ static void name_frame(struct recording *recording, struct fuw_symbolizer *symbo
 	}
 	add_lines(recording, position, symbol);
 	fuw_symbol_free(symbol);
-	/* A stripped file still says where its functions start, so that reports can keep each one's samples together. */
+	/* A stripped file still says where its functions start, so that reports can keep each one's samples together.
+	 */
 	if (!frame->line_count && origin->cfi.index_count &&
 	    fuw_cfi_function_at(&origin->cfi, frame->address, &function) == CFI_OK)
 		frame->offset = (uint32_t)(frame->address - function.start);
@@ -252,8 +256,7 @@ static void name_generated_frames(struct catalog *catalog)
 			continue;
 		if (code && !fuw_jit_line(code, frame->address, &source, &line))
 			source = "";
-		recording_add_line(recording, frame->frame, readable(catalog, name), source,
-				   line);
+		recording_add_line(recording, frame->frame, readable(catalog, name), source, line);
 	}
 	if (lacks_files)
 		note_nameless_code(catalog);
@@ -297,7 +300,9 @@ void catalog_name_frames(struct catalog *catalog)
 	}
 	name_generated_frames(catalog);
 	if (fuw_symbolizer_ran_short(symbolizer))
-		recording_note(recording, "memory or descriptors ran out, so some frames lack names or lines; raise the limits (ulimit -a)");
+		recording_note(
+			recording,
+			"memory or descriptors ran out, so some frames lack names or lines; raise the limits (ulimit -a)");
 	free(origins);
 	fuw_symbolizer_destroy(symbolizer);
 }

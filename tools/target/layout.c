@@ -69,7 +69,8 @@ void layout_read(struct layout *layout)
 
 	const size_t wanted = header->e_phnum * sizeof(Elf64_Phdr);
 
-	if (wanted > sizeof layout->segments || read_mapped(layout, header->e_phoff, layout->segments, wanted) != wanted) {
+	if (wanted > sizeof layout->segments ||
+	    read_mapped(layout, header->e_phoff, layout->segments, wanted) != wanted) {
 		search_build_id(layout, bytes, size);
 		return;
 	}
@@ -160,9 +161,9 @@ static bool copy_segments(const struct layout *layout, uint64_t bias, uint8_t *f
 	for (size_t i = 0; i < image->segment_count; i++) {
 		const Elf64_Phdr *segment = &image->segments[i];
 
-		if (segment->p_type == PT_LOAD && layout->read(layout->read_arg, segment->p_vaddr + bias,
-							       file + segment->p_offset,
-							       segment->p_filesz) != segment->p_filesz)
+		if (segment->p_type == PT_LOAD &&
+		    layout->read(layout->read_arg, segment->p_vaddr + bias, file + segment->p_offset,
+				 segment->p_filesz) != segment->p_filesz)
 			return false;
 	}
 	for (size_t i = 0; i < image->segment_count; i++)

@@ -21,7 +21,7 @@ struct tracer {
 	bool must_end;
 	pid_t held;
 	uint64_t held_syscall; /* see syscall_in_registers() */
-	int held_signal; /* it was about to be delivered */
+	int held_signal;       /* it was about to be delivered */
 };
 
 /* Calls step until it gives false, on as many tracing threads in turn as that takes. False if none can be made. */

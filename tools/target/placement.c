@@ -14,16 +14,16 @@ static struct file_clues clues_for(const struct target *target, const struct lay
 {
 	const struct mapping *mapping = layout->mapping;
 
-	return (struct file_clues){
-		.path = mapping->path,
-		.build_id = mapping->build_id_size ? mapping->build_id : layout->build_id.bytes,
-		.build_id_size = mapping->build_id_size ? mapping->build_id_size : layout->build_id.size,
-		.inode = mapping->inode,
-		.pid = target->is_process ? target->proc_id : 0,
-		.start = mapping->start,
-		.end = mapping->end,
-		.segments = layout->image.segments,
-		.segment_count = layout->image.segment_count};
+	return (struct file_clues){.path = mapping->path,
+				   .build_id = mapping->build_id_size ? mapping->build_id : layout->build_id.bytes,
+				   .build_id_size =
+					   mapping->build_id_size ? mapping->build_id_size : layout->build_id.size,
+				   .inode = mapping->inode,
+				   .pid = target->is_process ? target->proc_id : 0,
+				   .start = mapping->start,
+				   .end = mapping->end,
+				   .segments = layout->image.segments,
+				   .segment_count = layout->image.segment_count};
 }
 
 static void read_layout(struct layout *layout, struct target *target, const struct mapping_list *mappings,
@@ -251,8 +251,9 @@ static void place_lost(struct target *target, const struct mapping *mapping, str
 	if (file->build_id.size)
 		file = catalog_lost(target->catalog, &(struct file_clues){.path = file->path},
 				    file->error ? file->error : -ESTALE);
-	add_placement(target, mapping,
-		      (struct placed_module){.end = UINT64_MAX, .bias = mapping->start - mapping->offset, .file = file});
+	add_placement(
+		target, mapping,
+		(struct placed_module){.end = UINT64_MAX, .bias = mapping->start - mapping->offset, .file = file});
 }
 
 static void place(struct target *target, struct mapping *mapping)

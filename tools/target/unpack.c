@@ -16,18 +16,18 @@
 enum { BLOCK = 1 << 16 };
 
 #define LIBARCHIVE "libarchive.so.13"
-#define ARCHIVE_CALLS(EACH)                    \
-	EACH(archive_read_new)                 \
-	EACH(archive_read_support_filter_gzip) \
-	EACH(archive_read_support_filter_lz4)  \
-	EACH(archive_read_support_filter_xz)   \
-	EACH(archive_read_support_filter_zstd) \
-	EACH(archive_read_support_format_raw)  \
+#define ARCHIVE_CALLS(EACH)                     \
+	EACH(archive_read_new)                  \
+	EACH(archive_read_support_filter_gzip)  \
+	EACH(archive_read_support_filter_lz4)   \
+	EACH(archive_read_support_filter_xz)    \
+	EACH(archive_read_support_filter_zstd)  \
+	EACH(archive_read_support_format_raw)   \
 	EACH(archive_read_support_format_empty) \
-	EACH(archive_read_open_fd)             \
-	EACH(archive_read_next_header)         \
-	EACH(archive_read_data)                \
-	EACH(archive_error_string)             \
+	EACH(archive_read_open_fd)              \
+	EACH(archive_read_next_header)          \
+	EACH(archive_read_data)                 \
+	EACH(archive_error_string)              \
 	EACH(archive_read_free)
 #define DECLARE_CALL(name) __typeof__(&name) name;
 #define FIND_CALL(name) is_whole = is_whole && (calls->name = (__typeof__(&name))dlsym(library, #name)) != NULL;
