@@ -27,12 +27,15 @@ static void read_modules(struct core_file *core)
 	for (size_t i = 0; i < list.count && i < MOST_MODULES; i++) {
 		struct layout layout = {
 			.mappings = &list, .mapping = &list.at[i], .read = core_file_memory, .read_arg = core};
+		struct image image;
 		size_t size;
 
 		layout_read(&layout);
 
 		void *file = layout_rebuild_file(&layout, &size);
 
+		if (file && fuw_image_from_file(&image, file, size))
+			layout_allows_file(&layout, &image);
 		if (file)
 			munmap(file, size);
 	}

@@ -86,8 +86,11 @@ takes_the_program() {
 
 # Without bit 4 of the filter, a core shows no build id.
 lacks_first_pages() {
-	dump bare bash -c 'echo 3 >/proc/self/coredump_filter && exec ./subject crash fault' && look --core bare && is_true &&
-		has_calls stand worker && [ ! -s warned ]
+	cp subject rebuilt && dump bare bash -c 'echo 3 >/proc/self/coredump_filter && exec ./rebuilt crash fault' &&
+		look --core bare && is_true && has_calls stand worker && [ ! -s warned ] || return
+	subject_as rebuilt -O1 && look --core bare && [ "$(grep -c 'rebuilt is another build' warned)" = 1 ] &&
+		holds '.stacks[0] | .stop == "no-rule" and [.frames[].functions[].function] == [null]' &&
+		refuses 1 'not the program' --core bare --exe rebuilt && look --core bare --exe subject && is_true
 }
 
 # edit_file_list CORE HOW: reverses the list of files, or hides it.

@@ -133,6 +133,47 @@ bool layout_bias(const struct mapping_list *mappings, const struct mapping *mapp
 	return best != 0;
 }
 
+/* A loader adds the bias to some entries, and fills in DT_DEBUG. What cannot be read counts as equal. */
+static bool has_same_dynamic(const struct layout *layout, const struct image *file, uint64_t bias)
+{
+	Elf64_Dyn stored, loaded;
+
+	for (size_t i = 0; i < file->segment_count; i++) {
+		if (file->segments[i].p_type != PT_DYNAMIC)
+			continue;
+
+		const uint64_t address = file->segments[i].p_vaddr;
+		const struct section entries = fuw_image_bytes_at(file, address);
+
+		for (size_t at = 0; at + sizeof stored <= entries.size; at += sizeof stored) {
+			memcpy(&stored, entries.data + at, sizeof stored);
+			if (stored.d_tag == DT_NULL || layout->read(layout->read_arg, address + bias + at, &loaded,
+								    sizeof loaded) != sizeof loaded)
+				break;
+
+			const uint64_t change = loaded.d_un.d_val - stored.d_un.d_val;
+
+			if (loaded.d_tag != stored.d_tag || (change && change != bias && stored.d_tag != DT_DEBUG))
+				return false;
+		}
+		break;
+	}
+	return true;
+}
+
+/* Any mapping may confirm it: a runtime may map a part of its own code a second time. */
+bool layout_allows_file(const struct layout *layout, const struct image *file)
+{
+	const struct mapping_list *mappings = layout->mappings;
+	uint64_t bias;
+
+	for (const struct mapping *mapping = mappings->at; mapping < mappings->at + mappings->count; mapping++)
+		if (map_same_file(mapping, layout->mapping) && layout_bias(mappings, mapping, file, &bias) &&
+		    has_same_dynamic(layout, file, bias))
+			return true;
+	return false;
+}
+
 /* glibc's loader has added the bias to the addresses that lead to the symbols. */
 static void restore_dynamic(uint8_t *file, size_t size, const Elf64_Phdr *segment, uint64_t bias)
 {

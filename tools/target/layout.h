@@ -29,6 +29,12 @@ void layout_read(struct layout *layout);
 bool layout_bias(const struct mapping_list *mappings, const struct mapping *mapping, const struct image *image,
 		 uint64_t *bias);
 
+/*
+ * For a module whose headers memory does not show: false if that file cannot be the one that was loaded, since its
+ * segments fit none of the mappings, or its dynamic section is another.
+ */
+bool layout_allows_file(const struct layout *layout, const struct image *file);
+
 /* Puts the file together from memory, in an anonymous mapping. NULL if some of it is not to be had. */
 void *layout_rebuild_file(const struct layout *layout, size_t *size);
 

@@ -72,6 +72,13 @@ static bool is_shared_memory(const char *path)
 	return false;
 }
 
+/* A core may lack a module's first page, and with it the build id and the program headers. */
+static bool is_refuted(const struct target *target, const struct layout *layout, const struct module_file *file)
+{
+	return target->read && !layout->image.segment_count && !layout->build_id.size &&
+	       !layout_allows_file(layout, &file->image);
+}
+
 static struct module_file *take_file(struct target *target, struct mapping *mapping)
 {
 	struct layout layout;
@@ -89,7 +96,7 @@ static struct module_file *take_file(struct target *target, struct mapping *mapp
 	struct module_file *file = catalog_take(target->catalog, &clues, -1);
 
 	if (!file->error)
-		return file;
+		return is_refuted(target, &layout, file) ? catalog_lost(target->catalog, &clues, -ESTALE) : file;
 
 	struct module_file *rebuilt = rebuild(target, &layout);
 
@@ -126,7 +133,7 @@ int target_give_file(struct target *target, uint64_t address, const char *path)
 
 	if (!file)
 		return error;
-	if (!layout_bias(&target->mappings, mapping, &file->image, &bias))
+	if (!layout_bias(&target->mappings, mapping, &file->image, &bias) || is_refuted(target, &layout, file))
 		return -ESTALE;
 	for (size_t i = 0; i < target->mappings.count; i++)
 		if (map_same_file(&target->mappings.at[i], mapping)) {
