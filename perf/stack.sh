@@ -18,13 +18,18 @@ start() {
 	read -r -u "$output" && sleep 0.3
 }
 
+# It fails when it cannot finish one of the stacks, as on node, but prints the rest.
+peer() {
+	eu-stack "$@" 2>/dev/null || [ $? = 1 ]
+}
+
 # speed_up OUR-OPTIONS THEIR-OPTIONS: by the medians of 15 alternating runs.
 speed_up() {
 	rm -f our_times their_times
 	# shellcheck disable=SC2086 # each holds several words, or none
 	for _ in {1..15}; do
 		seconds "$fastunwind" stack $1 "$pid" >>our_times
-		seconds eu-stack $2 -p "$pid" >>their_times
+		seconds peer $2 -p "$pid" >>their_times
 	done
 	ratio "$(median <their_times)" "$(median <our_times)"
 }
@@ -75,7 +80,5 @@ exec {output}< <(exec node -e 'console.log(); Atomics.wait(new Int32Array(new Sh
 pid=$!
 read -r -u "$output" && sleep 0.3
 hold "node: seconds with an empty cache of tables" "$(seconds "$fastunwind" stack "$pid")" '<=' 2
-# eu-stack fails when it cannot finish a stack.
-eu-stack() { command eu-stack "$@" 2>/dev/null || true; }
 hold "node: speed over eu-stack's from then on, with lines" "$(speed_up '' '-s -i')" '>=' 3
 finish

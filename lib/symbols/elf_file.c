@@ -121,7 +121,7 @@ static int failure(void)
 	return -errno;
 }
 
-int fuw_elf_map(const char *name, int fd, struct elf_file **file)
+static int map_file(const char *name, int fd, struct elf_file **file)
 {
 	struct stat status;
 
@@ -151,7 +151,7 @@ static int open_as(const char *name, const char *path, struct elf_file **file)
 	if (fd < 0)
 		return failure();
 
-	const int result = fuw_elf_map(name, fd, file);
+	const int result = map_file(name, fd, file);
 
 	close(fd);
 	return result;

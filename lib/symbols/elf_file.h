@@ -29,7 +29,6 @@ struct elf_file {
 /* Each gives 0, -ENOEXEC for what is not ELF, or another negative errno value. */
 int fuw_elf_open(const char *path, struct elf_file **file);
 int fuw_elf_open_under(const char *root, const char *path, struct elf_file **file); /* links stay under the root too */
-int fuw_elf_map(const char *name, int fd, struct elf_file **file);		    /* leaves the descriptor open */
 int fuw_elf_copy(const char *name, struct bytes image, struct elf_file **file);
 void fuw_elf_close(struct elf_file *file);
 

@@ -148,8 +148,6 @@ static int open_given(const struct module_request *request, const char *path, st
 
 	if (location->image)
 		status = fuw_elf_copy(path, (struct bytes){location->image, location->image_size}, file);
-	else if (source && source->fd >= 0)
-		status = fuw_elf_map(path, source->fd, file);
 	else
 		status = root ? fuw_elf_open_under(root, path, file) : fuw_elf_open(path, file);
 	if (!*file)

@@ -8,7 +8,6 @@
 struct module_source {
 	/* NULL, or the folder that the process sees as the root. Files are searched there first. It is copied. */
 	const char *root;
-	int fd;		   /* -1, or the file, which is mapped and not kept open */
 	uint64_t identity; /* any number that tells apart two files with one path and no build id */
 };
 

@@ -18,8 +18,8 @@ has_steps() {
 
 # record TOOL-ARGUMENT... -- COMMAND...
 record() {
-	"$fastunwind" "$1" -o out.rec "${@:2}" && "$fastunwind" report -f folded out.rec >folded &&
-		{ grep -q '^_start;.*;main;outer_step;middle_step;inner_step' folded || ! tail -n 5 folded; }
+	"$fastunwind" "$1" -o out.rec "${@:2}" && "$fastunwind" report -f folded out.rec >stacks &&
+		{ grep -q '^_start;.*;main;outer_step;middle_step;inner_step' stacks || ! tail -n 5 stacks; }
 }
 
 by_stack() {

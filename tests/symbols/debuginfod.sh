@@ -116,8 +116,8 @@ check "the library asks about another file" served eval "./asker app $site | gre
 
 # The program is stripped and gone, so the server gives both its unwind data and its names.
 from_core() {
-	"$fastunwind" stack --core dumped >stack 2>warnings && cat stack warnings && grep -q ' main at .*asker.c:' stack &&
-		grep -q ' _start ' stack && [ ! -s warnings ]
+	"$fastunwind" stack --core dumped >shown 2>warnings && cat shown warnings && grep -q ' main at .*asker.c:' shown &&
+		grep -q ' _start ' shown && [ ! -s warnings ]
 }
 
 # One warning is of the server, and one of the program.

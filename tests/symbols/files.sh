@@ -57,7 +57,7 @@ contained() {
 		place app.dbg "usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" && under_root app.stripped &&
 		place app.dbg store/app.dbg && mkdir t/opt && ln -s /store/app.dbg t/opt/app.dbg && under_root app.stripped
 }
-check "another root: a debug link, a build id, a module by descriptor, and an absolute link" contained
+check "another root: a debug link, a build id, a module as bytes, and an absolute link" contained
 
 by_checksum() {
 	local site

@@ -49,7 +49,7 @@ check "other text is refused" refused
 # Each function is compiled by itself, so the samples lie at many addresses.
 is_one_frame() {
 	"$fastunwind" profile -o busy.rec -- node --sparkplug --always-sparkplug -e '
-		const steps = Array.from({length: 20}, (_, i) => new Function("n", `let s = ${i}; while (n--) s ^= n; return s`));
+		const steps = Array.from({length: 20}, (_, i) => new Function("n", "let s = " + i + "; while (n--) s ^= n; return s"));
 		while (process.cpuUsage().user < 300000) steps.forEach(step => step(20000))' 2>summary &&
 		cat summary && grep -q 'run node with --perf-basic-prof' summary &&
 		"$fastunwind" report -f folded busy.rec | sed 's/ [0-9]*$//' | tr ';' '\n' | grep -E 'generated|^0x' | sort -u >frames &&

@@ -97,7 +97,7 @@ struct module_file *catalog_add(struct catalog *catalog, const struct file_clues
 	file->catalog = catalog;
 	file->path = path->text;
 	file->earlier = path->latest;
-	file->source = (struct module_source){.fd = -1, .identity = catalog->files.count + 1};
+	file->source = (struct module_source){.identity = catalog->files.count + 1};
 	file->runtime = runtime_of_module(file->path);
 	file->inode = clues->inode;
 	file->error = error;

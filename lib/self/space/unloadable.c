@@ -134,7 +134,7 @@ static NEVER_INLINE bool read_moved_headers(const struct found_object *found, st
 	const uint64_t address = header ? guess_headers(found, prober) : 0;
 	uint64_t start, end;
 
-	if (address % 8 || address < found->start || address >= found->end ||
+	if (!address || address % 8 || address < found->start || address >= found->end ||
 	    !range_is_readable(prober, address, header->e_phnum * sizeof(Elf64_Phdr)))
 		return false;
 	*image = (struct image){.segments = (const Elf64_Phdr *)address,
