@@ -157,6 +157,7 @@ static void in_vector(void)
 	REQUIRE(pthread_create(&id, NULL, spin, NULL) == 0);
 	while (!is_spinning)
 		usleep(1000);
+	/* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread): it is to end the process */
 	if (setting("TERMINATE", 0) && pthread_kill(id, SIGTERM) == 0)
 		pause();
 }

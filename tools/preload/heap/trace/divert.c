@@ -153,7 +153,8 @@ static bool put_replacements_in_libc(void)
 		if (next && replacement)
 			rebind_function(&rebinding, libc, name, next, replacement);
 	}
-	return is_done = rebinding_end(&rebinding);
+	is_done = rebinding_end(&rebinding);
+	return is_done;
 }
 
 /* We cannot tell its memory from the program's, so the search may miss leaks but invents none. */
