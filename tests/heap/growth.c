@@ -99,6 +99,34 @@ static void moves_alone(void)
 	move_for_ever(NULL);
 }
 
+/* Loses nothing, though at most moments some pointer is only in a register or inside the allocator. */
+static void *churn(void *unused)
+{
+	enum { COUNT = 600 };
+	void **const blocks = used(calloc(COUNT, sizeof *blocks));
+
+	for (size_t i = 0; !unused; i++) {
+		void *const first = blocks[0];
+
+		memmove(blocks, blocks + 1, (COUNT - 1) * sizeof *blocks);
+		blocks[COUNT - 1] = NULL;
+		if (i % 3)
+			free(first);
+		blocks[COUNT - 1] = used(i % 3 ? malloc(1 + i % 700) : realloc(first, 1 + i % 1900));
+	}
+	return blocks;
+}
+
+static void churns(void)
+{
+	pthread_t id;
+
+	for (uint64_t i = setting("THREADS", 0); i > 0; i--)
+		REQUIRE(pthread_create(&id, NULL, churn, NULL) == 0);
+	dprintf(STDOUT_FILENO, "%d\n", getpid());
+	used(churn(NULL));
+}
+
 static void ignores(void)
 {
 	raise(SIGTERM);
@@ -273,6 +301,7 @@ int main(int argc, char **argv)
 		{"serve", serve},
 		{"raise", handles_and_raises},
 		{"move", moves_alone},
+		{"churn", churns},
 		{"ignore", ignores},
 		{"short", short_lives},
 		{"mappings", mappings},

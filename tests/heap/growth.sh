@@ -91,6 +91,21 @@ check "also inside realloc" terminated move
 check "also when its own handler raises the signal again, and it never sees ours" terminated raise
 check "an ignored SIGTERM stays ignored" trace -- env --ignore-signal=TERM ./growth ignore
 
+has_no_leak() {
+	load "$1" && jq -e '.totals | .leaked_blocks == 0 and .unscanned_blocks == 0' heap.json
+}
+
+busy() {
+	local i
+	start_server -- ./growth churn || return
+	for ((i = 0; i < ${SNAPSHOTS:-6}; i++)); do
+		has_no_leak "$("$fastunwind" heap --snapshot "$server" --leaks)" || return
+	done
+	kill -TERM "$server" && exits 143 wait "$tool" && has_no_leak heap.rec
+}
+check "a busy program has no false leak, wherever it is stopped" busy
+THREADS=1 check "nor has one with threads" busy
+
 timeline() {
 	start_server -- ./growth serve && snapshot && request && snapshot && request && stop_server &&
 		jq -e '. as $all | [.timeline[] | select(.live_bytes % 1001000 == 0 and .live_bytes > 0)]
