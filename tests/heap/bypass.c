@@ -235,6 +235,13 @@ static void leaves_child(void)
 		lose();
 }
 
+static void opens_shell(void)
+{
+	FILE *const stream = kept = used(popen(getenv("SHELL_COMMAND"), "r")); /* NOLINT(cert-env33-c) */
+
+	REQUIRE(!getenv("CLEAN") || pclose(stream) == 0);
+}
+
 static void spawns_bare(void)
 {
 	pid_t child;
@@ -261,6 +268,7 @@ int main(int argc, char **argv)
 		{"separate-heap", use_separate_heap},
 		{"daemon", becomes_daemon},
 		{"leaves-child", leaves_child},
+		{"shell", opens_shell},
 		{"namespace", in_namespace},
 		{"handle", by_handle},
 		{"wrappers", use_wrappers},

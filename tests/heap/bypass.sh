@@ -111,6 +111,17 @@ unannounced() {
 	mkfifo gate && exec 7<>gate && admits "still running" sh -c 'exec ./bypass leaves-child <gate 7>&-'
 }
 check "nor one that has yet to announce itself" unannounced
+
+# The shell races with the end of its parent, and waits at the gate if it wins.
+unclosed_shell() {
+	local _
+	CLEAN=1 SHELL_COMMAND=: trace --fail-on-leaks -- ./bypass shell && mkfifo shell_gate && exec 7<>shell_gate || return
+	for _ in {1..8}; do
+		SHELL_COMMAND='read -r line' admits "still running|/bin/sh was not traced" \
+			sh -c 'exec ./bypass shell <shell_gate 7>&-' || return
+	done
+}
+check "nor a shell from popen() that nobody waits for" unclosed_shell
 if ./bypass namespaces; then
 	check "a child in new PID and mount namespaces is searched" finds_leak ./bypass namespaces
 	NETWORK=1 check "one in a new network namespace does not pass" finds_or_admits "namespace" ./bypass namespaces

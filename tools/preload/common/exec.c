@@ -6,6 +6,7 @@
 #include "preload/common/private.h"
 
 #include "core/arch/syscall.h"
+#include "core/base/sleep.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,6 +15,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
@@ -368,7 +370,7 @@ FUW_API int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_ac
 	return spawn(&(struct start){SPAWNP, AT_FDCWD, 0, name, argv, environment, actions, attributes, 0}, pid);
 }
 
-/* The C library starts the shell by itself. Its pid is not to be had, so only a certain obstacle is noted. */
+/* The C library starts the shell by itself. Its pid is not known yet, so only a certain obstacle is noted. */
 static uint64_t before_shell(void)
 {
 	const enum obstacle obstacle = environment_obstacle(environ);
@@ -397,11 +399,32 @@ FUW_API int system(const char *command)
 	return status;
 }
 
+/* The program may end before the shell has announced itself. glibc keeps its pid behind the stream and one pointer. */
+static void expect_shell(const FILE *stream, int64_t start_ns)
+{
+	const pid_t pid = *(const pid_t *)((const void *const *)(stream + 1) + 1);
+	siginfo_t unused;
+
+	if (environment_obstacle(environ) || live_is_confined() ||
+	    RAW_SYSCALL(SYS_waitid, P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT, NULL) != 0)
+		return;
+
+	struct stored_child *const child = live_note_child("/bin/sh", OBSTACLE_NONE);
+
+	if (child) {
+		child->time_ns = start_ns;
+		child->pid = pid;
+	}
+}
+
 FUW_API FILE *popen(const char *command, const char *mode)
 {
 	const uint64_t saved = before_shell();
+	const int64_t start_ns = monotonic_ns();
 	FILE *const stream = next.popen(command, mode);
 
+	if (stream)
+		expect_shell(stream, start_ns);
 	after_shell(saved);
 	return stream;
 }
