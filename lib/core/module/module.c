@@ -36,7 +36,10 @@ static enum fuw_table_state open_embedded_table(struct module *module)
 
 void fuw_module_describe(struct module *module, const struct image *image, const char *path)
 {
-	*module = (struct module){.image = *image, .path = path, .text = fuw_image_first_code(image)};
+	/* In steps, since a capture has no stack for a copy. */
+	*module = (struct module){.path = path};
+	module->image = *image;
+	module->text = fuw_image_first_code(image);
 	fuw_image_span(image, &module->start, &module->end);
 	module->start = (module->start & -(uint64_t)SMALLEST_PAGE_SIZE) + image->bias;
 	module->end += image->bias;

@@ -106,7 +106,7 @@ static NEVER_INLINE bool has_made_record(struct walk *walk, uint64_t reach)
 }
 
 /* Whether the address follows a call of the current code, which has made no record since. */
-static bool called_frameless_code(struct walk *walk, uint64_t address)
+ALWAYS_INLINE bool called_frameless_code(struct walk *walk, uint64_t address)
 {
 	const uint64_t pc = walk->registers.pc;
 	uint64_t target;

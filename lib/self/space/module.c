@@ -29,7 +29,7 @@ const struct module *fuw_module_listed(uint64_t address)
 }
 
 /* Before the constructor has run. For a static or gapped executable, the loader would name only one segment. */
-static bool describe_executable(uint64_t address, struct module *module)
+static NEVER_INLINE bool describe_executable(uint64_t address, struct module *module)
 {
 	const uint64_t headers = read_auxv(AT_PHDR);
 	struct image image = {.segments = (const Elf64_Phdr *)headers,

@@ -153,7 +153,7 @@ static NEVER_INLINE bool read_moved_headers(const struct found_object *found, st
 }
 
 /* The headers are nearly always in the first page. */
-static bool read_headers(const struct found_object *found, struct prober *prober, struct image *image)
+static NEVER_INLINE bool read_headers(const struct found_object *found, struct prober *prober, struct image *image)
 {
 	uint64_t start, end;
 
@@ -169,7 +169,7 @@ static bool read_headers(const struct found_object *found, struct prober *prober
 }
 
 /* For headers that no segment holds. */
-static bool describe_without_headers(const struct found_object *found, struct module *module)
+static NEVER_INLINE bool describe_without_headers(const struct found_object *found, struct module *module)
 {
 	const uint64_t header = found->eh_frame_header;
 
