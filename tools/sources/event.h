@@ -47,9 +47,10 @@ struct event {
 	pid_t parent_pid, parent_tid; /* of EVENT_FORK */
 	uint64_t time_ns;
 	uint64_t weight;
-	uint64_t origin;  /* the source's own mark */
-	const char *name; /* the thread's, or NULL; with EVENT_MAP, the process's command line */
-	int file_fd;	  /* the source's own: 0, or a descriptor of the mapped file */
+	uint64_t origin;	   /* the source's own mark */
+	const char *name;	   /* the thread's, or NULL; with EVENT_MAP, the process's command line */
+	int file_fd;		   /* the source's own: 0, or a descriptor of the mapped file */
+	int namespace_fd, root_fd; /* likewise 0, or they keep the mounts of a container within reach */
 	union {
 		struct mapping mapping;
 		struct event_stack stack;

@@ -41,6 +41,7 @@ struct file_clues {
 	size_t build_id_size;
 	uint64_t inode;
 	pid_t pid;		    /* a process that has it mapped, and may still run */
+	const char *root;	    /* its root, where that has other mounts and the caller keeps them within reach */
 	uint64_t start, end;	    /* exactly one of that process's mappings of it */
 	const Elf64_Phdr *segments; /* as they are loaded */
 	size_t segment_count;

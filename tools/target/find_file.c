@@ -491,7 +491,9 @@ struct module_file *catalog_take(struct catalog *catalog, const struct file_clue
 	const bool is_ours_too = module_file_is_at(file, file->path);
 	char *root = has_other_mounts(clues->pid) ? format_string("/proc/%d/root", clues->pid) : NULL;
 
-	if (root && (is_ours_too || !catalog->config.is_brief))
+	if (clues->root)
+		copy_debug_file(file, clues->root);
+	else if (root && (is_ours_too || !catalog->config.is_brief))
 		copy_debug_file(file, root);
 	if (!is_ours_too) {
 		file->source.root = root;

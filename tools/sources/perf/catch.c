@@ -56,6 +56,29 @@ static int open_mapped(pid_t pid, const struct mapping *mapping)
 	return fd;
 }
 
+/* Gives 0 for a failure, as an event has it. Takes the path over. */
+static int open_handle(char *path, int flags)
+{
+	const int fd = open(path, flags | O_CLOEXEC);
+
+	free(path);
+	return fd > 0 ? fd : 0;
+}
+
+/* The file's debug file may lie on any of its mounts, and those go with the namespace's last process. */
+static void catch_mounts(struct event *event)
+{
+	char *path = format_string("/proc/%d/ns/mnt", event->pid);
+	struct stat theirs, ours;
+
+	if (stat(path, &theirs) != 0 || stat("/proc/self/ns/mnt", &ours) != 0 || theirs.st_ino == ours.st_ino) {
+		free(path);
+		return;
+	}
+	event->namespace_fd = open_handle(path, O_RDONLY);
+	event->root_fd = open_handle(format_string("/proc/%d/root", event->pid), O_PATH | O_DIRECTORY);
+}
+
 static void catch_file(struct catcher *catcher, struct event *event)
 {
 	const struct mapping *mapping = &event->mapping;
@@ -71,6 +94,8 @@ static void catch_file(struct catcher *catcher, struct event *event)
 
 	event->file_fd = fd > 0 ? fd : 0;
 	catcher->open_count += fd > 0;
+	if (fd > 0)
+		catch_mounts(event);
 }
 
 /* The kernel tells of exec before the arguments are in place. They are, by the time that libraries are mapped. */
@@ -105,14 +130,21 @@ void catch_hand_over(struct catcher *catcher, const struct event *event, struct 
 		return;
 
 	char *path = format_string("%s", event->mapping.path);
+	char *root = event->root_fd ? format_string("/proc/self/fd/%d", event->root_fd) : NULL;
 	const size_t length = strlen(path), mark = strlen(DELETED_MARK);
 
 	if (length > mark && strcmp(path + length - mark, DELETED_MARK) == 0)
 		path[length - mark] = '\0';
-	catalog_take(catalog, &(struct file_clues){.path = path, .inode = event->mapping.inode, .pid = event->pid},
+	catalog_take(catalog,
+		     &(struct file_clues){.path = path, .inode = event->mapping.inode, .pid = event->pid, .root = root},
 		     event->file_fd);
 	close(event->file_fd);
+	if (event->root_fd)
+		close(event->root_fd);
+	if (event->namespace_fd)
+		close(event->namespace_fd);
 	catcher->open_count--;
+	free(root);
 	free(path);
 }
 
