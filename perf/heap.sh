@@ -10,10 +10,10 @@ declare -A floors=([python]=1.75 [sqlite]=1.35 [cc1plus]=1.6)
 for workload in "${tuned[@]}"; do
 	# The first run compiles the tables.
 	note "$workload: first run, CPU seconds" "$(cpu_seconds "$workload" "$fastunwind" heap -o heap.rec --)"
-	for _ in 1 2 3; do
+	for round in {1..7}; do
 		echo "plain $(cpu_seconds "$workload")"
 		echo "ours $(cpu_seconds "$workload" "$fastunwind" heap -o heap.rec --)"
-		echo "heaptrack $(cpu_seconds "$workload" heaptrack -o "$scratch/theirs")"
+		((round % 3 != 1)) || echo "heaptrack $(cpu_seconds "$workload" heaptrack -o "$scratch/theirs")"
 	done >runs
 	hold "$workload: ours / untraced" "$(ratio "$(field ours runs)" "$(field plain runs)")" '<=' "${floors[$workload]}"
 	note "$workload: heaptrack / untraced" "$(ratio "$(field heaptrack runs)" "$(field plain runs)")"
