@@ -12,10 +12,13 @@ announces() {
 	compile "$CC" announces -I"$top_srcdir/lib/include" "$here/announces.c" "$@"
 }
 
-# libgcc itself loses some functions while two sections lie among each other's.
-as_glibc_walks() {
-	announces -lgcc_s && ./announces >before && preloaded ./announces >after && grep -x 'both: 1. 1. 1. 1.' after &&
-		diff <(grep -v ^both before) <(grep -v ^both after)
+# In each pair, the first digit is whether backtrace crosses a function, and the second whether libgcc finds it.
+# libgcc is no judge of the first: when two sections lie among each other's, it loses some functions and keeps others.
+as_announced() {
+	announces -lgcc_s && ./announces >before && preloaded ./announces >after || return
+	diff <(sed -E 's/ [01]([01])/ \1/g' before) <(sed -E 's/ [01]([01])/ \1/g' after) &&
+		sed -E 's/ ([01])[01]/ \1/g' after | diff - <(printf '%s\n' 'before: 0 0 0 0' 'a section: 1 0 1 0' \
+			'both: 1 1 1 1' 'the other: 0 1 0 1' 'from an FDE on: 0 0 1 0' 'after: 0 0 0 0' 'a table: 1 1 1 1')
 }
 
 own_registration_counts() {
@@ -36,7 +39,7 @@ keeps_llvm_contexts() {
 
 check "a JIT's own registration displaces what it announced" own_registration_counts
 not_sanitized
-check "backtrace crosses what libgcc is told, in each form, and no longer than that" as_glibc_walks
+check "backtrace crosses what libgcc is told, in each form, and no longer than that" as_announced
 [ "$($CC -print-file-name=libunwind.so.1)" != libunwind.so.1 ] || { missing "LLVM's libunwind" libunwind-14 && finish; }
 check "LLVM's libunwind is told of one FDE at a time" takes_one_fde
 check "its users keep its contexts" keeps_llvm_contexts ./user
