@@ -220,7 +220,7 @@ static void tick(int)
 }
 
 // Most ticks land inside a hook or a query, and some never return to it.
-static void timer()
+static __attribute__((noinline)) void take_ticks()
 {
 	const itimerval soon = {{0, 0}, {0, 40}};
 
@@ -234,6 +234,13 @@ static void timer()
 		while (ticks == before)
 			descend((int)pick(6), ask);
 	}
+}
+
+// A hook that was jumped out of blocks the records until one runs at its depth or above, as the exit from take_ticks
+// does.
+static void timer()
+{
+	take_ticks();
 	ask_often();
 }
 
