@@ -4,7 +4,7 @@
 # shellcheck source=tests/ports/port.sh
 . "${top_srcdir:?}/tests/ports/port.sh"
 cross=aarch64-linux-gnu
-need $cross-gcc $cross-g++ qemu-aarch64
+need $cross-gcc $cross-g++ qemu-aarch64 go
 
 # qemu's own way of signing is many times faster than the architecture's.
 signing='qemu-aarch64 -cpu max,pauth-impdef=on'
@@ -34,6 +34,14 @@ drop_in_agrees_with_libgcc() {
 		"$top_srcdir"/tests/compat/{walks,shapes}.c -lfastunwind-compat -ldl && $signing ./walks
 }
 
+# tests/runtimes/go.sh describes this program.
+go_equals_callers() {
+	(cd "$top_srcdir/tests/runtimes/go" && GOCACHE=${GOCACHE:-$top_builddir/go-cache} GO111MODULE=off GOFLAGS='' \
+		GOTOOLCHAIN=local GOARCH=arm64 CC=$CC CGO_ENABLED=1 CGO_CFLAGS="-O2 -I$top_srcdir/lib/include" \
+		CGO_LDFLAGS="-L$built_libs -Wl,-rpath,$built_libs -lfastunwind" go build -o "$scratch/mixed" .) &&
+		"$fastunwind" compile --dir go-tables mixed && FASTUNWIND_PATH=go-tables qemu-aarch64 -L "$libc/.." ./mixed
+}
+
 build_port aarch64 --host=$cross CFLAGS='-O2 -Werror -mbranch-protection=standard'
 CC=$cross-gcc CXX=$cross-g++
 # With these paths in each program, neither qemu nor `fastunwind compile` needs to be told of a sysroot.
@@ -49,4 +57,5 @@ scenario_wrapper=$(with_pages 64 'qemu-aarch64 -cpu cortex-a72') \
 scenario_wrapper=$signing try_drop_in unw_backtrace
 [ -n "${SCENARIOS:-}" ] || check "random trees" trees
 [ -n "${SCENARIOS:-}" ] || check "the drop-in's cursors and callbacks agree with libgcc" drop_in_agrees_with_libgcc
+[ -n "${SCENARIOS:-}" ] || check "Go: captures equal runtime.Callers, also in callbacks" go_equals_callers
 finish

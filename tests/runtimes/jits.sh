@@ -6,7 +6,7 @@
 . "$top_srcdir/tests/support/fuzz.sh"
 need node java javac jcmd luajit gcore clang
 export MALLOC_ARENA_MAX=1 # keeps cores small
-small_java=(java -XX:+UseSerialGC -Xmx32m -XX:CompressedClassSpaceSize=8m -XX:ReservedCodeCacheSize=16m -cp .)
+small_java=(java -Xlog:disable -XX:+UseSerialGC -Xmx32m -XX:CompressedClassSpaceSize=8m -XX:ReservedCodeCacheSize=16m -cp .)
 if ! may_trace; then
 	skip "node and Java" "ptrace_scope forbids tracing"
 	finish

@@ -53,11 +53,12 @@ static inline int64_t rule_ra_offset(const struct machine *machine, struct rule 
  * A switch is a frame that has moved sp to another stack, as Go's runtime does.
  *
  * RULE_SWITCH: the frame pointer names a record on the old stack. With RULE_SAVES_FP it is the frame's own; otherwise
- * it is the caller's, which is then left out.
+ * it is the caller's, which is then left out. The CFA lies saved_offset above the record's end.
  *
  * RULE_SWITCH_BY_DEPTH: the old stack can move. At sp + saved_offset is how far below its top the old sp is, and next
  * to that the address of its bounds, or 0 if the depth is the old sp itself. RULE_SAVES_FP says that a record lies at
- * the old sp, and not just the return address.
+ * the old sp, and not just the return address. With a link register, the address of the bounds comes first, and the
+ * record starts a word below the old sp.
  *
  * Unless cfa_offset is 0, the innermost frame that waits on the new stack has its CFA that far above sp, or 8 more.
  */

@@ -16,7 +16,8 @@ static bool read_old_sp(struct walk *walk, uint64_t slot, uint64_t *sp)
 {
 	uint64_t bounds, top;
 
-	if (!walk_read(walk, slot, sp) || !walk_read(walk, slot + 8, &bounds))
+	if (!walk_read(walk, slot, sp) ||
+	    !walk_read(walk, walk->machine->has_link_register ? slot - 8 : slot + 8, &bounds))
 		return false;
 	if (!bounds)
 		return true;
@@ -36,13 +37,15 @@ enum fuw_stop fuw_step_across_switch(struct walk *walk, struct rule rule)
 		if (!walk_knows(walk, walk->machine->fp) ||
 		    !read_frame(walk, walk->registers.value[walk->machine->fp] + 16, true, &caller))
 			return FUW_STOP_NO_RULE;
+		caller.sp += (uint64_t)rule.saved_offset;
 		walk_enter_caller(walk, &caller, has_record ? 0 : FUW_FRAME_FALLBACK);
-		walk->sp_is_too_low = walk->machine->has_link_register;
+		walk->sp_is_too_low = walk->machine->has_link_register && !has_record;
 		return STEP_ON;
 	}
 	if (!read_old_sp(walk, walk_sp(walk) + (uint64_t)rule.saved_offset, &sp) ||
-	    !read_frame(walk, sp + (has_record ? 16 : 8), has_record, &caller))
+	    !read_frame(walk, sp + (has_record && !walk->machine->has_link_register ? 16 : 8), has_record, &caller))
 		return FUW_STOP_NO_RULE;
+	caller.sp = sp + (has_record ? 16 : 8);
 	walk_enter_caller(walk, &caller, 0);
 	return STEP_ON;
 }
@@ -56,6 +59,7 @@ enum fuw_stop fuw_step_past_switch(struct walk *walk, struct rule rule)
 		if (read_frame(walk, walk_sp(walk) + (uint64_t)rule.cfa_offset + padding, true, &caller) &&
 		    fuw_follows_call(walk, caller.pc)) {
 			walk_enter_caller(walk, &caller, FUW_FRAME_FALLBACK);
+			walk->sp_is_too_low = walk->machine->has_link_register;
 			return STEP_ON;
 		}
 	}

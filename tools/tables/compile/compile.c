@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 /* Raise it when the same file gives other rules within one release, so that cached tables are made again. */
-enum { COMPILER_REVISION = 2 };
+enum { COMPILER_REVISION = 3 };
 
 /* A later release may find better rules, and a build id that was given by hand may stay while the code changes. */
 static uint64_t source_hash(const struct image *file)

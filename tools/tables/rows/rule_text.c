@@ -70,6 +70,8 @@ static void print_switch(FILE *stream, const struct machine *machine, struct rul
 	if (rule.kind == RULE_SWITCH) {
 		fputs(rule.flags & RULE_SAVES_FP ? "record at " : "caller's record at ", stream);
 		print_register(stream, machine, machine->fp);
+		if (rule.saved_offset)
+			fprintf(stream, ", cfa %d above it", rule.saved_offset);
 	} else {
 		fputs(rule.flags & RULE_SAVES_FP ? "record at depth [" : "ra at depth [", stream);
 		print_sum(stream, machine, machine->sp, rule.saved_offset);
