@@ -56,6 +56,22 @@ names_replaced_code() {
 	done
 }
 
+# A function may be gone when its samples are walked, so not all are whole. Those that reach main must be right.
+profiles_each_list() {
+	local how
+	for how in map gdb libgcc; do
+		"$fastunwind" profile -o jit.rec -- ./jit "$how" spin >id && rm -f "/tmp/perf-$(<id).map" &&
+			"$fastunwind" report -f folded jit.rec | grep inner_step | tee folded &&
+			grep -q 'main;outer_step;[^;]*;inner_step' folded &&
+			! grep main folded | grep -v 'main;outer_step;[^;]*;inner_step' || return
+	done
+}
+
+heap_sees_registration() {
+	"$fastunwind" heap -o jit.rec -- ./jit libgcc allocate && "$fastunwind" report -f folded jit.rec | grep inner_step |
+		tee folded && grep -q . folded && ! grep -v 'main;outer_step;[^;]*;inner_step' folded
+}
+
 if [ "$(uname -m)" = x86_64 ]; then
 	gcc -O2 -D_GNU_SOURCE "$here/jit.c" -o jit -shared-libgcc
 	gcc -O2 -D_GNU_SOURCE "$here/jit.c" -o static -static
@@ -81,6 +97,8 @@ if [ "$(uname -m)" = x86_64 ]; then
 		skip "code that is replaced at one address" "a sanitizer's runtime must be loaded first"
 	else
 		check "code that is replaced at one address, in a jitdump" names_replaced_code dump
+		check "samples through a perf map and through each list" profiles_each_list
+		check "heap sees __register_frame" heap_sees_registration
 	fi
 else
 	skip "a JIT of our own" "it writes x86-64 code"

@@ -1,8 +1,8 @@
 /*
  * usage: jit HOW JOB
  * A small JIT for x86-64. main() calls generated code that keeps no frame pointer, which calls inner_step(). HOW says
- * how the code is made known: "map", "dump", "gdb", "libgcc" or "none". JOB is "wait" or "spin". To spin, it puts a
- * second function, with another frame size, in the place of the first.
+ * how the code is made known: "map", "dump", "gdb", "libgcc" or "none". JOB is "wait", "allocate" or "spin". Unless
+ * it waits, it puts a second function, with another frame size, in the place of the first.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -42,6 +42,10 @@ __attribute__((noinline)) static void inner_step(void)
 		fflush(stdout);
 		pause();
 	}
+	if (strcmp(job, "allocate") == 0) {
+		sink = (long)malloc(1 << 20);
+		return;
+	}
 	for (const clock_t end = clock() + CLOCKS_PER_SEC / 6; clock() < end;)
 		for (int i = 0; i < 100000; i++)
 			sink++;
@@ -55,7 +59,8 @@ static void generate(uint8_t room, int is_opaque)
 {
 	const uint8_t plain[] = {0x48, 0x83, 0xec, room, 0xff, 0xd7, 0x48, 0x83, 0xc4, room, 0xc3};
 	const uint8_t opaque[] = {0x90, 0x48, 0x29, 0xf4, 0xff, 0xd7, 0x48, 0x83, 0xc4, room, 0xc3};
-	const uint8_t cie[CIE_SIZE] = {20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1, 0x1b, 0x0c, 7, 8, 0x90, 1};
+	const uint8_t cie[CIE_SIZE] = {20, 0, 0,    0,	0, 0,	 0,    0, 1, 'z',  'R',
+				       0,  1, 0x78, 16, 1, 0x1b, 0x0c, 7, 8, 0x90, 1};
 	const int32_t fde[] = {24, CIE_SIZE + 4, -(CODE_SIZE + CIE_SIZE + 8), sizeof plain};
 	const uint8_t rows[12] = {0, 0x44, 0x0e, (uint8_t)(room + 8), 0x46, 0x0e, 8};
 
