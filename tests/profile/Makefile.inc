@@ -9,7 +9,7 @@ EXTRA_DIST += $(profile_scripts) tests/fuzz/perf_data.c tests/profile/common.sh 
 	tests/profile/programs/stale.c tests/profile/programs/starter.c \
 	tests/profile/programs/server.c tests/profile/programs/signals.c tests/profile/programs/sleeper.c \
 	tests/profile/programs/split.c tests/profile/programs/threads.c tests/profile/programs/waits.c \
-	tests/profile/programs/without_events.c
+	tests/profile/programs/without_events.c tests/profile/programs/yielders.c
 
 if TOOLS
 TESTS += $(profile_scripts)

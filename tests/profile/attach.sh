@@ -52,8 +52,13 @@ check "and the summary says why" says 'short ptrace stops at 100 Hz, since perf 
 stops_end_no_wait() {
 	record --sampler ptrace --rate 250 -- ./waits && samples_within 3 "$any" .
 }
+stops_keep_to_kernel_time() {
+	program yielders && record --sampler ptrace --rate 250 -- ./yielders && samples_within 1 "$any" . &&
+		samples_within 0 $(($(in_json '.kernel_ns / .period_ns | ceil') + 10)) 'sched_yield;'
+}
 if [ "$(uname -m)" = x86_64 ]; then
 	check "a stop ends no wait" stops_end_no_wait
+	check "a call in which threads wait for a CPU gets no more than the kernel's time" stops_keep_to_kernel_time
 fi
 
 ends_by() {

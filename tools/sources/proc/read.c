@@ -63,35 +63,53 @@ uint64_t read_entry_point(pid_t pid)
 	return 0;
 }
 
-struct process_status read_process_status(pid_t pid)
+/* The numbers of proc_pid_stat(5). */
+enum { STATE = 3, PARENT, FLAGS = 9, USER = 14, KERNEL, CHILD_USER, CHILD_KERNEL, THREADS = 20, BIRTH = 22 };
+
+enum { STAT_TEXT_SIZE = 1024 };
+
+/* Times become nanoseconds. False for a task that is gone. */
+static bool parse_stat(const char *text, uint64_t field[BIRTH + 1])
 {
-	/* The numbers of proc_pid_stat(5). */
-	enum { PARENT = 4, FLAGS = 9, USER = 14, KERNEL, CHILD_USER, CHILD_KERNEL, THREADS = 20, BIRTH = 22 };
-	enum { FLAG_KERNEL_THREAD = 0x200000 };
-	const uint64_t tick_ns = (uint64_t)(NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-	uint64_t field[BIRTH + 1];
-	char text[1024];
-
-	read_text(text, sizeof text, "/proc/%d/stat", pid);
-
 	/* The name may hold any byte, but no later field holds a parenthesis. */
 	char *rest = strrchr(text, ')');
 
 	if (!rest || strlen(rest) < 3)
-		return (struct process_status){.has_ended = true};
-
-	const char state = rest[2];
-
+		return false;
+	field[STATE] = (uint8_t)rest[2];
 	rest += 3;
 	for (size_t i = PARENT; i <= BIRTH; i++)
 		field[i] = strtoull(rest, &rest, 10);
+	for (size_t i = USER; i <= CHILD_KERNEL; i++)
+		field[i] *= (uint64_t)(NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	return true;
+}
+
+struct process_status read_process_status(pid_t pid)
+{
+	enum { FLAG_KERNEL_THREAD = 0x200000 };
+	uint64_t field[BIRTH + 1];
+	char text[STAT_TEXT_SIZE];
+
+	read_text(text, sizeof text, "/proc/%d/stat", pid);
+	if (!parse_stat(text, field))
+		return (struct process_status){.has_ended = true};
 	return (struct process_status){.parent = (pid_t)field[PARENT],
 				       /* The main thread may end before the others. */
-				       .has_ended = (state == 'Z' || state == 'X') && field[THREADS] <= 1,
+				       .has_ended = (field[STATE] == 'Z' || field[STATE] == 'X') && field[THREADS] <= 1,
 				       .is_kernel_thread = field[FLAGS] & FLAG_KERNEL_THREAD,
-				       .user_ns = (field[USER] + field[CHILD_USER]) * tick_ns,
-				       .kernel_ns = (field[KERNEL] + field[CHILD_KERNEL]) * tick_ns,
+				       .user_ns = field[USER] + field[CHILD_USER],
+				       .kernel_ns = field[KERNEL] + field[CHILD_KERNEL],
 				       .birth = field[BIRTH]};
+}
+
+uint64_t read_thread_kernel_ns(pid_t pid, pid_t tid)
+{
+	uint64_t field[BIRTH + 1];
+	char text[STAT_TEXT_SIZE];
+
+	read_text(text, sizeof text, "/proc/%d/task/%d/stat", pid, tid);
+	return parse_stat(text, field) ? field[KERNEL] : 0;
 }
 
 struct kinship {

@@ -22,6 +22,9 @@ struct process_status {
 
 struct process_status read_process_status(pid_t pid);
 
+/* In steps of about 10 ms, and 0 for a thread that is gone. */
+uint64_t read_thread_kernel_ns(pid_t pid, pid_t tid);
+
 struct pid_list {
 	RECORDED(pid_t) pids;
 };

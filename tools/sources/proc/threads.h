@@ -19,8 +19,9 @@ struct watched_thread {
 	int schedule_fd; /* negative when descriptors are short: then each read opens the file */
 	struct schedule schedule;
 	bool is_new, has_ended;
-	bool is_still;	     /* its present wait has been told */
-	uint64_t sampled_ns; /* of its CPU time */
+	bool is_still;		    /* its present wait has been told */
+	uint64_t sampled_ns;	    /* of its CPU time */
+	uint64_t sampled_kernel_ns; /* likewise */
 };
 
 /* Zero it, and set the pid. */

@@ -25,7 +25,8 @@ struct watch_entry {
 
 /* A thread that is to be stopped for a sample. */
 struct due_stop {
-	pid_t pid, tid;
+	pid_t pid;
+	struct watched_thread *thread;
 	uint64_t weight;
 };
 
@@ -138,7 +139,7 @@ static void plan_stop(struct watch *watch, const struct watched_process *process
 
 	thread->sampled_ns += weight * period;
 	if (weight)
-		APPEND(watch->stops, (struct due_stop){process->pid, thread->tid, weight});
+		APPEND(watch->stops, (struct due_stop){process->pid, thread, weight});
 }
 
 static void look_at_thread(struct watch *watch, const struct watched_process *process, struct watched_thread *thread)
@@ -149,8 +150,10 @@ static void look_at_thread(struct watch *watch, const struct watched_process *pr
 
 	if (thread->is_still && schedule.turns && same_schedule(schedule, thread->schedule))
 		return;
-	if (thread->is_new || schedule.cpu_ns < thread->sampled_ns)
+	if (watch->config.stops_threads && (thread->is_new || schedule.cpu_ns < thread->sampled_ns)) {
 		thread->sampled_ns = schedule.cpu_ns;
+		thread->sampled_kernel_ns = read_thread_kernel_ns(process->pid, thread->tid);
+	}
 	thread->schedule = schedule;
 	thread->is_still = false;
 
@@ -276,19 +279,37 @@ static void follow_converter(struct watch *watch)
 	watch->open.count = kept;
 }
 
+/*
+ * A thread that waits for a CPU mostly does so in a system call, so stops find it there too often. Those get no more
+ * than its time in the kernel, and leave the rest to its next stop.
+ */
+static uint64_t weight_in_kernel(const struct watch *watch, const struct due_stop *due)
+{
+	struct watched_thread *thread = due->thread;
+	const uint64_t period = watch->recording->period_ns, spent = read_thread_kernel_ns(due->pid, thread->tid);
+	const uint64_t owed = spent > thread->sampled_kernel_ns ? spent - thread->sampled_kernel_ns : 0;
+	const uint64_t most = (owed + period - 1) / period, weight = due->weight < most ? due->weight : most;
+
+	thread->sampled_kernel_ns += weight * period;
+	thread->sampled_ns -= (due->weight - weight) * period;
+	return weight;
+}
+
 static bool stop_next(void *arg)
 {
 	struct watch *watch = arg;
 	const struct due_stop due = watch->stops.at[--watch->stops.count];
-	struct event event = {.kind = EVENT_SAMPLE, .pid = due.pid, .tid = due.tid, .weight = due.weight};
+	struct event event = {.kind = EVENT_SAMPLE, .pid = due.pid, .tid = due.thread->tid, .weight = due.weight};
 
 	watch->tracer.pid = due.pid;
 
-	const enum pause_result result = sample_by_stop(&watch->tracer, due.tid, &event.stack, watch->room);
+	const enum pause_result result = sample_by_stop(&watch->tracer, event.tid, &event.stack, watch->room);
 
-	if (result == PAUSE_HELD)
+	if (result == PAUSE_HELD && event.stack.in_kernel && due.thread->schedule.turns)
+		event.weight = weight_in_kernel(watch, &due);
+	if (result == PAUSE_HELD && event.weight)
 		tell_with_name(watch, &event);
-	else if (result != PAUSE_GONE && result != PAUSE_STUCK)
+	if (result != PAUSE_HELD && result != PAUSE_GONE && result != PAUSE_STUCK)
 		recording_note(watch->recording, "some threads of process %d were not sampled: %s", due.pid,
 			       result == PAUSE_TRACED ? "another tracer holds them; detach that first"
 			       : result == PAUSE_32_BIT
