@@ -2,6 +2,7 @@
 # Sampling a process that is running, and what is said when that cannot be done.
 # shellcheck source=tests/profile/common.sh
 . "${top_srcdir:?}/tests/profile/common.sh"
+need perl
 for name in server crowd split waits; do program "$name"; done
 
 # start COMMAND...: runs it until its first line. It reads from descriptor 8 and writes to 9.
@@ -60,6 +61,16 @@ if [ "$(uname -m)" = x86_64 ]; then
 	check "a stop ends no wait" stops_end_no_wait
 	check "a call in which threads wait for a CPU gets no more than the kernel's time" stops_keep_to_kernel_time
 fi
+
+# Freeing that memory takes longer than a period, so a stop is tried on a process that is ending.
+end_is_noticed() {
+	for _ in 1 2 3; do
+		# shellcheck disable=SC2016 # for perl
+		timeout -s KILL 60 "$fastunwind" profile --sampler ptrace --rate 250 -o out.rec -- \
+			perl -MPOSIX -e '$x = "a" x 1e8; POSIX::_exit(0)' || return
+	done
+}
+check "a command that ends while a stop waits for it is seen to end" end_is_noticed
 
 ends_by() {
 	start ./server && attach && kill "-$1" "$profiler" || return

@@ -170,8 +170,6 @@ static void search_process(void *arg, struct traced *traced)
 		search.found->state = SEARCH_THREADS_RUN;
 	if (ledger)
 		ledger->is_searching = false;
-	/* The waits for threads to stop may have taken the signal of a child's end, which the session needs. */
-	kill(getpid(), SIGCHLD);
 	target_close(search.target);
 	free(search.threads.at);
 }

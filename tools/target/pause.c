@@ -14,6 +14,7 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* A thread that can run may still wait long for a processor. After a few that never stop, more are likely. */
 enum { RUNNABLE_PATIENCE_MS = 10000, BLOCKED_PATIENCE_MS = 200, LOOK_MS = 10, SHORT_PATIENCE_MS = 1, FEW_STUCK = 5 };
@@ -54,6 +55,8 @@ bool tracer_run(struct tracer *tracer, bool (*step)(void *arg), void *arg)
 	pthread_sigmask(SIG_BLOCK, &blocked, &before);
 	while (!job.is_done && (error = pthread_create(&thread, NULL, trace, &job)) == 0)
 		pthread_join(thread, NULL);
+	/* The waits for stops may have taken the signal of a child's end, which the caller needs. */
+	kill(getpid(), SIGCHLD);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error)
 		message("cannot start a thread: %s; raise the limit on processes", strerror(error));
