@@ -35,12 +35,19 @@ static struct bytes build_id_in_notes(Elf_Data *notes)
 	GElf_Nhdr note;
 	size_t name, value;
 
-	fuw_checked(notes);
-	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
-		const uint8_t *data = notes->d_buf;
+	if (!fuw_checked(notes) || !notes->d_buf)
+		return (struct bytes){0};
+	/* Each is looked at before libelf is asked, which refuses the unpadded id that GNU ld may write. */
+	for (size_t at = 0; at + sizeof note + sizeof "GNU" <= notes->d_size;) {
+		const uint8_t *const owner = (const uint8_t *)notes->d_buf + at + sizeof note;
 
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && memcmp(data + name, "GNU", 4) == 0)
-			return (struct bytes){data + value, note.n_descsz};
+		memcpy(&note, owner - sizeof note, sizeof note);
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+		    memcmp(owner, "GNU", sizeof "GNU") == 0 &&
+		    note.n_descsz <= notes->d_size - at - sizeof note - sizeof "GNU")
+			return (struct bytes){owner + sizeof "GNU", note.n_descsz};
+		if (!(at = gelf_getnote(notes, at, &note, &name, &value)))
+			break;
 	}
 	return (struct bytes){0};
 }
