@@ -38,7 +38,7 @@ stop() {
 all_are_sampled() {
 	start ./server && attach && work && stop && wait "$profiler" && cat summary || return
 	for name in early_thread late_thread early_child late_child; do
-		samples_within "$1" "$2" "^(_start|[_a-z]*clone3?|thread_start);.*;$name" || return
+		samples_within "$1" "$2" "^(_start|[_a-zA-Z]*clone3?|thread_start);.*;$name" || return
 	done
 	in_json '[.threads[].name] | contains(["early", "late"])' && in_json '.command == "./server"'
 }

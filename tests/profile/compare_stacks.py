@@ -14,7 +14,9 @@ first_frames = {stack[-1] for stack in ours if len(stack) > 1}
 
 theirs = collections.Counter()
 for sample in open(sys.argv[1]).read().strip().split("\n\n"):
-    addresses = [int(word, 16) for word in re.findall(r"^\t *([0-9a-f]+) .*\((?:/|\[vdso)", sample, re.M)]
+    # A newer perf prints the address in the process, and that in the file after the path.
+    frames = re.findall(r"^\t *([0-9a-f]+) .*\((?:/|\[vdso).*?(?:\+0x([0-9a-f]+))?\)$", sample, re.M)
+    addresses = [int(in_file or address, 16) for address, in_file in frames]
     # perf prints a chain's return addresses as they are, and those that it unwinds less one.
     theirs[tuple(address - (uses_chains and at > 0) for at, address in enumerate(addresses))] += 1
 

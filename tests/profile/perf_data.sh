@@ -21,7 +21,8 @@ take() {
 }
 
 equals_perf() {
-	perf script -i out.rec --no-inline -F pid,ip,dso >script.txt &&
+	{ perf script -i out.rec --no-inline -F pid,ip,dso,dsoff 2>/dev/null ||
+		perf script -i out.rec --no-inline -F pid,ip,dso; } >script.txt &&
 		"$fastunwind" report --format json -o out.json out.rec &&
 		tail script.txt && python3 "$top_srcdir/tests/profile/compare_stacks.py" script.txt out.json
 }

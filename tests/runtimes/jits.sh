@@ -38,8 +38,9 @@ node_is_optimised() {
 }
 
 # The interpreter has one name for all methods. In place of getStackTrace, the two methods called park are running.
+# Since Java 21 the JVM's cleaner parks too, with a timeout.
 has_as_many_frames() {
-	stacks "$pid" | grep Unsafe_Park | tee seen && grep -q '^complete ' seen &&
+	stacks "$pid" | grep Unsafe_Park | grep -v pthread_cond_timedwait | tee seen && grep -q '^complete ' seen &&
 		[ "$(grep -o Interpreter seen | wc -l)" = $(($(tr -cd ';' <said | wc -c) + 1)) ]
 }
 
