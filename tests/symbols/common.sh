@@ -23,9 +23,9 @@ line_of() {
 	grep -n "/\* $1 \*/" "$here/$2" | cut -d: -f1
 }
 
-# call_site ELF [OBJDUMP]: the address of the call that `innermost` makes in `outer`.
+# call_site ELF [DISASSEMBLER OPTION]: the address of the call that `innermost` makes in `outer`.
 call_site() {
-	"${2:-objdump}" --disassemble=outer "$1" | awk '/getppid/ { sub(":", "", $1); print "0x" $1; exit }'
+	"${2:-objdump}" "${3:---disassemble}=outer" "$1" | awk '/getppid/ { sub(":", "", $1); print "0x" $1; exit }'
 }
 
 # The chain at that call, as the source has it, and as `chain` prints it.

@@ -99,9 +99,10 @@ split_file_lost() {
 }
 check "a wrong .dwo file is refused, and names and lines remain" split_file_lost
 
+# GNU objdump 2.44 misnames the stubs that start with bti.
 foreign() {
 	sample arm aarch64-linux-gnu-gcc -mbranch-protection=standard &&
-		resolves arm "$(call_site arm aarch64-linux-gnu-objdump)" && agrees arm
+		resolves arm "$(call_site arm llvm-objdump --disassemble-symbols)" && agrees arm
 }
 if command -v aarch64-linux-gnu-gcc >/dev/null; then
 	check "an AArch64 file" foreign
