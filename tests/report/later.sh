@@ -7,6 +7,10 @@ fi
 # shellcheck source=tests/report/common.sh
 . "${top_srcdir:?}/tests/report/common.sh"
 need objcopy
+if sanitized; then
+	skip "${0##*/}" "it records with heap, and a sanitizer's malloc must come before any preloaded one"
+	finish
+fi
 unset DEBUGINFOD_URLS
 
 cat >app.c <<'END'
@@ -47,11 +51,7 @@ blames_memory() {
 		cmp -s whole part || [[ $said == *memory* && $said != *'debug folders'* ]] || { echo "allocation $at: $said" && return 1; }
 	done
 }
-if sanitized; then
-	skip "names that are lost for lack of memory are said to be" "a sanitizer has its own malloc"
-else
-	check "names that are lost for lack of memory are said to be" blames_memory
-fi
+check "names that are lost for lack of memory are said to be" blames_memory
 
 # Nothing else runs in this network namespace, so the port is free.
 server_names_it() {
