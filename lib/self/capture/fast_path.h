@@ -141,12 +141,8 @@ ALWAYS_INLINE enum fast_end follow_prediction(struct request request, const stru
 	if (UNLIKELY(!is_complete && follower.index) &&
 	    may_be_in_unloadable(PEEK(follower.words[follower.index]), follower.pc)) {
 		struct follower copy = follower;
-		struct unloadables unloadables;
-		cache_word rare;
 
-		unloadables.count = 0;
-		is_complete =
-			(request.sps ? fuw_follow_modules_with_sps : fuw_follow_modules)(&copy, &unloadables, &rare);
+		is_complete = fuw_follow_into_unloadables(&copy);
 		follower = copy;
 	}
 	*followed = (struct followed){request.max + (size_t)follower.index, follower.pc, follower.top + follower.depth};

@@ -36,3 +36,12 @@ bool fuw_follow_modules_with_sps(struct follower *follower, struct unloadables *
 {
 	return follow_modules(follower, unloadables, rare, true);
 }
+
+bool fuw_follow_into_unloadables(struct follower *follower)
+{
+	struct unloadables unloadables;
+	cache_word rare;
+
+	unloadables.count = 0;
+	return (follower->sps ? fuw_follow_modules_with_sps : fuw_follow_modules)(follower, &unloadables, &rare);
+}

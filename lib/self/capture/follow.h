@@ -52,7 +52,7 @@ ALWAYS_INLINE void follower_store(struct follower *follower, uint64_t depth, str
 /* clang-format off */
 #define FOLLOW_SIZES(HAS_MODULE, HAS_SPS) \
 	__asm__ volatile( \
-		".p2align 6,, 40 + 12 * (" #HAS_MODULE " + " #HAS_SPS ")\n" \
+		".p2align 6,, 40 + 11 * (" #HAS_MODULE " + " #HAS_SPS ")\n" \
 		"1:	mov (%[words], %[index], 8), %[word]\n" \
 		"	movswq %w[word], %[drop]\n" \
 		"	shr %[shift], %[word]\n" \
@@ -202,5 +202,8 @@ ALWAYS_INLINE bool follow(struct follower *follower, struct follow_style style, 
 /* Follows from module to module. `rare` gets the word of a frame that is as guessed but that it cannot take. */
 bool fuw_follow_modules(struct follower *follower, struct unloadables *unloadables, cache_word *rare);
 bool fuw_follow_modules_with_sps(struct follower *follower, struct unloadables *unloadables, cache_word *rare);
+
+/* The same, for a capture that has not met an unloadable module yet. */
+bool fuw_follow_into_unloadables(struct follower *follower);
 
 #endif

@@ -35,6 +35,9 @@ WALK_TEXT void fuw_prefetch_for_sample(uint64_t context, struct span stack)
 	/* Pairs with the release in find_module(). */
 	const struct module *const module = atomic_load_explicit(&thread->module, memory_order_acquire);
 
+	/* Valgrind would report that we look at words which nobody has set. */
+	if (host_is_valgrind())
+		return;
 	prefetch_bytes((uintptr_t)module, sizeof *module);
 	__builtin_prefetch(cache);
 	__builtin_prefetch((const void *)&interrupted_rules.words[rule_cache_place(interrupted_rules, frame.pc)]);
