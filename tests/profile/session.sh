@@ -76,7 +76,7 @@ check "also without a build id" overwritten_program_is_named -Wl,--build-id=none
 interrupt_leaves_recording() {
 	rm out.rec
 	setsid -w env --default-signal=INT "$fastunwind" profile -o out.rec -- sh -c './split 5; kill -INT 0; sleep 60'
-	samples_within 20 80 ';main;' && in_json '.elapsed_ns < 60e9'
+	samples_within 20 80 ';main;(seventy|thirty)' && in_json '.elapsed_ns < 60e9'
 }
 check "Ctrl-C, which reaches the whole process group, leaves a recording" interrupt_leaves_recording
 
