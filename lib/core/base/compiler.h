@@ -9,9 +9,6 @@
 #define LIKELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.995)
 #define UNLIKELY(condition) __builtin_expect_with_probability(!!(condition), 0, 0.995)
 
-/* For the code of a typical walk from a signal, which lies together so that it can be prefetched. */
-#define WALK_TEXT __attribute__((section("fuw_walk_text")))
-
 /* On a declaration of data, so that its users reach it without the GOT. */
 #define HIDDEN __attribute__((visibility("hidden")))
 

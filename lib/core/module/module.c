@@ -79,7 +79,7 @@ bool fuw_table_fits_code(const struct table *table, const struct image *image)
 	return recorded == actual || recorded & ~actual & FINGERPRINT_HAS_CFI;
 }
 
-WALK_TEXT bool fuw_module_code(const struct module *module, uint64_t address, struct code *code)
+bool fuw_module_code(const struct module *module, uint64_t address, struct code *code)
 {
 	if (address - module->text.address < module->text.size)
 		code->text = module->text;

@@ -62,7 +62,7 @@ bool fuw_table_is_for(const struct table *table, const struct identity *identity
 	       memcmp(header->identity, identity->bytes, identity->size) == 0;
 }
 
-WALK_TEXT struct rule fuw_table_lookup(const struct table *table, uint64_t address)
+struct rule fuw_table_lookup(const struct table *table, uint64_t address)
 {
 	const uint64_t offset = address - table->base;
 
@@ -86,7 +86,7 @@ WALK_TEXT struct rule fuw_table_lookup(const struct table *table, uint64_t addre
 	return (struct rule){0};
 }
 
-WALK_TEXT void fuw_table_prefetch(const struct table *table, uint64_t address)
+void fuw_table_prefetch(const struct table *table, uint64_t address)
 {
 	const uint64_t offset = address - table->base;
 

@@ -64,7 +64,7 @@ static NEVER_INLINE struct rule rule_from_cfi(const struct cfi *cfi, uint64_t ad
 	}
 }
 
-WALK_TEXT struct rule fuw_rule_in(const struct code *code, uint64_t address)
+struct rule fuw_rule_in(const struct code *code, uint64_t address)
 {
 	struct rule rule = {.kind = code->keeps_frame_pointer ? RULE_KEEPS_FP : RULE_NONE};
 
@@ -179,7 +179,7 @@ static NEVER_INLINE struct rule rule_in_doubt(struct walk *walk, const struct co
 	return rule.kind == RULE_CFI && !starts_function(code, pc) ? rule : rule_for_planted(walk, code, before, rule);
 }
 
-WALK_TEXT struct rule fuw_walk_find_rule(struct walk *walk)
+struct rule fuw_walk_find_rule(struct walk *walk)
 {
 	const struct machine *const machine = walk->machine;
 	const uint64_t pc = walk->registers.pc, address = walk_lookup_address(walk);

@@ -31,13 +31,13 @@ ALWAYS_INLINE size_t finish_backtrace(void **pcs, size_t max, const struct entry
 }
 
 /* Its arguments all fit into registers, so its caller's frame is gone before the walker needs the room. */
-static WALK_TEXT NEVER_INLINE size_t finish_without_stop(void **pcs, size_t max, const struct entry *entry,
+static NEVER_INLINE size_t finish_without_stop(void **pcs, size_t max, const struct entry *entry,
 							 size_t count, uint64_t pc, uint64_t sp)
 {
 	return finish_backtrace(pcs, max, entry, (struct followed){count, pc, sp}, NULL);
 }
 
-WALK_TEXT size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
+size_t fuw_backtrace_from(void **pcs, size_t max, const struct entry *entry)
 {
 	struct followed followed;
 	const size_t count = follow_prediction((struct request){.pcs = pcs, .max = max}, entry, &followed) != FAST_STUCK
@@ -65,7 +65,7 @@ ALWAYS_INLINE struct request request_for(const struct fuw_trace *trace, uintptr_
 }
 
 /* Only on the thread's own stack, as far as that is proven. */
-static WALK_TEXT NEVER_INLINE enum fast_end start_at_context(struct capture *capture, const void *context)
+static NEVER_INLINE enum fast_end start_at_context(struct capture *capture, const void *context)
 {
 	const struct span stack = thread_stack(thread_self());
 	struct unloadables unloadables;
@@ -85,7 +85,7 @@ static WALK_TEXT NEVER_INLINE enum fast_end start_at_context(struct capture *cap
 	return end;
 }
 
-static WALK_TEXT NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count,
+static NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count,
 					       uint64_t pc, uint64_t sp)
 {
 	const struct origin origin = {.entry = entry, .context = trace->context};
@@ -106,7 +106,7 @@ static WALK_TEXT NEVER_INLINE int finish_trace(struct fuw_trace *trace, const st
 	return trace_add_hash(trace);
 }
 
-WALK_TEXT size_t fuw_backtrace_context(const void *ucontext, void **pcs, size_t max)
+size_t fuw_backtrace_context(const void *ucontext, void **pcs, size_t max)
 {
 	struct fuw_trace trace = {.pcs = pcs, .max = max, .context = ucontext};
 

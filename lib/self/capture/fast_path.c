@@ -55,7 +55,7 @@ static inline void add_flags(struct capture *capture, uint8_t flags)
 }
 
 /* Takes the current frame by any rule. */
-static WALK_TEXT NEVER_INLINE enum fast_end take_rare_frame(struct capture *capture, cache_word word, uint8_t flags)
+static NEVER_INLINE enum fast_end take_rare_frame(struct capture *capture, cache_word word, uint8_t flags)
 {
 	const struct fast_frame frame = capture->frame;
 	const struct rule rule = word_rule(word);
@@ -198,7 +198,7 @@ ALWAYS_INLINE cache_word step_by_cached_rules(struct capture *capture, struct pr
 	return pc != end ? word : 0;
 }
 
-static WALK_TEXT NEVER_INLINE cache_word step_to_last_stack(struct capture *capture, struct progress *progress)
+static NEVER_INLINE cache_word step_to_last_stack(struct capture *capture, struct progress *progress)
 {
 	settle_followed(capture->cache, progress, capture->count);
 	return step_by_cached_rules(capture, progress, true);
@@ -210,7 +210,7 @@ static NEVER_INLINE cache_word step_to_end(struct capture *capture, struct progr
 }
 
 /* Makes the frames that were taken the last stack, and works out what a prediction of them must hold. */
-static WALK_TEXT void keep_as_last_stack(struct capture *capture, struct progress *progress, enum fast_end end,
+static void keep_as_last_stack(struct capture *capture, struct progress *progress, enum fast_end end,
 					 int64_t kept_from)
 {
 	struct trace_cache *const cache = capture->cache;
@@ -238,7 +238,7 @@ static WALK_TEXT void keep_as_last_stack(struct capture *capture, struct progres
 }
 
 /* For a frame whose key has no rule in the cache: finds its module, or reads its rule. False if neither helps. */
-static WALK_TEXT NEVER_INLINE bool learn_frame(struct capture *capture, struct progress *progress, cache_word word,
+static NEVER_INLINE bool learn_frame(struct capture *capture, struct progress *progress, cache_word word,
 					       struct unloadables *unloadables)
 {
 	const uint64_t pc = capture->frame.pc;
@@ -255,7 +255,7 @@ static WALK_TEXT NEVER_INLINE bool learn_frame(struct capture *capture, struct p
 }
 
 /* Follows the last stack where it is right, and steps where it is not. `follower` is a prediction's, or just room. */
-static WALK_TEXT NEVER_INLINE enum fast_end take_frames(struct capture *capture, struct follower *follower,
+static NEVER_INLINE enum fast_end take_frames(struct capture *capture, struct follower *follower,
 							int64_t start, struct unloadables *unloadables)
 {
 	struct trace_cache *const cache = capture->cache;
@@ -364,7 +364,7 @@ static inline enum fast_end checked_end(const struct capture *capture, enum fast
 	return end;
 }
 
-WALK_TEXT enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *entry, size_t count,
+enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *entry, size_t count,
 					     uint64_t pc, uint64_t sp)
 {
 	const struct self self = thread_self();
@@ -409,7 +409,7 @@ WALK_TEXT enum fast_end fuw_fast_path_finish(struct capture *capture, const stru
 	return checked_end(capture, end, &unloadables);
 }
 
-WALK_TEXT enum fast_end fuw_fast_path_resume(struct capture *capture, const void *context,
+enum fast_end fuw_fast_path_resume(struct capture *capture, const void *context,
 					     struct unloadables *unloadables)
 {
 	struct trace_cache *const cache = capture->cache = trace_cache_of(thread_self());

@@ -27,7 +27,7 @@ ALWAYS_INLINE bool follow_modules(struct follower *shared, struct unloadables *u
 	return is_complete;
 }
 
-WALK_TEXT bool fuw_follow_modules(struct follower *follower, struct unloadables *unloadables, cache_word *rare)
+bool fuw_follow_modules(struct follower *follower, struct unloadables *unloadables, cache_word *rare)
 {
 	return follow_modules(follower, unloadables, rare, false);
 }

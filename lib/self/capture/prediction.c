@@ -45,7 +45,7 @@ static inline bool has_history(cache_word key)
 	return (uint32_t)word_key(key) != 0;
 }
 
-WALK_TEXT uint64_t fuw_prediction_find(struct trace_cache *cache, cache_word key)
+uint64_t fuw_prediction_find(struct trace_cache *cache, cache_word key)
 {
 	const uint64_t place = has_history(key) ? PEEK(*head_for(cache, key)) : 0;
 

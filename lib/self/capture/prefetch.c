@@ -26,9 +26,8 @@ static inline void prefetch_rules(uint64_t sp, uint64_t top, struct section text
 	}
 }
 
-WALK_TEXT void fuw_prefetch_for_sample(uint64_t context, struct span stack)
+void fuw_prefetch_for_sample(uint64_t context, struct span stack)
 {
-	extern HIDDEN const char __start_fuw_walk_text[], __stop_fuw_walk_text[];
 	const struct fast_frame frame = frame_of_context(context);
 	const struct thread *const thread = thread_self().thread;
 	struct trace_cache *const cache = PEEK(thread->cache);
@@ -45,8 +44,6 @@ WALK_TEXT void fuw_prefetch_for_sample(uint64_t context, struct span stack)
 	__builtin_prefetch((const void *)&fuw_module_list);
 	prefetch_bytes((uintptr_t)cache + offsetof(struct trace_cache, last[BLOCK_WORDS + LEVELS - USUAL_FRAMES]),
 		       USUAL_FRAMES * sizeof(cache_word));
-	prefetch_bytes((uintptr_t)__start_fuw_walk_text,
-		       (uintptr_t)__stop_fuw_walk_text - (uintptr_t)__start_fuw_walk_text);
 	if (!module)
 		return;
 	if (module->table.data)

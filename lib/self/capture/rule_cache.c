@@ -7,7 +7,7 @@ _Alignas(64) _Atomic cache_word fuw_interrupted_words[1 << INTERRUPTED_RULE_BITS
 _Atomic uint64_t fuw_rule_dictionary[WORD_NUMBERS];
 static _Atomic uint32_t evictions;
 
-WALK_TEXT void fuw_rule_cache_put(struct rule_cache cache, cache_word word)
+void fuw_rule_cache_put(struct rule_cache cache, cache_word word)
 {
 	const uint32_t place = rule_cache_place(cache, word_key(word));
 	uint32_t way = 0;
@@ -48,7 +48,7 @@ static uint16_t list_rule(struct rule rule)
 	return 0;
 }
 
-WALK_TEXT cache_word fuw_word_for(uint64_t key, struct rule rule)
+cache_word fuw_word_for(uint64_t key, struct rule rule)
 {
 	/* Every return address is stripped, signed or not. */
 	rule.flags &= (uint8_t)~RULE_RA_SIGNED;

@@ -126,7 +126,7 @@ static inline const struct module *find_module(struct local_walk *local, uint64_
 	return module;
 }
 
-WALK_TEXT bool fuw_local_find_code(struct walk *walk, uint64_t address, struct code *code)
+bool fuw_local_find_code(struct walk *walk, uint64_t address, struct code *code)
 {
 	struct local_walk *const local = local_of(walk);
 	const uint64_t pc = walk->registers.pc;
@@ -156,7 +156,7 @@ static bool is_in_loader_entry(uint64_t pc)
 	return loader && pc - (loader + ((const Elf64_Ehdr *)loader)->e_entry) < ENTRY_CODE_SIZE;
 }
 
-WALK_TEXT struct rule fuw_local_find_rule(struct walk *walk)
+struct rule fuw_local_find_rule(struct walk *walk)
 {
 	struct rule rule = fuw_walk_find_rule(walk);
 
@@ -165,7 +165,7 @@ WALK_TEXT struct rule fuw_local_find_rule(struct walk *walk)
 	return rule;
 }
 
-WALK_TEXT struct rule fuw_local_rule_for(struct walk *walk)
+struct rule fuw_local_rule_for(struct walk *walk)
 {
 	struct local_walk *const local = local_of(walk);
 	const uint64_t pc = walk->registers.pc;
@@ -189,7 +189,7 @@ WALK_TEXT struct rule fuw_local_rule_for(struct walk *walk)
 	return rule;
 }
 
-WALK_TEXT void fuw_local_begin(struct local_walk *local, const struct space *space)
+void fuw_local_begin(struct local_walk *local, const struct space *space)
 {
 	walk_init(&local->walk, host_machine(), space);
 	local->walk.pc_mask = host_pc_mask();
@@ -205,7 +205,7 @@ WALK_TEXT void fuw_local_begin(struct local_walk *local, const struct space *spa
 	local->unloadables.count = 0;
 }
 
-WALK_TEXT cache_word fuw_local_learn_rule(uint64_t pc, uint8_t frame_flags)
+cache_word fuw_local_learn_rule(uint64_t pc, uint8_t frame_flags)
 {
 	static const struct space space = {LOCAL_SPACE};
 	struct local_walk local;
