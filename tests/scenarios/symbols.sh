@@ -10,7 +10,7 @@ not_in_handlers=signal_stack.o
 # fuw_start is the constructor. It is named, so that a static link takes it in, but not called.
 allowed=(memchr memcmp bcmp memcpy memmove memset strcmp strlen strnlen getauxval _dl_find_object
 	__stack_chk_fail __stack_chk_guard __memcpy_chk __memset_chk _GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start
-	__errno_location fuw_start __start_fuw_walk_text __stop_fuw_walk_text)
+	__errno_location fuw_start)
 # POSIX lists these as async-signal-safe. abort() is only compared with.
 allowed+=(sigaction sigfillset abort)
 

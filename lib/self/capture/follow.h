@@ -5,6 +5,7 @@
 #ifndef FUW_SELF_CAPTURE_FOLLOW_H
 #define FUW_SELF_CAPTURE_FOLLOW_H
 
+#include "self/capture/follow_x86_64.h"
 #include "self/capture/step.h"
 #include "self/capture/trace_cache.h"
 #include "self/space/unloadable.h"
@@ -43,66 +44,22 @@ ALWAYS_INLINE void follower_store(struct follower *follower, uint64_t depth, str
 	follower->index = (int64_t)opaque((uint64_t)follower->index) + 1;
 }
 
-#ifdef __x86_64__
-/*
- * The loop of follow_sizes(). Compilers spill its registers, and lay it across cache lines, where it is a third slower.
- * It takes each pc from below sp, where a call has pushed it. A macro, because its switches must be constants at -O0
- * too.
- */
-/* clang-format off */
-#define FOLLOW_SIZES(HAS_MODULE, HAS_SPS) \
-	__asm__ volatile( \
-		".p2align 6,, 40 + 11 * (" #HAS_MODULE " + " #HAS_SPS ")\n" \
-		"1:	mov (%[words], %[index], 8), %[word]\n" \
-		"	movswq %w[word], %[drop]\n" \
-		"	shr %[shift], %[word]\n" \
-		".if " #HAS_MODULE "\n" \
-		"	sub %[first_key], %[word]\n" \
-		"	cmp %[size], %[word]\n" \
-		"	jae 3f\n" \
-		"	add %[start], %[word]\n" \
-		".endif\n" \
-		"	and %[mask], %[drop]\n" \
-		"	cmp -8(%[top], %[depth]), %[word]\n" \
-		"	jne 3f\n" \
-		"	sub %[drop], %[depth]\n" \
-		"	jae 2f\n" \
-		"	mov %[word], (%[pcs], %[index], 8)\n" \
-		".if " #HAS_SPS "\n" \
-		"	add %[depth], %[drop]\n" \
-		"	add %[top], %[drop]\n" \
-		"	mov %[drop], (%[sps], %[index], 8)\n" \
-		".endif\n" \
-		"	add $1, %[index]\n" \
-		"	jnz 1b\n" \
-		"	xor %k[drop], %k[drop]\n" \
-		"2:	add %[drop], %[depth]\n" \
-		"3:" \
-		: [index] "+&r"(follower->index), [depth] "+&r"(follower->depth), [word] "=&r"(word), [drop] "=&r"(drop) \
-		: [words] "r"(follower->words), [pcs] "r"(follower->pcs), [top] "r"(follower->top), \
-		  [sps] "r"((HAS_SPS) ? (uintptr_t)follower->sps : follower->top), [start] "re"(style.module.start), \
-		  [first_key] "re"(style.module.start + style.module.delta), [size] "re"(style.module.size), \
-		  [shift] "i"(WORD_KEY_SHIFT), [mask] "i"(-WORD_SLOTS) \
-		: "cc", "memory")
-/* clang-format on */
-#endif
-
 /* Through frames of fixed size. */
 ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style style)
 {
 #ifdef __x86_64__
-	uint64_t word, drop;
-
 	if (style.has_module && style.has_sps)
-		FOLLOW_SIZES(1, 1);
+		FOLLOW_FOURS(follower, style.module, 1, 1);
 	else if (style.has_module)
-		FOLLOW_SIZES(1, 0);
+		FOLLOW_FOURS(follower, style.module, 1, 0);
 	else if (style.has_sps)
-		FOLLOW_SIZES(0, 1);
+		FOLLOW_FOURS(follower, style.module, 0, 1);
 	else
-		FOLLOW_SIZES(0, 0);
+		FOLLOW_FOURS(follower, style.module, 0, 0);
 	follower->pc = load_word(follower->top + follower->depth - 8);
-#else
+	if (LIKELY(follower->index <= -4) || !follower->index)
+		return;
+#endif
 	do {
 		const cache_word word = PEEK(follower->words[follower->index]);
 		const uint64_t drop = (uint64_t)word_drop(word), depth = follower->depth;
@@ -117,7 +74,6 @@ ALWAYS_INLINE void follow_sizes(struct follower *follower, struct follow_style s
 		follower->pc = load_word(follower->top + opaque(follower->depth) + (uint64_t)word_ra_offset(word)) &
 			       host_pc_mask();
 	} while (LIKELY(follower->index));
-#endif
 }
 
 /*
