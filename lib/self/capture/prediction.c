@@ -61,15 +61,12 @@ uint64_t fuw_prediction_find(struct trace_cache *cache, cache_word key)
 static uint32_t record(struct trace_cache *cache, struct lesson lesson, uint64_t history, uint64_t proof)
 {
 	const cache_word key = PEEK(cache->key);
-	const uint32_t cursor = PEEK(cache->cursor), wrong = PEEK(cache->place);
+	const uint32_t cursor = PEEK(cache->cursor);
 	const uint32_t first = cursor && cursor + lesson.length <= LAST_PLACE ? cursor : NOTE_PROOF + 1;
 	const uint32_t place = first + lesson.length;
 	const uint16_t shift = (uint16_t)(lesson.start - PEEK(cache->start_before));
 	_Atomic cache_word *const notes = ring_at(cache, place);
 
-	/* Erase the wrong prediction, so that no link leads to it any more. */
-	if (wrong && PEEK(*ring_at(cache, wrong)) == key)
-		POKE(*ring_at(cache, wrong), 0);
 	link_to(cache, place);
 	POKE(cache->cursor, (uint16_t)(place + NOTE_PROOF + ((history & HISTORY_IS_ID) != 0)));
 	for (uint32_t i = 0; i < lesson.length; i++)
@@ -90,11 +87,17 @@ void fuw_prediction_correct(struct trace_cache *cache, struct lesson lesson, uin
 	const cache_word key = PEEK(cache->key);
 	const uint64_t history = history_after(word_key(key), name);
 	const uint32_t misses = PEEK(cache->place_before) == PEEK(cache->last_missed) ? PEEK(cache->misses) : 0;
-	const uint32_t odds = misses >= MANY_MISSES ? MISSES_PER_RECORDING
-			      : PEEK(cache->place)  ? WRONG_PER_REPLACEMENT
-						    : 1;
-	const bool records = has_history(key) && lesson.length <= LONGEST_PREDICTION && one_in(cache, odds);
-	const uint16_t place = (uint16_t)(records ? record(cache, lesson, history, proof) : 0);
+	const uint32_t wrong = PEEK(cache->place);
+	const uint32_t odds = misses >= MANY_MISSES ? MISSES_PER_RECORDING : wrong ? WRONG_PER_REPLACEMENT : 1;
+	const bool replaces = has_history(key) && lesson.length <= LONGEST_PREDICTION && one_in(cache, odds);
+	/* A lesson also has to mend what the wrong prediction overwrote. The next one here will be shorter. */
+	const bool waits = wrong && lesson.length > BLOCK_WORDS && !(name & HISTORY_IS_ID);
+
+	/* So that no link leads to the wrong prediction any more. */
+	if (replaces && wrong && PEEK(*ring_at(cache, wrong)) == key)
+		POKE(*ring_at(cache, wrong), 0);
+
+	const uint16_t place = (uint16_t)(replaces && !waits ? record(cache, lesson, history, proof) : 0);
 
 	POKE(cache->history, history << WORD_KEY_SHIFT);
 	POKE(cache->start, (uint16_t)lesson.start);
