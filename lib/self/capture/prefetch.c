@@ -44,6 +44,7 @@ void fuw_prefetch_for_sample(uint64_t context, struct span stack)
 	__builtin_prefetch((const void *)&fuw_module_list);
 	prefetch_bytes((uintptr_t)cache + offsetof(struct trace_cache, last[BLOCK_WORDS + LEVELS - USUAL_FRAMES]),
 		       USUAL_FRAMES * sizeof(cache_word));
+	prefetch_bytes((uintptr_t)cache + offsetof(struct trace_cache, level_hints), sizeof cache->level_hints);
 	if (!module)
 		return;
 	if (module->table.data)
