@@ -31,8 +31,8 @@ ALWAYS_INLINE size_t finish_backtrace(void **pcs, size_t max, const struct entry
 }
 
 /* Its arguments all fit into registers, so its caller's frame is gone before the walker needs the room. */
-static NEVER_INLINE size_t finish_without_stop(void **pcs, size_t max, const struct entry *entry,
-							 size_t count, uint64_t pc, uint64_t sp)
+static NEVER_INLINE size_t finish_without_stop(void **pcs, size_t max, const struct entry *entry, size_t count,
+					       uint64_t pc, uint64_t sp)
 {
 	return finish_backtrace(pcs, max, entry, (struct followed){count, pc, sp}, NULL);
 }
@@ -85,8 +85,8 @@ static NEVER_INLINE enum fast_end start_at_context(struct capture *capture, cons
 	return end;
 }
 
-static NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count,
-					       uint64_t pc, uint64_t sp)
+static NEVER_INLINE int finish_trace(struct fuw_trace *trace, const struct entry *entry, size_t count, uint64_t pc,
+				     uint64_t sp)
 {
 	const struct origin origin = {.entry = entry, .context = trace->context};
 	struct capture capture;

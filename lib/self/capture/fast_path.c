@@ -210,8 +210,7 @@ static NEVER_INLINE cache_word step_to_end(struct capture *capture, struct progr
 }
 
 /* Makes the frames that were taken the last stack, and works out what a prediction of them must hold. */
-static void keep_as_last_stack(struct capture *capture, struct progress *progress, enum fast_end end,
-					 int64_t kept_from)
+static void keep_as_last_stack(struct capture *capture, struct progress *progress, enum fast_end end, int64_t kept_from)
 {
 	struct trace_cache *const cache = capture->cache;
 	const int64_t count = (int64_t)(capture->count < LEVELS ? capture->count : LEVELS);
@@ -239,7 +238,7 @@ static void keep_as_last_stack(struct capture *capture, struct progress *progres
 
 /* For a frame whose key has no rule in the cache: finds its module, or reads its rule. False if neither helps. */
 static NEVER_INLINE bool learn_frame(struct capture *capture, struct progress *progress, cache_word word,
-					       struct unloadables *unloadables)
+				     struct unloadables *unloadables)
 {
 	const uint64_t pc = capture->frame.pc;
 	const struct unloadable *in = unloadable_at(unloadables, pc, word_number(word));
@@ -255,8 +254,8 @@ static NEVER_INLINE bool learn_frame(struct capture *capture, struct progress *p
 }
 
 /* Follows the last stack where it is right, and steps where it is not. `follower` is a prediction's, or just room. */
-static NEVER_INLINE enum fast_end take_frames(struct capture *capture, struct follower *follower,
-							int64_t start, struct unloadables *unloadables)
+static NEVER_INLINE enum fast_end take_frames(struct capture *capture, struct follower *follower, int64_t start,
+					      struct unloadables *unloadables)
 {
 	struct trace_cache *const cache = capture->cache;
 	const bool is_predicted = start >= 0,
@@ -364,8 +363,8 @@ static inline enum fast_end checked_end(const struct capture *capture, enum fast
 	return end;
 }
 
-enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *entry, size_t count,
-					     uint64_t pc, uint64_t sp)
+enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *entry, size_t count, uint64_t pc,
+				   uint64_t sp)
 {
 	const struct self self = thread_self();
 	const struct span stack = thread_stack(self);
@@ -409,8 +408,7 @@ enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *
 	return checked_end(capture, end, &unloadables);
 }
 
-enum fast_end fuw_fast_path_resume(struct capture *capture, const void *context,
-					     struct unloadables *unloadables)
+enum fast_end fuw_fast_path_resume(struct capture *capture, const void *context, struct unloadables *unloadables)
 {
 	struct trace_cache *const cache = capture->cache = trace_cache_of(thread_self());
 	struct follower follower;
