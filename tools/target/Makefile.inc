@@ -1,4 +1,5 @@
 tools_libtools_la_SOURCES += tools/target/catalog.c tools/target/catalog.h tools/target/core_file.c \
+	tools/target/copies.c tools/target/copies.h \
 	tools/target/core_file.h tools/target/find_file.c tools/target/frames.c tools/target/frames.h \
 	tools/target/layout.c tools/target/layout.h tools/target/mappings.c tools/target/mappings.h tools/target/maps.c \
 	tools/target/maps.h tools/target/module_file.h tools/target/pause.c tools/target/pause.h \

@@ -1,8 +1,8 @@
 /* Finds a module's file among all the places where it can be, and takes hold of it. */
 #include "target/module_file.h"
 
-#include "symbols/debug_file.h"
 #include "tables/compile/stored.h"
+#include "target/copies.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,8 +13,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum { LARGEST_OWN_COPY = 32 << 20, LARGEST_MOUNTED_COPY = 256 << 20, ALL_COPIES = 1 << 30 };
 
 struct file_search {
 	struct catalog *catalog;
@@ -93,61 +91,6 @@ struct module_file *catalog_adopt(struct catalog *catalog, const struct file_clu
 	return NULL;
 }
 
-/* NULL without memory. */
-static void *make_room(size_t size)
-{
-	void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-
-	return room == MAP_FAILED ? NULL : room;
-}
-
-static uint64_t mount_of(int fd, const char *path)
-{
-	struct statx status;
-
-	if (statx(fd, path, AT_EMPTY_PATH, STATX_MNT_ID, &status) != 0)
-		return 0;
-	return status.stx_mask & STATX_MNT_ID ? status.stx_mnt_id
-					      : (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor;
-}
-
-/* A mapping keeps its file system from being unmounted, and changes when the file is overwritten in place. */
-static bool should_copy(const struct catalog *catalog, const char *path, int fd, size_t size)
-{
-	static const char *const in_use[] = {"/", "/usr", ".", "/proc/self/exe"};
-
-	if (catalog->config.is_brief || size > LARGEST_MOUNTED_COPY || catalog->copied_bytes + size > ALL_COPIES)
-		return false;
-	/* Package managers replace a file by renaming another. */
-	if (size <= LARGEST_OWN_COPY && strncmp(path, "/usr/", 5) != 0 && strncmp(path, "/lib", 4) != 0)
-		return true;
-
-	const uint64_t mount = mount_of(fd, "");
-
-	for (size_t i = 0; i < sizeof in_use / sizeof *in_use; i++)
-		if (mount_of(AT_FDCWD, in_use[i]) == mount)
-			return false;
-	return true;
-}
-
-/* Not through the mapping, which would fault if the file were cut short meanwhile. */
-static void replace_by_copy(struct catalog *catalog, int fd, struct image *image)
-{
-	const size_t size = image->file_size;
-	void *copy = make_room(size);
-	struct image copied;
-
-	if (!copy)
-		return;
-	if (pread(fd, copy, size, 0) != (ssize_t)size || !fuw_image_from_file(&copied, copy, size)) {
-		munmap(copy, size);
-		return;
-	}
-	munmap((void *)image->file, size);
-	*image = copied;
-	catalog->copied_bytes += size;
-}
-
 /* Whether the file still has to be read. Sets the search's result otherwise. */
 static bool is_new(struct file_search *search, const struct stat *status)
 {
@@ -189,7 +132,7 @@ static void try_descriptor(struct file_search *search, int fd, const char *path)
 		search->error = error;
 		return;
 	}
-	if (should_copy(catalog, search->clues->path, fd, size))
+	if (file_needs_copy(catalog, search->clues->path, fd, size))
 		replace_by_copy(catalog, fd, &image);
 	search->found = hold(catalog, search->clues, &image);
 	search->found->is_copy = image.file != bytes;
@@ -375,46 +318,10 @@ static void try_own_vdso(struct file_search *search)
 			return;
 		}
 
-	void *copy = size && fuw_readable(header, size) ? make_room(size) : NULL;
+	void *copy = size && fuw_readable(header, size) ? room_for_copy(size) : NULL;
 
 	if (copy)
 		search->found = catalog_adopt(search->catalog, search->clues, memcpy(copy, header, size), size);
-}
-
-static bool has_other_mounts(pid_t pid)
-{
-	char *root = format_string("/proc/%d/root", pid);
-	const uint64_t theirs = mount_of(AT_FDCWD, root);
-
-	free(root);
-	return theirs && theirs != mount_of(AT_FDCWD, "/");
-}
-
-/* Of a debug file that only the process's namespace has, which may be gone by the time that frames are named. */
-static void copy_debug_file(struct module_file *file, const char *root)
-{
-	const struct bytes id = {file->build_id.bytes, file->build_id.size};
-	struct elf_file *module = NULL, *ours = NULL, *debug = NULL;
-
-	if (fuw_elf_open_under(root, file->path, &module) == 0 && !fuw_elf_section(module, ".debug_info") &&
-	    module->image.size == file->image.file_size && (!id.size || fuw_elf_has_build_id(module, id))) {
-		module->is_under_root = true;
-		ours = fuw_find_debug_file(&(struct debug_search){0}, module);
-		debug = ours ? NULL : fuw_find_debug_file(&(struct debug_search){.root = root}, module);
-	}
-
-	void *copy = debug && file->catalog->copied_bytes + debug->image.size <= ALL_COPIES
-			     ? make_room(debug->image.size)
-			     : NULL;
-
-	if (copy) {
-		file->debug_copy = (struct section){.data = memcpy(copy, debug->image.data, debug->image.size),
-						    .size = debug->image.size};
-		file->catalog->copied_bytes += debug->image.size;
-	}
-	fuw_elf_close(debug);
-	fuw_elf_close(ours);
-	fuw_elf_close(module);
 }
 
 static void search_everywhere(struct file_search *search)
