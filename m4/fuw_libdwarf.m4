@@ -1,4 +1,4 @@
-# Finds libdwarf, with the API of 2021 or the one since 0.9, and libzstd and libdeflate if they are there.
+# Finds libdwarf, with the API of 2021 or the one since 0.9, and libdeflate if it is there.
 # Sets DWARF_CFLAGS and DWARF_LIBS, and fuw_have_libdwarf to yes or no.
 AC_DEFUN([FUW_LIBDWARF], [
 AC_ARG_VAR([LIBDWARF_CFLAGS], [compiler flags for libdwarf, in place of pkg-config's])
@@ -27,9 +27,6 @@ AS_IF([test "$fuw_have_libdwarf" = no], [AC_MSG_RESULT([no])],
 AC_DEFINE_UNQUOTED([FUW_LIBDWARF_H], [<${fuw_folder}libdwarf.h>], [The header of libdwarf.])
 AC_DEFINE_UNQUOTED([FUW_DWARF_H], [<${fuw_folder}dwarf.h>], [The DWARF constants that come with it.])
 
-AC_CHECK_HEADER([zstd.h], [AC_CHECK_LIB([zstd], [ZSTD_decompress], [
-	DWARF_LIBS="$DWARF_LIBS -lzstd"
-	AC_DEFINE([FUW_HAVE_ZSTD], [1], [Read sections that zstd compressed.])])])
 AC_CHECK_HEADER([libdeflate.h], [AC_CHECK_LIB([deflate], [libdeflate_zlib_decompress], [
 	DWARF_LIBS="$DWARF_LIBS -ldeflate"
 	AC_DEFINE([FUW_HAVE_LIBDEFLATE], [1], [Read sections that zlib compressed with libdeflate, which is faster.])])])

@@ -17,7 +17,7 @@ CLEANFILES += $(cmake_DATA)
 package/%.cmake: $(srcdir)/package/%.cmake.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) package && sed -e 's|@''cmakedir@|$(cmakedir)|; s|@''libdir@|$(libdir)|' \
 		-e 's|@''bindir@|$(bindir)|; s|@''includedir@|$(includedir)|; s|@''PACKAGE_VERSION@|$(PACKAGE_VERSION)|' \
-		-e 's|@''SYMBOLS_NEEDS@|$(DWARF_LIBS) $(ELF_LIBS) $(IBERTY_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS)|' $< >$@
+		-e 's|@''SYMBOLS_NEEDS@|$(DWARF_LIBS) $(ELF_LIBS) $(IBERTY_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS)|' $< >$@
 
 if TOOLS
 pkgconfig_DATA += package/fastunwind-cxx.pc

@@ -25,7 +25,7 @@ include_HEADERS += lib/include/fastunwind-symbols.h
 dist_man_MANS += man/fuw_print_stack.3 man/fuw_symbolize.3 man/fuw_write_recording.3
 lib_libfastunwind_symbols_la_SOURCES =
 lib_libfastunwind_symbols_la_LIBADD = $(SYMBOLS_INTERNAL) lib/libfastunwind.la $(DWARF_LIBS) $(ELF_LIBS) \
-	$(IBERTY_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS)
+	$(IBERTY_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS)
 # libfastunwind hides its readers of ELF and CFI. Given as a plain archive, libcore adds only the objects that are used.
 EXTRA_lib_libfastunwind_symbols_la_DEPENDENCIES = lib/libcore.la
 lib_libfastunwind_symbols_la_LDFLAGS = -version-info 2:0:1 -Wl,lib/.libs/libcore.a -Wl,--exclude-libs,libcore.a \

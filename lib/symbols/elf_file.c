@@ -17,9 +17,7 @@
 #ifdef FUW_HAVE_LIBDEFLATE
 #include <libdeflate.h>
 #endif
-#ifdef FUW_HAVE_ZSTD
 #include <zstd.h>
-#endif
 
 enum { COMPRESS_ZSTD = 2, ZDEBUG_HEADER_SIZE = 12, ZLIB_BEST_RATIO = 1032 };
 
@@ -291,11 +289,9 @@ static bool inflate_whole(const struct packing *packing, uint8_t *buffer)
 /* Not elf_compress(): it takes twice as long (perf/symbol_parsers.sh), and before elfutils 0.189 knows no zstd. */
 static bool unpack(const struct packing *packing, uint8_t *buffer)
 {
-#ifdef FUW_HAVE_ZSTD
 	if (packing->method == COMPRESS_ZSTD)
 		return ZSTD_decompress(buffer, packing->size, packing->stored.data, packing->stored.size) ==
 		       packing->size;
-#endif
 	return packing->method == ELFCOMPRESS_ZLIB && inflate_whole(packing, buffer);
 }
 
