@@ -3,6 +3,7 @@ throw_hook_sources = lib/throw/replace.c lib/throw/sites.c lib/throw/sites.h
 # The hook for the crash helper, which also links lib/interpose/libframes.la and libfastunwind.
 noinst_LTLIBRARIES += lib/throw/libhook.la
 lib_throw_libhook_la_SOURCES = $(throw_hook_sources) lib/throw/uncaught.c lib/throw/uncaught.h
+lib_throw_libhook_la_CPPFLAGS = $(AM_CPPFLAGS) -DFUW_IN_CRASH_HELPER
 
 lib_LTLIBRARIES += lib/libfastunwind-throw.la
 lib_libfastunwind_throw_la_SOURCES = $(throw_hook_sources) lib/throw/public.c

@@ -53,7 +53,9 @@ REPLACEMENT void *__cxa_init_primary_exception(void *object, const struct type_i
 
 /*
  * GNU ld applies --wrap also to the names that shared libraries need, and then refuses a program whose own wrapper,
- * which is hidden, is the only one.
+ * which is hidden, is the only one. Nothing is linked against the crash helper, and there these would hide a program's.
  */
+#ifndef FUW_IN_CRASH_HELPER
 REPLACEMENT __attribute__((alias("__cxa_throw"))) runtime_call __wrap___cxa_throw;
 REPLACEMENT __attribute__((alias("__cxa_init_primary_exception"))) runtime_call __wrap___cxa_init_primary_exception;
+#endif

@@ -63,6 +63,14 @@ uncaught() {
 }
 check "an uncaught C++ exception" uncaught
 
+own_wrapper() {
+	printf '%s\n' '#include <unistd.h>' 'extern "C" void __wrap___cxa_throw() { _exit(0); }' 'void fail() { throw 1; }' >wraps.cc &&
+		$CXX -shared -fPIC -Wl,--wrap=__cxa_throw wraps.cc -o wraps.so &&
+		$CXX -xc++ - -xnone "$PWD/wraps.so" -o wraps <<<'void fail(); int main() { fail(); return 1; }' &&
+		"$fastunwind" run ./wraps
+}
+check "a library's own wrapper of throws still runs" own_wrapper
+
 rethrown() {
 	ends ABRT "$fastunwind" run --json -o thrown.json ./throws elsewhere && jq -e '
 		def names: [.frames[].functions[].function // ""];

@@ -32,6 +32,12 @@ deep_bound() {
 check "a library opened with RTLD_DEEPBIND is traced" deep_bound
 check_with libjemalloc.so.2 "RTLD_DEEPBIND" deep_bound
 
+subject no_writes no_writes.c
+under_filter() {
+	trace -- ./no_writes && noted RTLD_DEEPBIND
+}
+check "a filter of the program's costs the tracing of such a library, not its life" under_filter
+
 other_calls() {
 	CALL=_exit finds_leak ./bypass deep-bound && CALL=signal finds_leak ./bypass deep-bound &&
 		CLEAN=1 CALL=dlmopen finds_leak ./bypass deep-bound &&

@@ -61,7 +61,7 @@ bool server_open(struct server *server)
 		write_key_number(server->key.secret + i * NUMBER_DIGITS, secret[i]);
 	write_key_number(server->key.user, geteuid());
 	write_key_number(server->key.pid, (uint32_t)getpid());
-	write_key_number(server->key.filters, seccomp_filter_count());
+	write_key_number(server->key.filters, seccomp_filter_count(0));
 	APPEND(server->fds, (struct pollfd){.fd = listener, .events = POLLIN});
 	APPEND(server->fds, (struct pollfd){.fd = listen_at(&server->key, ADDRESS_FILE), .events = POLLIN});
 	return true;

@@ -38,6 +38,9 @@ void live_mark_exec(bool has_execed);
 /* Whether there is a seccomp filter under which our calls have not been tried. */
 bool live_is_confined(void);
 
+/* The same, but true also when /proc cannot tell. */
+bool live_may_be_confined(void);
+
 /* Under such a filter, tries them in a copy of this process. */
 bool live_may_join(void);
 

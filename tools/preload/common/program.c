@@ -206,7 +206,7 @@ enum obstacle program_obstacle(int folder, const char *path, struct interpreter 
 	return OBSTACLE_NONE;
 }
 
-uint32_t seccomp_filter_count(void)
+uint32_t seccomp_filter_count(uint32_t if_unknown)
 {
 	/* Asking prctl(2) could itself be forbidden. The loader has just opened and read files too. */
 	const int64_t fd = RAW_SYSCALL(SYS_openat, AT_FDCWD, "/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
@@ -214,7 +214,7 @@ uint32_t seccomp_filter_count(void)
 	uint32_t count = 0;
 
 	if (fd < 0)
-		return 0;
+		return if_unknown;
 	RAW_SYSCALL(SYS_read, fd, text, sizeof text - 1);
 	RAW_SYSCALL(SYS_close, fd);
 

@@ -48,6 +48,6 @@ int program_check(int folder, const char *path);
 int program_look_up(const char *name, const char *folders, char path[PATH_MAX]);
 
 /* How many seccomp filters the calling thread has. Before Linux 5.9, only whether it has any. */
-uint32_t seccomp_filter_count(void);
+uint32_t seccomp_filter_count(uint32_t if_unknown);
 
 #endif

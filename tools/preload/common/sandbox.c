@@ -11,18 +11,27 @@
 /* The most filters under which our calls have been tried. */
 static uint32_t tried_filters;
 
+static bool are_untried(uint32_t filters)
+{
+	return filters > read_key_number(live_key.filters) && filters > tried_filters;
+}
+
 bool live_is_confined(void)
 {
-	const uint32_t count = seccomp_filter_count();
+	return are_untried(seccomp_filter_count(0));
+}
 
-	return count > read_key_number(live_key.filters) && count > tried_filters;
+bool live_may_be_confined(void)
+{
+	return are_untried(seccomp_filter_count(UINT32_MAX));
 }
 
 /* The calls that join and serve a process. Most fail, for want of real arguments. */
 static _Noreturn void make_our_calls(void)
 {
-	static const int16_t calls[] = {SYS_connect,   SYS_getsockopt, SYS_sendmsg, SYS_recvmsg,      SYS_ppoll,
-					SYS_ftruncate, SYS_mremap,     SYS_munlock, SYS_timer_create, SYS_tgkill};
+	static const int16_t calls[] = {SYS_connect,	  SYS_getsockopt, SYS_sendmsg, SYS_recvmsg,
+					SYS_ppoll,	  SYS_ftruncate,  SYS_mremap,  SYS_munlock,
+					SYS_timer_create, SYS_tgkill,	  SYS_waitid,  SYS_pwrite64};
 
 	/* A limit of one byte also stops a core that would go to a pipe. */
 	RAW_SYSCALL(SYS_prlimit64, 0, RLIMIT_CORE, (&(struct rlimit){1, 1}), NULL);
@@ -55,6 +64,6 @@ bool live_may_join(void)
 
 	RAW_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 	if (has_survived)
-		tried_filters = seccomp_filter_count();
+		tried_filters = seccomp_filter_count(0);
 	return has_survived;
 }

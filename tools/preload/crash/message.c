@@ -55,10 +55,13 @@ static void wait_or_kill(int64_t copy)
 	const int64_t deadline = monotonic_ns() + PATIENCE_MS * NS_PER_MS;
 
 	while (RAW_SYSCALL(SYS_wait4, copy, NULL, WNOHANG | __WALL, NULL) == 0) {
-		if (monotonic_ns() > deadline) {
+		const int64_t late = monotonic_ns() - deadline;
+
+		/* It is reaped too, or an ancestor would get a child that it never had. */
+		if (late > 0)
 			RAW_SYSCALL(SYS_kill, copy, SIGKILL);
+		if (late > PATIENCE_MS * NS_PER_MS)
 			return;
-		}
 		sleep_ns(WAIT_STEP_MS * NS_PER_MS);
 	}
 }
@@ -75,7 +78,7 @@ static bool has_room(void)
 const char *ask_for_message(const struct uncaught *uncaught)
 {
 	/* A sandbox may kill for a fork. */
-	if (!has_room() || live_is_confined())
+	if (!has_room() || live_may_be_confined())
 		return NULL;
 
 	const int64_t parent = RAW_SYSCALL(SYS_getpid, 0);

@@ -15,6 +15,7 @@ enum { LONGEST_NAME = 40 };
 extern const char divert_stubs[STUB_COUNT][STUB_BYTES] __attribute__((visibility("hidden")));
 
 static _Atomic uint32_t stubs_taken;
+static _Atomic uint32_t diverted_by[STUB_COUNT]; /* the serial of the last rebinding that asked for each stub */
 static _Atomic uint64_t lowest_diverted = UINT64_MAX, highest_diverted;
 static bool libc_is_diverted;
 static void *_Atomic next_dlopen, *_Atomic next_dlmopen;
@@ -43,6 +44,19 @@ static uint64_t stub_for(uint64_t address)
 	return address;
 }
 
+static uint64_t stub_number(uint64_t stub)
+{
+	return (stub - (uintptr_t)divert_stubs) / STUB_BYTES;
+}
+
+/* An older stub may be for a library that has been closed, in whose place there is another function now. */
+static uint64_t new_stub_for(const struct rebinding *rebinding, uint64_t address)
+{
+	const uint64_t stub = stub_for(address);
+
+	return is_stub(stub) && diverted_by[stub_number(stub)] == rebinding->serial ? stub : address;
+}
+
 /* Names for one function share a stub, and so do libraries that are loaded at one place in turn. 0: none is left. */
 static uint64_t add_stub(uint64_t function, const struct call_shape *shape, enum allocator_kind kind)
 {
@@ -54,7 +68,7 @@ static uint64_t add_stub(uint64_t function, const struct call_shape *shape, enum
 			break;
 
 	const uint64_t stub = stub_for(function);
-	const uint64_t number = is_stub(stub) ? (stub - (uintptr_t)divert_stubs) / STUB_BYTES : stubs_taken++;
+	const uint64_t number = is_stub(stub) ? stub_number(stub) : stubs_taken++;
 
 	if (number >= STUB_COUNT)
 		return 0;
@@ -74,10 +88,12 @@ static void divert_function(struct rebinding *rebinding, const struct link_map *
 
 	const uint64_t stub = add_stub(function, shape, kind);
 
-	if (stub)
-		rebind_function(rebinding, module, name, function, stub);
-	else
+	if (!stub) {
 		rebinding->has_failed = true;
+		return;
+	}
+	diverted_by[stub_number(stub)] = rebinding->serial;
+	rebind_function(rebinding, module, name, function, stub);
 }
 
 static void divert_module(struct rebinding *rebinding, const struct link_map *module, enum allocator_kind kind)
@@ -129,7 +145,7 @@ void divert_at_start(void)
 	divert_module(&rebinding, libc, ALLOCATOR_GLIBC);
 	if (own != libc)
 		divert_module(&rebinding, own, ALLOCATOR_OTHER);
-	rebind_references(&rebinding, libc, stub_for);
+	rebind_references(&rebinding, libc, new_stub_for);
 	libc_is_diverted = rebinding_end(&rebinding);
 	if (!libc_is_diverted && own != libc)
 		tracer.figures->blind_spots |= BLIND_OWN_CALLS;
@@ -158,7 +174,7 @@ static bool put_replacements_in_libc(void)
 }
 
 /* We cannot tell its memory from the program's, so the search may miss leaks but invents none. */
-static void divert_second_allocator(const struct link_map *module)
+static void divert_second_allocator(const struct link_map *module, bool is_in_constructor)
 {
 	const uint64_t function = find_function(module, "malloc");
 
@@ -167,8 +183,9 @@ static void divert_second_allocator(const struct link_map *module)
 
 	struct rebinding rebinding = rebinding_begin();
 
+	rebinding.holds_loader_lock = is_in_constructor;
 	divert_module(&rebinding, module, ALLOCATOR_SECOND);
-	rebind_references(&rebinding, module, stub_for);
+	rebind_references(&rebinding, module, new_stub_for);
 	tracer_add_blind_spot(rebinding_end(&rebinding) ? BLIND_SECOND_ALLOCATOR : BLIND_OWN_CALLS);
 }
 
@@ -177,7 +194,7 @@ void live_module_opens(const void *address)
 	const struct link_map *const module = is_deep_binding ? module_at(address) : NULL;
 
 	if (module)
-		divert_second_allocator(module);
+		divert_second_allocator(module, true);
 }
 
 void *choose_dlopen(const char *path, int mode)
@@ -220,7 +237,7 @@ static void divert_namespace(const struct link_map *module, Lmid_t namespace)
 	/* What it needs follows it in the list. */
 	for (; module; module = module->l_next)
 		if (module != libc)
-			divert_second_allocator(module);
+			divert_second_allocator(module, false);
 	if (!function || is_stub(function))
 		return;
 
@@ -229,7 +246,7 @@ static void divert_namespace(const struct link_map *module, Lmid_t namespace)
 
 	inventory.libcs[(uint64_t) namespace % MOST_LIBCS] = module_range(libc->l_ld);
 	divert_module(&rebinding, libc, is_late ? ALLOCATOR_LATE : ALLOCATOR_GLIBC);
-	rebind_references(&rebinding, libc, stub_for);
+	rebind_references(&rebinding, libc, new_stub_for);
 	if (!rebinding_end(&rebinding))
 		tracer_add_blind_spot(BLIND_DLMOPEN);
 	else if (is_late)

@@ -1,6 +1,7 @@
 #include "preload/heap/trace/rebind.h"
 
 #include "core/arch/syscall.h"
+#include "preload/common/private.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -19,13 +20,17 @@ struct gnu_hash {
 struct references {
 	struct rebinding *rebinding;
 	const struct link_map *module;
-	uint64_t (*replace)(uint64_t);
+	replacer *replace;
 };
 
 struct rebinding rebinding_begin(void)
 {
-	return (struct rebinding){(int)RAW_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC),
-				  false};
+	static _Atomic uint32_t last_serial;
+	/* A filter of the program's may kill for the write. */
+	const int64_t memory =
+		live_is_confined() ? -1 : RAW_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC);
+
+	return (struct rebinding){.memory = (int)memory, .serial = ++last_serial};
 }
 
 bool rebinding_end(const struct rebinding *rebinding)
@@ -37,7 +42,8 @@ bool rebinding_end(const struct rebinding *rebinding)
 
 static void write_word(struct rebinding *rebinding, const void *place, uint64_t word)
 {
-	rebinding->has_failed |= RAW_SYSCALL(SYS_pwrite64, rebinding->memory, &word, sizeof word, place) != sizeof word;
+	rebinding->has_failed |= rebinding->memory < 0 ||
+				 RAW_SYSCALL(SYS_pwrite64, rebinding->memory, &word, sizeof word, place) != sizeof word;
 }
 
 static uint64_t dynamic_value(const struct link_map *module, int64_t tag)
@@ -110,7 +116,7 @@ static void rebind_table(const struct references *references, const struct link_
 		if ((type != CALL_SLOT && type != ADDRESS_SLOT && type != ADDRESS_IN_DATA) || table[i].r_offset % 8)
 			continue;
 
-		const uint64_t replacement = references->replace(*place);
+		const uint64_t replacement = references->replace(references->rebinding, *place);
 
 		if (replacement != *place)
 			write_word(references->rebinding, place, replacement);
@@ -134,7 +140,13 @@ static int rebind_namespace(struct dl_phdr_info *info, size_t size, void *arg)
 	return 1;
 }
 
-void rebind_references(struct rebinding *rebinding, const struct link_map *module, uint64_t (*replace)(uint64_t))
+void rebind_references(struct rebinding *rebinding, const struct link_map *module, replacer *replace)
 {
-	dl_iterate_phdr(rebind_namespace, &(struct references){rebinding, module, replace});
+	struct references references = {rebinding, module, replace};
+
+	/* A fork by another thread would leave the lock of dl_iterate_phdr() taken in the child. */
+	if (rebinding->holds_loader_lock)
+		rebind_namespace(NULL, 0, &references);
+	else
+		dl_iterate_phdr(rebind_namespace, &references);
 }

@@ -8,6 +8,8 @@
 
 struct rebinding {
 	int memory; /* /proc/self/mem, through which no protection has to change */
+	uint32_t serial;
+	bool holds_loader_lock; /* as a constructor does, so the lists of modules stand still */
 	bool has_failed;
 };
 
@@ -23,7 +25,9 @@ uint64_t find_function(const struct link_map *module, const char *name);
 void rebind_function(struct rebinding *rebinding, const struct link_map *module, const char *name, uint64_t old,
 		     uint64_t new);
 
+typedef uint64_t replacer(const struct rebinding *rebinding, uint64_t address);
+
 /* Replaces what the modules of this one's namespace have bound already. `replace` gives most addresses back. */
-void rebind_references(struct rebinding *rebinding, const struct link_map *module, uint64_t (*replace)(uint64_t));
+void rebind_references(struct rebinding *rebinding, const struct link_map *module, replacer *replace);
 
 #endif
