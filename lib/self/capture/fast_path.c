@@ -318,12 +318,14 @@ static NEVER_INLINE enum fast_end take_frames(struct capture *capture, struct fo
 /* The thread's own stack or a registered one. Of any other, only the page that we are running on is known. */
 static NEVER_INLINE bool find_top(struct capture *capture, struct self self, uint64_t slot)
 {
-	const struct trace_cache *const cache = capture->cache;
 	struct span stack = thread_stack(self);
 
 	capture->prober = (struct prober){0};
 	if (!span_holds(stack, slot) && !on_registered_stack(self, slot, &stack))
 		stack = fuw_thread_prove_stack(self, &capture->prober, slot);
+
+	const struct trace_cache *const cache = trace_cache_of(self);
+
 	capture->is_foreign = !span_holds(stack, slot);
 	capture->likely_end = slot - PEEK(cache->sp) + PROBE_PAGE < 2 * (uint64_t)PROBE_PAGE ? PEEK(cache->end_sp) : 0;
 	capture->top = capture->is_foreign ? page_of(slot) + PROBE_PAGE : stack.high;
@@ -369,7 +371,6 @@ enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *
 	const struct self self = thread_self();
 	const struct span stack = thread_stack(self);
 	struct request *const request = &capture->request;
-	struct trace_cache *const cache = capture->cache = trace_cache_of(self);
 	struct unloadables unloadables;
 
 	unloadables.count = 0;
@@ -387,6 +388,7 @@ enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *
 	if (UNLIKELY(!request->max || (request->skip && !skip_frames(capture, &unloadables))))
 		return FAST_STUCK;
 
+	struct trace_cache *const cache = capture->cache = trace_cache_of(self);
 	const int64_t start = count == NOTHING_TRIED ? predict(cache, capture->frame.sp, kind_of_capture(*request))
 			      : count == NOTHING_PREDICTED ? -1
 							   : PEEK(cache->start);

@@ -10,6 +10,9 @@
 /* The first take no system call. They are few, because mlockall() makes even unused ones resident. */
 enum { POOL_STATIC = 2, POOL_SPARE = 8, POOL_MAX = 512 };
 
+/* Threads that only meet in passing need no caches of their own. */
+enum { LOSSES_BEFORE_GROWTH = 16 };
+
 static struct trace_cache static_caches[POOL_STATIC];
 static struct trace_cache *_Atomic pool[POOL_MAX] = {static_caches};
 static _Atomic uint32_t pool_size = 1, pool_limit = POOL_MAX, turn;
@@ -66,7 +69,7 @@ struct trace_cache *fuw_trace_cache_take(struct thread *thread)
 		const uint32_t lost = atomic_load_explicit(&thread->caches_lost, memory_order_relaxed) + 1;
 
 		/* Ever more rarely, or a stream of short threads would make one long-lived thread fill the pool. */
-		if (!(lost & (lost - 1)))
+		if (lost >= LOSSES_BEFORE_GROWTH && !(lost & (lost - 1)))
 			cache = grow_pool();
 		atomic_store_explicit(&thread->caches_lost, lost, memory_order_relaxed);
 	}
