@@ -101,8 +101,8 @@ static bool same_outcome(const struct module_files *old, const struct module_fil
 }
 
 /* Gives the old files, if there is nothing new. */
-static const struct module_files *read_files(struct loader_list *survey, const struct module *module, bool is_executable,
-					     const struct module_files *old)
+static const struct module_files *read_files(struct loader_list *survey, const struct module *module,
+					     bool is_executable, const struct module_files *old)
 {
 	struct module_files files = old ? *old : (struct module_files){0};
 

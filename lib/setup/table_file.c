@@ -98,9 +98,8 @@ static enum fuw_table_state read_table(int fd, const struct image *image, const 
 	if (!bytes)
 		return FUW_TABLE_UNREADABLE;
 
-	const enum fuw_table_state state = read_whole(fd, bytes, &size)
-						   ? check_table(table, bytes, size, image, identity)
-						   : FUW_TABLE_UNREADABLE;
+	const enum fuw_table_state state =
+		read_whole(fd, bytes, &size) ? check_table(table, bytes, size, image, identity) : FUW_TABLE_UNREADABLE;
 
 	if (state != FUW_TABLE_FILE)
 		raw_unmap(bytes, room);

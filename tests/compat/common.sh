@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Sourced after tap.sh by the drop-in's tests.
+# shellcheck disable=SC2034 # the tests use it
 here=${top_srcdir:?}/tests/compat
 compat=${built_libs:?}/libfastunwind-compat.so
 

@@ -55,7 +55,8 @@ rust_stacks() {
 }
 
 rust_panics() {
-	"$rustc" -C opt-level=1 -g "$here/panics.rs" && as_before rust_stacks && grep panics::descend after &&
+	# It would try to join the jobserver of make, whose descriptors are closed here.
+	env -u MAKEFLAGS -u MFLAGS "$rustc" -C opt-level=1 -g "$here/panics.rs" && as_before rust_stacks && grep panics::descend after &&
 		grep -x 'caught: true' after && grep -x 'joined: true' after && served _Unwind_Backtrace 2 &&
 		(($(counted _Unwind_Backtrace captures) == 4))
 }

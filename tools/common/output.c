@@ -75,7 +75,7 @@ static bool fail(struct output *output)
 	message("cannot write %s: %s; %s", output->path, strerror(errno),
 		errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? "make room, or choose another place"
 		: errno == ENOMEM ? "free some memory, or raise the limit (ulimit -v)"
-								     : "choose a place that you can write to");
+				  : "choose a place that you can write to");
 	output_abandon(output);
 	return false;
 }
