@@ -98,11 +98,25 @@ static void record_unsampled(struct converter *converter, struct sampled_thread 
 	thread->unsampled = 0;
 }
 
+/*
+ * A wait includes some time on the CPU: that of the switches themselves, or runs between two polls. Gives how many of
+ * its ticks have been counted as samples already.
+ */
+static uint64_t settle_samples(struct sampled_thread *thread, uint64_t ticks)
+{
+	const uint64_t surplus = thread->unsampled < 0 ? (uint64_t)-thread->unsampled : 0;
+	const uint64_t settled = surplus < ticks ? surplus : ticks;
+
+	thread->unsampled += (int64_t)settled;
+	return settled;
+}
+
 /* An activity counts for the ticks of the wall clock that fall into it, so short ones get their share. */
 static void change_activity(struct converter *converter, struct sampled_thread *thread, enum thread_activity next,
 			    uint64_t time_ns)
 {
 	const uint64_t period = converter->config.recording->period_ns;
+	const int64_t piece = (int64_t)(UNSAMPLED_PIECE_NS / period);
 
 	if (time_ns < thread->since_ns)
 		time_ns = thread->since_ns;
@@ -112,10 +126,13 @@ static void change_activity(struct converter *converter, struct sampled_thread *
 
 		thread->wait.time_ns = since_start(converter, thread->since_ns);
 		if (thread->activity == ACTIVITY_WAITING)
-			add_periods(converter, thread->wait, ticks);
-		else if (converter->config.polls_waits)
+			add_periods(converter, thread->wait, ticks - settle_samples(thread, ticks));
+		else
 			thread->unsampled += (int64_t)ticks;
-		if (next == ACTIVITY_UNKNOWN || thread->unsampled > (int64_t)(UNSAMPLED_PIECE_NS / period))
+		/* Where every switch is seen, samples are missing only by chance, and later ones make up for it. */
+		if (!converter->config.polls_waits)
+			thread->unsampled = thread->unsampled < piece ? thread->unsampled : piece;
+		else if (next == ACTIVITY_UNKNOWN || thread->unsampled > piece)
 			record_unsampled(converter, thread, time_ns);
 	}
 	thread->activity = next;
@@ -178,10 +195,10 @@ static void take_sample(struct converter *converter, const struct event *event)
 						    event->weight < UINT32_MAX ? (uint32_t)event->weight : UINT32_MAX};
 
 	*(event->stack.in_kernel ? &converter->counts.kernel : &converter->counts.user) += sample.weight;
-	if (converter->config.polls_waits)
-		thread->unsampled -= sample.weight;
-	else if (thread->activity == ACTIVITY_WAITING) /* the end of its wait was lost */
+	/* Then the end of its wait was lost. */
+	if (!converter->config.polls_waits && thread->activity == ACTIVITY_WAITING)
 		change_activity(converter, thread, ACTIVITY_RUNNING, event->time_ns);
+	thread->unsampled -= sample.weight;
 	stack_maker_record(&converter->stacks, walk(converter, thread, event), &event->stack, sample);
 }
 
