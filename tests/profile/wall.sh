@@ -34,7 +34,7 @@ switches_give_all_registers() {
 check_with kernel "context switches give whole stacks through a frame of unknown size" switches_give_all_registers
 
 fast_switching_is_accounted_for() {
-	record --wall -- ./pingpong && in_json '.totals.samples | . > 1900' && in_json '.totals.samples * .period_ns < 2.2 * .elapsed_ns'
+	record --wall -- ./pingpong && in_json '.totals.samples | . > 1900' && in_json '.totals.samples * .period_ns < 2.05 * .elapsed_ns'
 }
 check "processes that switch very often have all their time" fast_switching_is_accounted_for
 be user
