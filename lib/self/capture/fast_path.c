@@ -1,7 +1,5 @@
 #include "self/capture/fast_path.h"
 
-#include "self/space/space.h"
-
 /* How many inner frames name a stack, at least. Fewer predict worse, and more take longer to learn. */
 enum { NAMING_FRAMES = 6 };
 
@@ -380,11 +378,8 @@ enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *
 	capture->is_foreign = false;
 	if (request->max > largest_room)
 		request->max = largest_room;
-	if (UNLIKELY(!span_holds(stack, capture->frame.sp))) {
-		count = NOTHING_TRIED;
-		if (!find_top(capture, self, (uintptr_t)&entry->pc))
-			return FAST_STUCK;
-	}
+	if (UNLIKELY(!span_holds(stack, capture->frame.sp)) && !find_top(capture, self, (uintptr_t)&entry->pc))
+		return FAST_STUCK;
 	if (UNLIKELY(!request->max || (request->skip && !skip_frames(capture, &unloadables))))
 		return FAST_STUCK;
 
@@ -395,7 +390,7 @@ enum fast_end fuw_fast_path_finish(struct capture *capture, const struct entry *
 	struct follower follower = follower_at(*request, 0, capture->frame, capture->top, last_stack_at(cache, start));
 
 	/* A signal handler may have moved the last stack. Any level will do that leaves the follower inside it. */
-	if (count < NOTHING_PREDICTED && (size_t)start + count <= LEVELS) {
+	if (count < NOTHING_PREDICTED && (size_t)start + count <= LEVELS && sp < capture->top) {
 		follower.index += (int64_t)count;
 		follower.pc = pc;
 		follower.depth = sp - capture->top;

@@ -10,6 +10,7 @@
 #include "self/capture/follow.h"
 #include "self/capture/prediction.h"
 #include "self/capture/prefetch.h"
+#include "self/space/space.h"
 
 #include <string.h>
 
@@ -106,21 +107,22 @@ ALWAYS_INLINE uint64_t kind_of_capture(struct request request)
 }
 
 /*
- * The start of every capture from an ENTRY function, and all of most: on the thread's own stack, in permanent modules,
- * and as predicted. It keeps its state in registers. After FAST_STUCK, call fuw_fast_path_finish().
+ * The start of every capture from an ENTRY function, and all of most: on a stack that needs no probe, and as
+ * predicted. It keeps its state in registers. After FAST_STUCK, call fuw_fast_path_finish().
  */
 ALWAYS_INLINE enum fast_end follow_prediction(struct request request, const struct entry *entry,
 					      struct followed *followed)
 {
 	const struct self self = thread_self();
-	const struct span stack = thread_stack(self);
+	struct span stack = thread_stack(self);
 	const uint64_t sp = (uintptr_t)(entry + 1);
 	struct trace_cache *const cache = PEEK(self.thread->cache);
 
 	COUNT(COUNT_CAPTURES);
 	*followed = (struct followed){.count = NOTHING_TRIED};
-	if (UNLIKELY(!span_holds(stack, sp) || request.skip || request.max - 1 >= largest_room || !cache ||
-		     PEEK(cache->owner) != self.thread))
+	if (UNLIKELY(!span_holds(stack, sp)) && !on_last_registered_stack(self, sp, &stack))
+		return FAST_STUCK;
+	if (UNLIKELY(request.skip || request.max - 1 >= largest_room || !cache || PEEK(cache->owner) != self.thread))
 		return FAST_STUCK;
 
 	const uint64_t context_offset = PEEK(self.thread->context_offset);

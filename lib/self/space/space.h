@@ -55,14 +55,21 @@ extern HIDDEN _Atomic bool fuw_code_overlays_modules;
 /* Empty if there is none. The thread remembers it. */
 struct span fuw_find_registered_stack(struct thread *thread, uint64_t address);
 
-ALWAYS_INLINE bool on_registered_stack(struct self self, uint64_t address, struct span *stack)
+/* Asks only about the one that the thread was on last. */
+ALWAYS_INLINE bool on_last_registered_stack(struct self self, uint64_t address, struct span *stack)
 {
 	const struct range *const last = atomic_load_explicit(&self.thread->fiber, memory_order_relaxed);
 	struct range_view view;
 
-	if (last && range_holds(last, address, &view))
-		*stack = (struct span){view.start, view.end};
-	else
+	if (!last || !range_holds(last, address, &view))
+		return false;
+	*stack = (struct span){view.start, view.end};
+	return true;
+}
+
+ALWAYS_INLINE bool on_registered_stack(struct self self, uint64_t address, struct span *stack)
+{
+	if (!on_last_registered_stack(self, address, stack))
 		*stack = fuw_find_registered_stack(self.thread, address);
 	return stack->high != 0;
 }
