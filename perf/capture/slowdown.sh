@@ -7,7 +7,7 @@
 
 build_contest slowdown.so slowdown.c -fPIC -shared
 
-for workload in ${WORKLOADS:-${tuned[*]} ${untuned[*]} repack}; do
+for workload in ${WORKLOADS:-${tuned[*]} ${untuned[*]} grep}; do
 	prepare "$workload"
 	for ((run = 0; run < RUNS; run++)); do
 		alone=$(cpu_seconds "$workload")

@@ -14,7 +14,7 @@ factor=(factor 21909538496714277007482643306001909761534290218211852893437808698
 perl=(perl "$workloads/work.pl")
 git=(git --git-dir="$scratch/history.git" --no-pager log --patch --stat --word-diff main)
 # The only one with several threads.
-repack=(git --git-dir="$scratch/history.git" pack-objects --quiet --all --no-reuse-object --threads=2 --stdout)
+grep=(git --git-dir="$scratch/history.git" grep --threads=2 --count --perl-regexp 'holds \d+7$' main~{0..300})
 clang=(clang++ -fintegrated-cc1 -O2 -S "$workloads/work.cc" -o /dev/null)
 
 tuned=(python sqlite cc1plus)
@@ -23,7 +23,7 @@ untuned=(perl git clang)
 
 # prepare WORKLOAD: makes its input, where that is not a file of this folder.
 prepare() {
-	[[ $1 == @(git|repack) && ! -d $scratch/history.git ]] || return 0
+	[[ $1 == @(git|grep) && ! -d $scratch/history.git ]] || return 0
 	git init -q --bare "$scratch/history.git"
 	awk 'BEGIN {
 		for (commit = 1; commit <= 4000; commit++) {
