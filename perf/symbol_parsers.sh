@@ -10,7 +10,7 @@ if ! grep -q 'define FUW_OLD_LIBDWARF' "$top_builddir/config.h"; then
 fi
 read -ra dwarf < <(sed -n 's/^DWARF_\(CFLAGS\|LIBS\) = //p' "$top_builddir/Makefile" | xargs)
 build parsers -include "$top_builddir/config.h" -I"$top_srcdir/lib" "$top_srcdir/perf/symbol_parsers.c" \
-	"$top_builddir/lib/symbols/.libs/libsymbols.a" "${dwarf[@]}" -lelf -lz
+	"$top_builddir/lib/symbols/.libs/libsymbols.a" "${dwarf[@]}" -lelf -lzstd -lz
 
 id=$(readelf -n "$($CC -print-file-name=libc.so.6)" | awk '/Build ID/ { print $3 }')
 packed=/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug
