@@ -14,7 +14,7 @@ lib=$top_srcdir/lib/core compile=$top_srcdir/tools/tables/compile
 # What is not named as a source comes from here, without instrumentation.
 # shellcheck disable=SC2207 # a list of options
 rest=("$top_builddir"/{tools/.libs/libtools.a,lib/symbols/.libs/libsymbols.a,lib/.libs/libcore.a}
-	$(sed -n 's/^\(DWARF\|ELF\|ZYDIS\|ZLIB\)_LIBS = //p' "$top_builddir/Makefile"))
+	$(sed -n 's/^\(DWARF\|ELF\|ZYDIS\|ZLIB\|ZSTD\)_LIBS = //p' "$top_builddir/Makefile"))
 
 # shellcheck disable=SC2016 # $ORIGIN is the loader's
 gcc -O2 app.c -o files/app -s -Wl,-z,noseparate-code,-z,norelro,-rpath,'$ORIGIN/$LIB' &&
