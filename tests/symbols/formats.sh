@@ -61,10 +61,10 @@ compressed() {
 }
 check "zlib sections" compressed zlib
 check ".zdebug sections" compressed zlib-gnu
-if grep -q 'define FUW_HAVE_ZSTD' "$top_builddir/config.h" && objcopy --help | grep -q zstd; then
+if objcopy --help | grep -q zstd; then
 	check "zstd sections" compressed zstd
 else
-	missing "zstd sections" libzstd-dev
+	missing "zstd sections" "an objcopy with zstd"
 fi
 
 # The name under which dwz refers to its shared file is relative, and so is not where the test runs.

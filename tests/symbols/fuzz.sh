@@ -32,7 +32,7 @@ check "other names" fuzz names names "$symbols"/{elf_file,elf_names,extents,go_t
 	"$symbols"/{perf_map,plt,range_map,shortage,shorten,symbol_table}.c "$top_builddir/lib/.libs/libcore.a" \
 	"${dwarf_libs[@]}" -lelf -lz -llzma -lzstd
 check "debug data" fuzz symbolize_dwarf data "$symbols"/{debug_file,elf_file,lines,package,range_list,range_map,shortage,symbol_table}.c \
-	"${dwarf_flags[@]}" "${dwarf_libs[@]}" -lelf -lz
+	"${dwarf_flags[@]}" "${dwarf_libs[@]}" -lelf -lz -lzstd
 check "logs and addresses" fuzz symbolize_log logs "$tools"/symbolize/{addresses,digits,filter,glibc_line,json,line_reader,print,raw}.c \
 	"$tools"/common/{memory,text}.c "$symbols"/{format,shorten}.c
 finish
