@@ -149,7 +149,12 @@ static bool poll_mappings(struct sampled_process *process, int64_t life_ns)
 	const bool is_read = target_read_mappings(process->target);
 
 	process->mappings_read_ns = monotonic_ns();
-	process->mappings_cost_ns = process->mappings_read_ns - start;
+
+	/* One slow reading, which took hold of new files or lost its CPU, must not keep us from the next. */
+	const int64_t took_ns = process->mappings_read_ns - start;
+
+	process->mappings_cost_ns = took_ns < process->mappings_took_ns ? took_ns : process->mappings_took_ns;
+	process->mappings_took_ns = took_ns;
 	return is_read;
 }
 

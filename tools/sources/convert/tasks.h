@@ -16,7 +16,7 @@ struct sampled_process {
 	bool is_live, is_listed;
 	bool has_program_file;
 	char unread_name[TASK_NAME_SIZE]; /* not empty while its command line is still to be read */
-	int64_t mappings_read_ns, mappings_cost_ns;
+	int64_t mappings_read_ns, mappings_cost_ns, mappings_took_ns;
 };
 
 enum thread_activity { ACTIVITY_UNKNOWN, ACTIVITY_RUNNING, ACTIVITY_WAITING };
