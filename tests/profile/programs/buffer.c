@@ -1,6 +1,8 @@
 /* Works for 100 ms in callees that change all the time, below a frame of 200 KiB. */
 #include "burn.h"
 
+#include <unistd.h>
+
 static volatile unsigned sink;
 
 static OWN_FRAME void even(unsigned depth);
@@ -29,6 +31,8 @@ static OWN_FRAME void with_buffer(void)
 	     microseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
 		for (unsigned round = 0; round < 500; round++)
 			even(round % 7);
+	/* On a busy machine the profiler comes late, and needs this frame still to be there. */
+	usleep(500000);
 	buffer[0] = 0;
 	sink += (unsigned)buffer[0];
 }

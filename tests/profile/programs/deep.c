@@ -6,18 +6,21 @@
 
 #include <unistd.h>
 
+/* On a busy machine the profiler comes late, and needs the frames still to be there. */
+enum { PROFILER_LAG_US = 400000 };
+
 static volatile int sink;
 
 static OWN_FRAME void at_first_bottom(void)
 {
 	BURN(100);
-	usleep(50000);
+	usleep(PROFILER_LAG_US);
 }
 
 static OWN_FRAME void at_second_bottom(void)
 {
 	BURN(100);
-	sink += usleep(50000);
+	sink += usleep(PROFILER_LAG_US);
 }
 
 static OWN_FRAME void on_the_way(void)
