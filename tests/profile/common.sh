@@ -30,6 +30,9 @@ be() {
 }
 be user
 
+# The counts assume that a thread is on its CPU at most ticks. Root can keep the other tests from taking those away.
+renice -n -15 $$ >/dev/null 2>&1
+
 # check_with ACCESS NAME COMMAND...: a test that needs perf events with that access, which may be a pattern.
 check_with() {
 	if [[ $access =~ $1 ]]; then check "${@:2}"; else skip "$2" "the kernel's access to perf events is \`$access\`"; fi
